@@ -1,0 +1,193 @@
+# Every role on one machine, with Prometheus and Grafana. Run deploy/make-env first; docs/kubernetes.md has the rest.
+name: ticketplan
+
+x-settings: &settings
+  TICKETPLAN_BROKER_URL: redis://:${REDIS_PASSWORD:?run deploy/make-env}@redis:6379/0
+  TICKETPLAN_METRICS_HOST: 0.0.0.0
+  TICKETPLAN_METRICS_PORT: "9464"
+  TICKETPLAN_LOG_LEVEL:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+
+x-database: &database
+  TICKETPLAN_DATABASE_URL: postgresql://ticketplan_worker:${WORKER_PASSWORD:?run deploy/make-env}@postgres/ticketplan
+
+x-connections: &connections
+  TICKETPLAN_CONNECTIONS: /etc/ticketplan/connections.yaml
+
+x-connections-file: &connections-file ./deploy/connections.yaml:/etc/ticketplan/connections.yaml:ro
+
+x-model: &model
+  TICKETPLAN_LLM_BASE_URL:
+  TICKETPLAN_LLM_MODEL:
+
+x-container: &container
+  build: .
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-health: &health
+  test: [CMD, python, -I, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9464/healthz')"]
+  interval: 15s
+  timeout: 5s
+  start_period: 2m
+
+x-started: &started
+  migrate: {condition: service_completed_successfully}
+  redis: {condition: service_healthy}
+
+x-role: &role
+  <<: *container
+  restart: unless-stopped
+  stop_grace_period: 30s
+  healthcheck: *health
+  depends_on: *started
+  networks: [default, database]
+  environment:
+    <<: [*settings, *database]
+
+x-connected-role: &connected-role
+  <<: *role
+  env_file: [{path: deploy/connections.env, required: false}]
+  volumes: [*connections-file]
+  environment:
+    <<: [*settings, *database, *connections]
+
+services:
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    networks: [database]
+    shm_size: 256m
+    environment:
+      POSTGRES_DB: ticketplan
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/make-env}
+      OWNER_PASSWORD: ${OWNER_PASSWORD:?run deploy/make-env}
+      WORKER_PASSWORD: ${WORKER_PASSWORD:?run deploy/make-env}
+    volumes:
+      - postgres:/var/lib/postgresql
+      - ./deploy/roles.sql:/docker-entrypoint-initdb.d/roles.sql:ro
+    healthcheck:
+      # Over TCP, since the server that runs roles.sql listens only on its socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, postgres]
+      interval: 5s
+      start_period: 1m
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?run deploy/make-env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?run deploy/make-env}
+    volumes: ["redis:/data"]
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 5s
+      start_period: 1m
+
+  migrate:
+    <<: *container
+    command: [migrate]
+    networks: [database]
+    depends_on:
+      postgres: {condition: service_healthy}
+    environment:
+      TICKETPLAN_DATABASE_URL: postgresql://ticketplan_owner:${OWNER_PASSWORD:?run deploy/make-env}@postgres/ticketplan
+
+  keygen:
+    <<: *container
+    entrypoint: [sh, -c, 'test -f "$$TICKETPLAN_SIGNING_KEY" || ticketplan audit keygen "$$TICKETPLAN_SIGNING_KEY"']
+    network_mode: none
+    environment:
+      TICKETPLAN_SIGNING_KEY: /var/lib/ticketplan/signing-key.pem
+    volumes: ["audit:/var/lib/ticketplan"]
+
+  gateway:
+    <<: *connected-role
+    command: [serve, --host, 0.0.0.0, --port, "8080"]
+    ports: ["127.0.0.1:${GATEWAY_PORT:-8080}:8080"]
+    environment:
+      <<: [*settings, *database, *connections, *model]
+      TICKETPLAN_TOKEN_SECRET: ${TOKEN_SECRET:?run deploy/make-env}
+
+  ingest:
+    <<: *connected-role
+    command: [worker, ingest]
+
+  nlp:
+    <<: *role
+    command: [worker, nlp]
+    networks: [default]
+    stop_grace_period: 90s
+    healthcheck:
+      <<: *health
+      # The first start downloads the model.
+      start_period: 20m
+    environment:
+      <<: [*settings, *model]
+      TICKETPLAN_LLM_API_KEY:
+      TICKETPLAN_EMBEDDING_MODEL:
+    volumes: ["models:/var/cache/ticketplan"]
+
+  decide:
+    <<: *role
+    command: [worker, decide]
+
+  actions:
+    <<: *role
+    command: [worker, actions]
+
+  effects:
+    <<: *connected-role
+    command: [worker, effects]
+    # A policy may give a call 10 minutes.
+    stop_grace_period: 630s
+
+  clock:
+    <<: *connected-role
+    command: [worker, clock]
+    depends_on:
+      <<: *started
+      keygen: {condition: service_completed_successfully}
+    environment:
+      <<: [*settings, *database, *connections]
+      TICKETPLAN_SIGNING_KEY: /var/lib/ticketplan/signing-key.pem
+      TICKETPLAN_CHECKPOINT_DIR: /var/lib/ticketplan/checkpoints
+      TICKETPLAN_RETENTION_DAYS:
+    volumes: [*connections-file, "audit:/var/lib/ticketplan"]
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
+    volumes:
+      - prometheus:/prometheus
+      - ./deploy/prometheus.yaml:/etc/prometheus/prometheus.yml:ro
+      - ./helm/files/alerts.yaml:/etc/prometheus/alerts.yaml:ro
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/make-env}
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/ticketplan.json
+    volumes:
+      - grafana:/var/lib/grafana
+      - ./deploy/grafana/datasources.yaml:/etc/grafana/provisioning/datasources/ticketplan.yaml:ro
+      - ./deploy/grafana/dashboards.yaml:/etc/grafana/provisioning/dashboards/ticketplan.yaml:ro
+      - ./helm/files/dashboard.json:/etc/grafana/dashboards/ticketplan.json:ro
+
+networks:
+  # The NLP service is not on it.
+  database: {internal: true}
+
+volumes:
+  postgres:
+  redis:
+  models:
+  audit:
+  prometheus:
+  grafana:
