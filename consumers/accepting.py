@@ -10,6 +10,7 @@ from consumers.engine import merging
 from consumers.engine.case import Case
 from consumers.engine.intake import set_terms, take_event, wake
 from consumers.lifetime import describe
+from consumers.metrics import meters
 from store import customers, events, tickets
 from store.database import Transaction
 from store.events import Terms, event_key
@@ -44,7 +45,9 @@ def accept(desk: Desk, tenant: str, arrivals: Sequence[Arrival]) -> set[str]:
         new = events.accept(transaction, [(one.event, one.raw) for one in unique.values()])
         return [one for key, one in unique.items() if key in new]
 
-    return {event_key(one.event) for one in fold_in(desk, tenant, store)}
+    new = fold_in(desk, tenant, store)
+    meters().count_events(accepted=len(new), duplicate=len(arrivals) - len(new))
+    return {event_key(one.event) for one in new}
 
 
 def why_refused(error: Exception) -> str:
@@ -71,9 +74,12 @@ def fold_in(desk: Desk, tenant: str, take: Callable[[Transaction], list[Arrival]
             with desk.session(tenant) as session:
                 if arrivals := take(session.transaction):
                     _fold(session, arrivals, further)
-                return arrivals
         except _NotLocked as missing:
             further.add(missing.args)
+        else:
+            heard = {case.ticket.source for case in session.changed if case.ticket.source in case.controls.helpdesks}
+            desk.note_heard(tenant, heard)
+            return arrivals
 
 
 def _fold(session: Session, arrivals: list[Arrival], further: set[Name]) -> None:
@@ -97,6 +103,7 @@ def _fold(session: Session, arrivals: list[Arrival], further: set[Name]) -> None
         siblings = partial(case_of, sent.source)
         case, event = merging.destination(siblings(sent.subject), sent, siblings)
         name = case.ticket.source, case.ticket.subject
+        session.watch.event(case, sent)
         # A run that the database does not know is still a run, and must not be taken for live.
         live, policy = terms.get(run, Terms(live=False)) if run else Terms()
         moved[name] |= set_terms(case, live=live, policy=policy)

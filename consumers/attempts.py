@@ -1,10 +1,9 @@
 """Runs a stage over delivered work, so that a poison ticket is parked and takes no neighbour with it.
 
-An attempt is counted before the work, since work that kills the process cannot count itself. A first attempt runs in a
-batch; every later one runs alone, and only those lead to parking.
+A first delivery runs in a batch, and is not counted: if it kills the process, the sweeper's copy says so. Every later
+one runs alone and is counted before the work, since work that kills the process cannot count itself.
 """
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -14,9 +13,12 @@ from typing import Generic, TypeVar
 
 import structlog
 
+from consumers import tracing
 from consumers.desk import Desk, Session
 from consumers.engine.case import Case
 from consumers.lifetime import Lifetime, describe
+from consumers.metrics import meters
+from consumers.watching import stage_of
 from store import work
 from store.database import Transaction
 from tickets.errors import Outage
@@ -28,38 +30,21 @@ D = TypeVar("D", bound=Delivery)
 T = TypeVar("T")
 Claim = Callable[[Transaction, Delivery], int | None]
 
-ATTEMPTS = 4
+COUNTED_ATTEMPTS = 3
 AFTER_FAILURE = timedelta(seconds=1)
 AFTER_OUTAGE = timedelta(seconds=5)
 
 
-def task_arguments(bodies: Iterable[bytes]) -> list[dict[str, object]]:
-    """The one argument of each Celery message. Anything else is not ours, and is dropped."""
-    found = []
-    for body in bodies:
-        try:
-            found.append(dict(json.loads(body)[0][0]))
-        except (ValueError, LookupError, TypeError):
-            log.warning("foreign_message_dropped", size=len(body))
-    return found
+def current_cases(session: Session, deliveries: Sequence[D], *, queued: bool = True) -> list[tuple[Case, D]]:
+    """Lock the tickets, and leave out each delivery whose work was done or replaced meanwhile.
 
-
-def validated(model: type[D], arguments: Iterable[object]) -> list[D]:
-    found = []
-    for argument in arguments:
-        try:
-            found.append(model.model_validate(argument))
-        except ValueError:
-            log.warning("invalid_message_dropped", expected=model.__name__)
-    return found
-
-
-def current_cases(session: Session, deliveries: Sequence[D]) -> list[tuple[Case, D]]:
-    """Lock the tickets, and leave out each delivery whose work was done or replaced meanwhile."""
-    cases = session.open(str(one.ticket) for one in deliveries)
-    return [
-        (case, one) for one in deliveries if (case := cases.get(str(one.ticket))) and case.ticket.work == str(one.work)
-    ]
+    `queued` says that the deliveries have just come from their queue.
+    """
+    cases = session.open(one.ticket for one in deliveries)
+    current = [(case, one) for one in deliveries if (case := cases.get(one.ticket)) and case.ticket.work == one.work]
+    for case, one in current:
+        session.watch.delivery(case, one, queued=queued)
+    return current
 
 
 class Attempts(Generic[D]):
@@ -73,28 +58,27 @@ class Attempts(Generic[D]):
     def run(self, deliveries: Iterable[D]) -> None:
         by_tenant: dict[str, dict[str, D]] = defaultdict(dict)
         for one in deliveries:
-            by_tenant[one.tenant][str(one.work)] = one
+            by_tenant[one.tenant][one.work] = one
         for tenant, batch in by_tenant.items():
             self._run_for(tenant, batch)
         if by_tenant:
             self.note_progress(max(one.sent for batch in by_tenant.values() for one in batch.values()))
 
     def _run_for(self, tenant: str, batch: dict[str, D]) -> None:
-        claimed = self.in_transaction(tenant, lambda transaction: work.claim_first(transaction, list(batch.values())))
-        together = [one for key, one in batch.items() if claimed.get(key)]
-        alone = [one for key, one in batch.items() if claimed.get(key) is False]
+        together = [one for one in batch.values() if not one.again]
+        alone = [one for one in batch.values() if one.again]
         if together and not self._attempt(tenant, together):
             alone += together
         for one in alone:
-            if self.count(one, ATTEMPTS) and not self._attempt(tenant, [one]):
+            if self.count(one) and not self._attempt(tenant, [one]):
                 self.delay([one], AFTER_FAILURE)
 
-    def count(self, delivery: Delivery, limit: int, claim: Claim = work.claim_again) -> bool:
+    def count(self, delivery: Delivery, claim: Claim = work.claim) -> bool:
         """Count an attempt, and say whether to make it."""
         attempt = self.in_transaction(delivery.tenant, lambda transaction: claim(transaction, delivery))
-        if attempt is not None and attempt > limit:
+        if attempt is not None and attempt > COUNTED_ATTEMPTS:
             self._lifetime.patiently(lambda: self._park(delivery))
-        return attempt is not None and attempt <= limit
+        return attempt is not None and attempt <= COUNTED_ATTEMPTS
 
     def delay(self, deliveries: Sequence[Delivery], by: timedelta, outage: str | None = None) -> None:
         for one in deliveries:
@@ -109,6 +93,7 @@ class Attempts(Generic[D]):
 
     def _attempt(self, tenant: str, deliveries: list[D]) -> bool:
         """False if the work itself failed."""
+        started = time.time_ns()
         try:
             self._stage(tenant, deliveries)
         except Outage as outage:
@@ -117,8 +102,15 @@ class Attempts(Generic[D]):
                 return False  # It may concern one ticket's policy only; alone, each finds out.
             self.delay(deliveries, AFTER_OUTAGE, str(outage))
         except Exception as error:
-            tickets = [str(one.ticket) for one in deliveries]
-            log.error("work_failed", queue=self._queue, tenant=tenant, tickets=tickets, error=describe(error))
+            # A batch that fails is tried again one by one, and only then is it known whose failure it was.
+            if len(deliveries) == 1:
+                [one], stage = deliveries, stage_of(self._queue)
+                meters().failures.labels(stage).inc()
+                tracing.record(stage, one.trace, started, tracing.about(tenant, one.ticket), describe(error))
+                ids = tracing.ids(tenant, one.ticket, one.trace)
+                log.error("work_failed", queue=self._queue, **ids, error=describe(error))
+            else:
+                log.warning("batch_failed", queue=self._queue, tenant=tenant, error=describe(error))
             return False
         return True
 
@@ -126,14 +118,14 @@ class Attempts(Generic[D]):
         reason = f"its work on the {self._queue} queue failed again and again; the worker's log says where"
         try:
             with self._desk.session(delivery.tenant, self._queue) as session:
-                for case, _ in current_cases(session, [delivery]):
+                for case, _ in current_cases(session, [delivery], queued=False):
                     case.park(reason)
         except Outage:
             raise
         except Exception:
             with self._desk.database.transaction(delivery.tenant) as transaction:
                 transaction.rows("tickets.park_unopened", ticket=delivery.ticket, id=delivery.work, reason=reason)
-        log.error("ticket_parked", queue=self._queue, tenant=delivery.tenant, ticket=str(delivery.ticket))
+        log.error("ticket_parked", queue=self._queue, **tracing.ids(delivery.tenant, delivery.ticket, delivery.trace))
 
     def note_progress(self, sent: datetime) -> None:
         """Tells the sweeper that older messages have been overtaken. All workers write one row, so not often."""

@@ -2,9 +2,12 @@
 
 import os
 import socket
+import threading
+import time
 import warnings
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import structlog
 from celery import Celery, signals
@@ -12,23 +15,31 @@ from celery.exceptions import SecurityWarning
 from kombu import Exchange
 from kombu import Queue as KombuQueue
 
+from consumers import tracing
 from consumers.brokers.base import task_name
 from consumers.brokers.rabbitmq import WORK_QUEUE_ARGUMENTS
 from consumers.config import ConsumerConfig
-from consumers.lifetime import describe
+from consumers.lifetime import Lifetime, describe
 from tickets.work import Queue
 
 log = structlog.get_logger()
 
 Handler = Callable[[object], None]
 
+_PULSE_EVERY = 0.5
 
-def run_celery(config: ConsumerConfig, queue: Queue, concurrency: int, start: Callable[[], Handler]) -> int:
+
+def run_celery(
+    config: ConsumerConfig, queue: Queue, concurrency: int, lifetime: Lifetime, start: Callable[[], Handler]
+) -> int:
     """`start` runs in each child, at its first task, so that they share no connection. Gives the exit status."""
     app = _app(config, queue)
     handler = cache(start)
 
     def handle(argument: object = None) -> None:
+        # The whole worker died with it, perhaps of it.
+        if isinstance(argument, dict) and app.current_task.request.delivery_info.get("redelivered"):
+            argument["again"] = True
         try:
             handler()(argument)
         except Exception as error:
@@ -37,6 +48,8 @@ def run_celery(config: ConsumerConfig, queue: Queue, concurrency: int, start: Ca
 
     app.task(name=task_name(queue), ignore_result=True)(handle)
     signals.worker_ready.connect(lambda **_: log.info("worker_ready", role=queue), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: lifetime.stop(), weak=False)
+    signals.worker_process_shutdown.connect(lambda **_: tracing.flush(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # Celery warns root about pickle, which this app does not accept.
     warnings.filterwarnings("ignore", category=SecurityWarning)
@@ -49,8 +62,23 @@ def run_celery(config: ConsumerConfig, queue: Queue, concurrency: int, start: Ca
         without_mingle=True,
         without_heartbeat=True,
     )
+    signals.worker_ready.connect(lambda **_: _keep_pulse(worker, lifetime), weak=False)
     worker.start()
     return int(worker.exitcode or 0)
+
+
+def _keep_pulse(worker: Any, lifetime: Lifetime) -> None:
+    """The pulse goes through Celery's event loop. That rests while the broker is away, which is no fault of ours."""
+
+    def beat() -> None:
+        while not lifetime.is_stopping:
+            if worker.consumer.connection is None:
+                lifetime.pulse()
+            else:
+                worker.hub.call_soon(lifetime.pulse)
+            time.sleep(_PULSE_EVERY)
+
+    threading.Thread(target=beat, name="pulse", daemon=True).start()
 
 
 def _app(config: ConsumerConfig, queue: Queue) -> Celery:

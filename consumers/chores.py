@@ -12,6 +12,7 @@ import structlog
 from audit.erasure import Eraser
 from audit.signing import Signed, Signer
 from consumers.lifetime import describe
+from consumers.metrics import meters
 from store import tenants
 from store.database import Database
 from tickets.errors import TicketplanError
@@ -39,6 +40,7 @@ def checkpoints(signer: Signer, every: float) -> Chore:
         signed = Signed()
         yield from signer.pieces(tenant, signed)
         if signed.refused:
+            meters().chore_failures.labels("checkpoints").inc()
             log.error(
                 "chains_not_signed", tenant=tenant, count=len(signed.refused), tickets=sorted(signed.refused)[:20]
             )
@@ -103,5 +105,6 @@ class Chores:
             yield
         except Exception as error:
             reason = str(error) if isinstance(error, TicketplanError) else describe(error)
+            meters().chore_failures.labels(chore.name).inc()
             log.error(f"{chore.name}_failed", tenant=tenant, reason=reason)
             chore.due = min(chore.due, self._now() + _AFTER_FAILURE)

@@ -1,7 +1,8 @@
 """Opens tickets for work. Their state, audit records and next work commit together; messages follow the commit."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 import structlog
@@ -12,6 +13,7 @@ from consumers.brokers.base import Broker
 from consumers.controlling import register
 from consumers.engine.case import Case, Playbook
 from consumers.engine.routing import tell_duplicates
+from consumers.watching import Watch
 from helpdesks.connectors.base import Helpdesk
 from store import controls, customers, policies, tickets, work
 from store.commons import StoredCommons
@@ -22,6 +24,7 @@ from tickets.work import Outgoing, Queue
 log = structlog.get_logger()
 
 _PLAYBOOKS_KEPT = 256
+_NOTE_HEARD_EVERY = 10.0
 
 
 class Desk:
@@ -37,16 +40,28 @@ class Desk:
         self._kinds = kinds
         self._unregistered = list(helpdesks)
         self._playbooks: dict[tuple[str, str], Playbook] = {}
+        self._next_heard: dict[tuple[str, str], float] = {}
 
     @contextmanager
     def session(self, tenant: str, freed: Queue | None = None) -> Iterator["Session"]:
         """`freed` is the queue whose work this finishes: waiting work takes the places under the tenant's cap."""
+        watch = Watch(tenant, freed)
         with self.database.transaction(tenant) as transaction:
-            session = Session(self, transaction)
+            session = Session(self, transaction, watch)
             yield session
             queues = session.save() | ({freed} if freed else set())
             messages = work.release(transaction, queues, self.config.tenant_cap) if queues else []
         self.publish(messages)
+        if session.changed:
+            watch.committed(session.changed)
+
+    def note_heard(self, tenant: str, sources: set[str]) -> None:
+        """For telling a helpdesk that has fallen silent. Every worker writes the same row, so not often."""
+        now = time.monotonic()
+        if due := [name for name in sources if now >= self._next_heard.get((tenant, name), now)]:
+            with suppress(Outage), self.database.transaction(tenant) as transaction:
+                transaction.rows("backlog.heard", names=due)
+                self._next_heard |= {(tenant, name): now + _NOTE_HEARD_EVERY for name in due}
 
     def register_helpdesks(self, tenant: str) -> None:
         """Before its first event, so that no ticket of a new helpdesk is ever taken for live."""
@@ -76,8 +91,10 @@ class Desk:
 class Session:
     """One transaction on one tenant's tickets."""
 
-    def __init__(self, desk: Desk, transaction: Transaction) -> None:
+    def __init__(self, desk: Desk, transaction: Transaction, watch: Watch) -> None:
         self.transaction = transaction
+        self.watch = watch
+        self.changed: list[Case] = []
         self._desk = desk
         self._opened: list[tuple[tickets.Locked, Case]] = []
 
@@ -104,9 +121,9 @@ class Session:
             if case.touched:
                 tell_duplicates(case)
                 for entry in case.entries:
-                    if entry.kind == "alert":
-                        log.warning("alert", tenant=self.transaction.tenant, ticket=locked.key, **entry.data)
                     append(locked, self.transaction.tenant, entry, case.now)
+                self.watch.pass_on(case)
+                self.changed.append(case)
                 locked.work = case.work
                 changed.append(locked)
         if changed:

@@ -8,6 +8,7 @@ import structlog
 
 from consumers.accepting import Arrival, fold_in, why_refused, without_repeats
 from consumers.desk import Desk
+from consumers.metrics import meters
 from store import events
 from store.database import Database, Transaction
 from tickets.errors import Outage
@@ -27,6 +28,7 @@ def put(desk: Desk, tenant: str, arrivals: Sequence[Arrival]) -> set[str]:
     with desk.database.transaction(tenant) as transaction:
         new = events.accept(transaction, [(one.event, one.raw) for one in unique.values()])
         transaction.rows("inbox.put", ids=[key for key in unique if key in new])
+    meters().count_events(accepted=len(new), duplicate=len(arrivals) - len(new))
     return new
 
 
@@ -73,4 +75,5 @@ def _fold_alone(desk: Desk, tenant: str, place: int) -> None:
         for row in transaction.rows("inbox.take", first=place, last=place, limit=1):
             transaction.rows("inbox.forget", id=row.id)
             events.quarantine(transaction, row.raw, "a list of events", reason, live=True)
+            meters().count_events(quarantined=1)
             log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(row.raw))

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from typing import TypeVar
@@ -24,11 +25,28 @@ class Stopping(BaseException):
 class Lifetime:
     def __init__(self) -> None:
         self._stop = threading.Event()
+        self._pulse = time.monotonic()
 
-    def run(self, turn: Callable[[], object]) -> None:
+    @property
+    def is_stopping(self) -> bool:
+        return self._stop.is_set()
+
+    @property
+    def stuck_for(self) -> float:
+        """Seconds since the loop last moved. Waiting out an outage is moving, since a restart would not help."""
+        return time.monotonic() - self._pulse
+
+    def pulse(self) -> None:
+        self._pulse = time.monotonic()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def run(self, turn: Callable[[], object], ready: Callable[[], object] = lambda: None) -> None:
         """Repeat until SIGTERM or SIGINT, which let the current turn finish."""
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self._stop.set())
+            signal.signal(number, lambda *_: self.stop())
+        ready()
         try:
             while not self._stop.is_set():
                 self.patiently(turn)
@@ -39,6 +57,7 @@ class Lifetime:
         """Try until the outage is over."""
         pause, said = 0.1, None
         while True:
+            self.pulse()
             try:
                 return attempt()
             except Outage as outage:

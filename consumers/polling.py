@@ -10,6 +10,7 @@ import structlog
 from consumers.accepting import Arrival, accept, why_refused
 from consumers.desk import Desk
 from consumers.lifetime import describe
+from consumers.metrics import meters
 from helpdesks.calling import CallFailed
 from helpdesks.connectors.api import advice
 from helpdesks.connectors.base import Page, TwoWay
@@ -98,4 +99,5 @@ def _is_creation(arrival: Arrival) -> bool:
 def _quarantine(desk: Desk, helpdesk: TwoWay, raw: bytes, reason: str) -> None:
     with desk.database.transaction(helpdesk.tenant) as transaction:
         events.quarantine(transaction, raw, f"poll {helpdesk.name}", reason, live=True)
+    meters().count_events(quarantined=1)
     log.warning("event_quarantined", tenant=helpdesk.tenant, connection=helpdesk.name, id=events.quarantine_key(raw))

@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway import problems
+from gateway.metrics import Metered
 from gateway.routes import (
     approvals,
     audit,
@@ -69,6 +70,7 @@ def create_app(wiring: Wiring) -> FastAPI:
     for module in ROUTES:
         app.include_router(module.routes)
     app.add_middleware(_PathAsSent)
+    app.add_middleware(Metered)
     return app
 
 

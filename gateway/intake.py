@@ -13,6 +13,7 @@ from consumers import inbox
 from consumers.accepting import Arrival, accept, why_refused
 from consumers.desk import Desk
 from consumers.lifetime import describe
+from consumers.metrics import meters
 from gateway.lanes import Lane
 from gateway.problems import PASSING, Problem
 from store import events
@@ -95,6 +96,7 @@ class Intake:
             with desk.database.transaction(tenant) as transaction:
                 for one in sorted(refused):
                     events.quarantine(transaction, one.raw, one.origin, one.reason, live=True)
+            meters().count_events(quarantined=len(refused))
             log.warning("events_quarantined", tenant=tenant, events=len(refused))
         return fates
 

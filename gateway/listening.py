@@ -7,13 +7,13 @@ from tickets.errors import Unusable
 HOST, PORT = "127.0.0.1", 8080
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, choice: str = "--host or --port") -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise Unusable(f"Cannot listen on {host}, port {port} ({cause}). Choose another --host or --port.") from None
+        raise Unusable(f"Cannot listen on {host}, port {port} ({cause}). Choose another {choice}.") from None
     # Connections inherit it. Without it, each answer's body waits 40 ms for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

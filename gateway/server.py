@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from consumers.lifetime import Lifetime
 from gateway.app import create_app
 from gateway.services import Wiring
 
@@ -15,7 +16,21 @@ _GRACE = 20
 _KEEP_ALIVE = 75
 
 
-def server(wiring: Wiring) -> uvicorn.Server:
+class _Server(uvicorn.Server):
+    """Shows the probes that its event loop turns, and when it has been told to stop."""
+
+    def __init__(self, config: uvicorn.Config, lifetime: Lifetime) -> None:
+        super().__init__(config)
+        self._lifetime = lifetime
+
+    async def on_tick(self, counter: int) -> bool:
+        self._lifetime.pulse()
+        if stops := await super().on_tick(counter):
+            self._lifetime.stop()
+        return stops
+
+
+def server(wiring: Wiring, lifetime: Lifetime | None = None) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(wiring),
         http="httptools",
@@ -29,7 +44,7 @@ def server(wiring: Wiring) -> uvicorn.Server:
         timeout_keep_alive=_KEEP_ALIVE,
         timeout_graceful_shutdown=_GRACE,
     )
-    return uvicorn.Server(config)
+    return _Server(config, lifetime or Lifetime())
 
 
 @contextmanager

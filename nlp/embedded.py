@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from nlp.config import NlpConfig
 from nlp.lessons import Lesson
+from nlp.metrics import metered
 from nlp.model_cache import converted_model
 from nlp.readings import no_idea, why_unlearnable
 from nlp.tfidf import Vocabulary, plain, terms_of
 from nlp.vectors import features_of
-from tickets.extraction import Extraction, Questions, Reading, Value
+from tickets.extraction import Extraction, Questions, Reading, Usage, Value
 
 if TYPE_CHECKING:
     from nlp.embeddings import Encoder
@@ -52,10 +53,15 @@ class EmbeddedExtractor:
         if not lesson.arrays:
             facts = {name: no_idea(fact) for name, fact in lesson.questions.facts.items()}
             return [Extraction(facts=facts, model=self._name) for _ in texts]
-        meanings = features_of(self._embed(texts), lesson.arrays["centre"])
+        with metered("embedded") as bill:
+            meanings = features_of(self._embed(texts), lesson.arrays["centre"])
+            read = [_read_facts(lesson, text, meaning) for text, meaning in zip(texts, meanings, strict=True)]
+            tokens = [len(self._encoder.tokens(text)) if self._encoder else 0 for text in texts]
+            bill.input_tokens = sum(tokens)
+        share = round(1000 * bill.seconds / max(len(texts), 1))
         return [
-            Extraction(facts=_read_facts(lesson, text, meaning), model=self._name)
-            for text, meaning in zip(texts, meanings, strict=True)
+            Extraction(facts=facts, model=self._name, usage=Usage(input_tokens=count, milliseconds=share))
+            for facts, count in zip(read, tokens, strict=True)
         ]
 
     @cached_property

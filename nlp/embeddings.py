@@ -46,11 +46,14 @@ class Encoder:
             np.add.at(sums, [row for row, _ in batch], self._encode([chunk for _, chunk in batch]))
         return unit(sums)
 
-    def _chunks(self, text: str) -> Iterator[list[int]]:
-        """Parts of equal length, none longer than the texts that the model was trained on."""
-        tokens = self._tokenizer.encode(
+    def tokens(self, text: str) -> list[int]:
+        return self._tokenizer.encode(
             text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
         ).ids
+
+    def _chunks(self, text: str) -> Iterator[list[int]]:
+        """Parts of equal length, none longer than the texts that the model was trained on."""
+        tokens = self.tokens(text)
         count = math.ceil(len(tokens) / self._room)
         for part in range(count):
             start, end = len(tokens) * part // count, len(tokens) * (part + 1) // count

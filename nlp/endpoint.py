@@ -12,6 +12,7 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from nlp.config import NlpConfig
+from nlp.metrics import Bill
 from tickets.errors import Outage, TicketplanError, Unreadable, Unusable
 
 CHECK_SECONDS = 10
@@ -39,8 +40,15 @@ class _Choice(BaseModel):
     finish_reason: str | None = None
 
 
+class _Usage(BaseModel):
+    prompt_tokens: int = Field(ge=0, lt=2**31)
+    completion_tokens: int = Field(ge=0, lt=2**31)
+
+
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | Any = Field(None, union_mode="left_to_right")
+    """An odd count does not spoil the answer."""
 
 
 class Endpoint:
@@ -66,17 +74,21 @@ class Endpoint:
         if response.status_code in (502, 503, 504):
             raise self._failure(response.status_code, "")
 
-    def complete(self, messages: list[dict[str, str]], schema: dict[str, Any], max_tokens: int) -> str:
+    def complete(self, messages: list[dict[str, str]], schema: dict[str, Any], max_tokens: int, bill: Bill) -> str:
         """The text of the model's answer. Raises Unreadable or Outage."""
         response = self._call(lambda client: self._negotiate(client, messages, schema, max_tokens), self._seconds)
         if not response.is_success:
             raise self._failure(response.status_code, response.text)
         try:
-            choice = _Completion.model_validate_json(response.content).choices[0]
+            completion = _Completion.model_validate_json(response.content)
         except ValidationError:
             if status := _status_in(response.content):
                 raise self._failure(status, response.text) from None
             raise Unreadable(f"the model endpoint at {self._place} did not answer with a chat completion") from None
+        if isinstance(completion.usage, _Usage):
+            bill.input_tokens += completion.usage.prompt_tokens
+            bill.output_tokens += completion.usage.completion_tokens
+        choice = completion.choices[0]
         if choice.finish_reason == "length":
             raise Unreadable("the model's answer was cut off at its token limit")
         if choice.finish_reason == "content_filter":

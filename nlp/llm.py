@@ -6,6 +6,7 @@ from nlp.config import NlpConfig
 from nlp.endpoint import Endpoint
 from nlp.form import Form
 from nlp.lessons import Lesson
+from nlp.metrics import metered
 from tickets.extraction import Example, Extraction, Questions, TextFact
 
 EXAMPLES_A_VALUE = 2
@@ -30,9 +31,10 @@ class LlmExtractor:
     def _fill(self, form: Form, text: str) -> Extraction:
         if form.is_empty:
             return Extraction(facts={}, model="patterns")
-        answer = self._endpoint.complete(form.messages(text), form.schema, form.max_tokens)
-        facts, details = form.read(answer, text)
-        return Extraction(facts=facts, details=details, model=self._endpoint.model)
+        with metered("endpoint") as bill:
+            answer = self._endpoint.complete(form.messages(text), form.schema, form.max_tokens, bill)
+            facts, details = form.read(answer, text)
+        return Extraction(facts=facts, details=details, model=self._endpoint.model, usage=bill.usage)
 
 
 def _few(fact: TextFact) -> tuple[Example, ...]:

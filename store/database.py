@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from store.queries import query
 from tickets.errors import Outage, Unusable
 
-SCHEMA_VERSION = "0006"
+SCHEMA_VERSION = "0007"
 
 Connection = psycopg.Connection[Any]
 

@@ -1,5 +1,6 @@
 """Locks, loads and saves tickets, together with their audit records and their next work."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from tickets.errors import Unusable
 from tickets.events import PRIORITIES
 from tickets.keys import key_of
 from tickets.ticket import Ticket
-from tickets.work import Work
+from tickets.work import KEY, Work
 
 
 @dataclass
@@ -100,8 +101,10 @@ def asking(transaction: Transaction) -> Iterator[Ticket]:
 
 
 def find(transaction: Transaction, subject: str, source: str | None) -> Ticket:
-    """The ticket that a person means by its id."""
+    """The ticket that a person means by its id, or by the key that logs and traces show."""
     rows = [row for row in transaction.rows("tickets.by_subject", subject=subject) if source in (None, row.source)]
+    if not rows and re.fullmatch(KEY, subject):
+        rows = transaction.rows("tickets.states", ids=[subject])
     if not rows:
         raise Unusable(
             f"Tenant {transaction.tenant} has no ticket {subject!r}. Give the id that `run` shows; "

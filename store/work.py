@@ -1,6 +1,6 @@
 """The work table. Postgres holds the work; a message only delivers it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,17 +16,9 @@ def republish(transaction: Transaction, queue: Queue, before: datetime) -> list[
     return _outgoing(transaction, transaction.rows("work.republish", queue=queue.value, before=before))
 
 
-def claim_first(transaction: Transaction, deliveries: Sequence[Delivery]) -> dict[str, bool]:
-    """For each piece of work that is still wanted, whether this is its first attempt."""
-    rows = transaction.rows(
-        "work.claim_first", tickets=[one.ticket for one in deliveries], ids=[one.work for one in deliveries]
-    )
-    return {row.id: row.first for row in rows}
-
-
-def claim_again(transaction: Transaction, delivery: Delivery) -> int | None:
+def claim(transaction: Transaction, delivery: Delivery) -> int | None:
     """The number of this attempt, or None if the work is no longer wanted."""
-    row = transaction.row("work.claim_again", ticket=delivery.ticket, id=delivery.work)
+    row = transaction.row("work.claim", ticket=delivery.ticket, id=delivery.work)
     return row.attempts if row else None
 
 

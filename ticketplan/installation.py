@@ -16,6 +16,7 @@ from tickets.errors import Unusable
 if TYPE_CHECKING:
     from actions.connections import Connections
     from consumers.desk import Desk
+    from consumers.gauges import Gauges
 
 
 class Installation(ExitStack):
@@ -78,6 +79,12 @@ class Installation(ExitStack):
 
         broker = open_broker(self.settings.consumers(self.broker_url))
         return Desk(self.database, broker, installed_kinds(), self.connections.helpdesks.values())
+
+    def gauges(self) -> "Gauges":
+        from consumers.gauges import Gauges
+
+        broker = open_broker(self.settings.consumers(self.broker_url))
+        return Gauges(self.database, broker, self.connections.helpdesks.values())
 
     def migrate(self) -> None:
         from store.migrating import migrate

@@ -42,6 +42,9 @@ class Settings(BaseSettings, GatewayConfig):
     checkpoint_dir: Path | None = None
     checkpoint_every: float = Field(60, gt=0, le=86_400)
     retention_days: float | None = Field(None, gt=0, le=36_500)
+    metrics_port: int | None = Field(None, ge=0, le=65535)
+    metrics_host: str = "127.0.0.1"
+    stuck_after: float = Field(300, gt=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("home", "cache_dir", "connections", "signing_key", "checkpoint_dir")

@@ -140,6 +140,8 @@ class _Envelope(_Part):
     source: Identifier
     subject: Identifier
     time: Time | None = None
+    traceparent: Any = None
+    """The sender's trace, which ours continues. One that is malformed is ignored."""
 
     def to_json(self) -> str:
         """The event as a producer would send it."""

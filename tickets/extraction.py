@@ -50,6 +50,14 @@ class Reading(_Frozen):
     plausible: tuple[Value, ...] = Field(min_length=1)
 
 
+class Usage(_Frozen):
+    """What a model spent on one text."""
+
+    input_tokens: int = Field(0, ge=0)
+    output_tokens: int = Field(0, ge=0)
+    milliseconds: int = Field(0, ge=0)
+
+
 class Extraction(_Frozen):
     """What one text says."""
 
@@ -58,3 +66,4 @@ class Extraction(_Frozen):
     """The distinct matches of each detail that was found. More than one makes it unsure."""
     model: str
     embedding: Embedding | None = None
+    usage: Usage | None = None

@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from tickets.extraction import Extraction, Questions
 
 TENANT_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
+KEY = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 HEARTBEAT = 1.5
 """Seconds between the NLP service's notices that it is still reading."""
@@ -46,9 +47,15 @@ class Delivery(BaseModel):
     """Points to a work row. Postgres holds the work; the message only says that its turn has come."""
 
     tenant: str = Field(pattern=TENANT_NAME)
-    ticket: uuid.UUID
-    work: uuid.UUID
+    ticket: str = Field(pattern=KEY)
+    work: str = Field(pattern=KEY)
     sent: AwareDatetime
+    again: bool = False
+    """An earlier copy was lost or failed. This work may be what killed a worker, so it is counted before it runs."""
+    trace: str | None = None
+    """The `traceparent` of the event that set the ticket moving."""
+    began: float | None = None
+    """When that was, in seconds since the epoch."""
 
 
 class ReadRequest(Delivery):
@@ -60,8 +67,6 @@ class ReadRequest(Delivery):
     questions: Questions | None = None
     missed: bool = False
     """The service has once said that it does not know these questions."""
-    again: bool = False
-    """An earlier copy was lost. This text may be what killed the reader, so the reader says when it starts."""
 
 
 class ReadReply(Delivery):

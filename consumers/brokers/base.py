@@ -42,11 +42,14 @@ class Broker(ABC):
 
     @abstractmethod
     def receive(self, queue: Queue, wait: float) -> list[bytes]:
-        """Wait for one message, then take whatever else is already there, up to a batch."""
+        """Wait for one message, then take whatever else is already there, up to a batch.
+
+        The broker forgets them at once. If this process dies, the sweeper sends copies that say so.
+        """
 
     @abstractmethod
     def acknowledge(self) -> None:
-        """Everything received so far is committed."""
+        """The events received so far are committed."""
 
     @abstractmethod
     def depth(self, queue: Queue) -> int:
@@ -54,6 +57,10 @@ class Broker(ABC):
 
     @abstractmethod
     def events_waiting(self, tenant: str) -> int: ...
+
+    def oldest_event(self, tenant: str) -> float | None:
+        """How many seconds the first of them has waited, if the broker can tell."""
+        return None
 
     @abstractmethod
     def close(self) -> None: ...

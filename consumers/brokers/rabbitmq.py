@@ -123,7 +123,9 @@ class RabbitBroker(Broker):
         if self.config.queue_name(queue) not in self._consuming:
             self.depth(queue)
             self._consume(self.config.queue_name(queue))
-        return [_bytes(message) for _, message in self._take(wait, self.config.batch_size)]
+        bodies = [_bytes(message) for _, message in self._take(wait, self.config.batch_size)]
+        self.acknowledge()
+        return bodies
 
     def depth(self, queue: Queue) -> int:
         with self._reaching() as channel:

@@ -136,6 +136,12 @@ class RedisBroker(Broker):
         with self._reaching():
             return int(self._redis.xlen(self.config.events_queue(tenant)))
 
+    def oldest_event(self, tenant: str) -> float | None:
+        with self._reaching(), self._redis.pipeline(transaction=False) as pipeline:
+            first, (seconds, micros) = pipeline.xrange(self.config.events_queue(tenant), count=1).time().execute()
+        # An entry's id begins with the milliseconds at which it was added.
+        return max(0.0, seconds + micros / 1e6 - int(first[0][0].partition(b"-")[0]) / 1000) if first else None
+
     def close(self) -> None:
         self._redis.close()
 

@@ -1,6 +1,7 @@
 """Asks the NLP service to read a ticket's new text, and takes its answer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from audit.records import Entry
 from consumers.engine.case import Case
@@ -53,7 +54,8 @@ def take_extractions(case: Case, extractions: Sequence[Extraction]) -> None:
             if name in questions.facts
         }
         details = {name: list(found) for name in questions.details if (found := extraction.details.get(name))}
-        data = {"text_at": text.stamp[0], "revision": ticket.text_revision, "model": extraction.model}
+        data: dict[str, Any] = {"text_at": text.stamp[0], "revision": ticket.text_revision, "model": extraction.model}
+        data |= {"usage": extraction.usage.model_dump()} if extraction.usage else {}
         attached = {"details": details} if details else None
         case.record(Entry("extraction", data | {"facts": readings, "details": list(details)}, attached))
     del ticket.unread[: len(texts)]

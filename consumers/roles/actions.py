@@ -1,9 +1,10 @@
 """The actions role: runs the steps that touch only our database."""
 
-from consumers.attempts import Attempts, current_cases, task_arguments, validated
+from consumers.attempts import Attempts, current_cases
 from consumers.desk import Desk
 from consumers.engine.edits import run_edit
 from consumers.lifetime import Lifetime
+from consumers.messages import task_arguments, validated
 from tickets.work import Delivery, Queue
 
 
@@ -14,7 +15,6 @@ class Actions:
 
     def turn(self) -> None:
         self._attempts.run(validated(Delivery, task_arguments(self._desk.broker.receive(Queue.ACTIONS, wait=0.5))))
-        self._desk.broker.acknowledge()
 
     def _act(self, tenant: str, deliveries: list[Delivery]) -> None:
         with self._desk.session(tenant, Queue.ACTIONS) as session:

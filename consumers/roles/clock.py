@@ -9,6 +9,7 @@ from consumers.alarms import ring_due
 from consumers.desk import Desk
 from consumers.lifetime import Lifetime
 from consumers.lines import call_next
+from consumers.metrics import meters
 from store import tenants, work
 from store.tenants import Schedule
 from tickets.work import Queue
@@ -49,6 +50,7 @@ class Clock:
                     with self._desk.database.transaction(schedule.tenant) as transaction:
                         messages = work.republish(transaction, queue, before)
                     if messages:
+                        meters().republished.labels(queue).inc(len(messages))
                         log.warning("work_republished", tenant=schedule.tenant, queue=queue, count=len(messages))
                         self._desk.publish(messages)
 

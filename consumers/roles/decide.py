@@ -1,15 +1,19 @@
 """The decide role: takes the NLP service's answers, merges the facts and plans."""
 
+import time
 from datetime import timedelta
 from functools import partial
 
 import structlog
 
-from consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, ATTEMPTS, Attempts, current_cases, task_arguments, validated
+from consumers import tracing
+from consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_cases
 from consumers.desk import Desk
 from consumers.engine.deciding import advance
 from consumers.engine.reading import ask_to_read, give_up_reading, take_extractions
 from consumers.lifetime import Lifetime
+from consumers.messages import task_arguments, validated
+from consumers.metrics import meters
 from store import work
 from tickets.work import HEARTBEAT, Delivery, Queue, ReadReply
 
@@ -30,11 +34,12 @@ class Decide:
                 answers.append(reply)
             else:
                 self._take_notice(reply)
+        for reply in answers:
+            meters().queue_wait.labels(Queue.DECIDE).observe(max(time.time() - reply.answered.timestamp(), 0))
         self._replies.run(answers)
         self._wakings.run(validated(Delivery, (one for one in arguments if "status" not in one)))
         if answers:
             self._wakings.note_progress(max(reply.answered for reply in answers))
-        self._desk.broker.acknowledge()
 
     def _plan(self, tenant: str, deliveries: list[Delivery]) -> None:
         with self._desk.session(tenant, Queue.DECIDE) as session:
@@ -44,7 +49,7 @@ class Decide:
     def _take_replies(self, tenant: str, replies: list[ReadReply]) -> None:
         taught = set()
         with self._desk.session(tenant, Queue.NLP) as session:
-            for case, reply in current_cases(session, replies):
+            for case, reply in current_cases(session, replies, queued=False):
                 if reply.status == "unknown_questions":
                     # One copy of the examples serves a whole batch, unless this request has missed before.
                     teach = reply.missed or case.playbook.hash not in taught
@@ -61,12 +66,16 @@ class Decide:
         """The NLP service has no database, so its attempts are counted here."""
         replies = self._replies
         if notice.status == "outage":
-            log.warning("outage", queue=Queue.NLP, reason=notice.reason)
+            log.warning(
+                "outage",
+                queue=Queue.NLP,
+                reason=notice.reason,
+                **tracing.ids(notice.tenant, notice.ticket, notice.trace),
+            )
             replies.delay([notice], AFTER_OUTAGE, notice.reason)
             return
         if notice.status != "working":
-            # One attempt is left over for taking the answer.
-            replies.count(notice, ATTEMPTS - 1, work.claim_reading)
+            replies.count(notice, work.claim_reading)
         if notice.status == "failed":
             replies.delay([notice], AFTER_FAILURE)
         else:

@@ -1,6 +1,6 @@
 """The effects role: runs the steps that call out. No transaction is open during a call."""
 
-import uuid
+import time
 from functools import partial
 
 import structlog
@@ -10,12 +10,15 @@ from actions.connections import Connection, Connections
 from actions.kinds import Call, CallContext
 from actions.notify import Notify
 from actions.write_back import WriteBack
-from consumers.attempts import Attempts, current_cases, validated
+from consumers import tracing
+from consumers.attempts import Attempts, current_cases
 from consumers.desk import Desk
 from consumers.engine import notices
 from consumers.engine.calls import Errand, begin, take_answer
 from consumers.engine.case import Case
 from consumers.lifetime import Lifetime
+from consumers.messages import validated
+from consumers.metrics import meters
 from helpdesks.connectors.base import TwoWay
 from store import users
 from tickets.errors import Outage
@@ -52,8 +55,10 @@ class Effects:
             self._notify(delivery, case.ticket, notice, to, bounced)
         if errand is None:
             return
+        started = time.time_ns()
         outcome = perform(errand.kind, errand.arguments, context, unknown=errand.unknown)
-        leased = delivery.model_copy(update={"work": uuid.UUID(errand.lease)})
+        _tell_of_call(delivery, errand, outcome, started)
+        leased = delivery.model_copy(update={"work": errand.lease})
         # The outcome exists only in this process, so it waits for the database rather than let go of it.
         self._lifetime.patiently(lambda: self._settle(leased, outcome))
 
@@ -101,19 +106,37 @@ class Effects:
             )
             outcome = perform(kind, arguments, context, unknown=False)
         if outcome.status != "done":
-            log.warning("notice_not_sent", tenant=delivery.tenant, connection=notice.connection, outcome=outcome.status)
+            log.warning(
+                "notice_not_sent",
+                **tracing.ids(delivery.tenant, delivery.ticket, delivery.trace),
+                connection=notice.connection,
+                outcome=outcome.status,
+            )
 
         def settle_it() -> None:
             with self._desk.session(delivery.tenant, Queue.EFFECTS) as session:
                 for case in session.open([ticket.key], with_requesters=False).values():
+                    session.watch.delivery(case, delivery, queued=False)
                     notices.settle_notice(case, notice.id, outcome)
 
         self._lifetime.patiently(settle_it)
 
     def _settle(self, leased: Delivery, outcome: Outcome) -> None:
         with self._desk.session(leased.tenant, Queue.EFFECTS) as session:
-            cases = current_cases(session, [leased])
+            cases = current_cases(session, [leased], queued=False)
             for case, _ in cases:
                 take_answer(case, outcome)
         if not cases:
-            log.warning("outcome_after_lease", tenant=leased.tenant, ticket=str(leased.ticket), outcome=outcome.status)
+            log.warning(
+                "outcome_after_lease", **tracing.ids(leased.tenant, leased.ticket, leased.trace), outcome=outcome.status
+            )
+
+
+def _tell_of_call(delivery: Delivery, errand: Errand, outcome: Outcome, started_ns: int) -> None:
+    meters().calls.observe((time.time_ns() - started_ns) / 1e9)
+    failure = None if outcome.status == "done" else outcome.status
+    about = {"ticketplan.action": errand.action.name, "ticketplan.connection": errand.kind.connection}
+    tracing.record("call", delivery.trace, started_ns, tracing.about(delivery.tenant, delivery.ticket) | about, failure)
+    if failure:
+        ids = tracing.ids(delivery.tenant, delivery.ticket, delivery.trace)
+        log.warning("call_not_done", **ids, action=errand.action.name, outcome=failure)

@@ -12,6 +12,7 @@ from consumers.accepting import Arrival, accept, why_refused
 from consumers.brokers.base import IncomingEvent
 from consumers.desk import Desk
 from consumers.lifetime import Lifetime, describe
+from consumers.metrics import meters
 from store import events, tenants
 from tickets.errors import BadEvent
 from tickets.events import parse_event
@@ -80,6 +81,7 @@ class Ingest:
         except BadEvent as error:
             return str(error)
         except Exception as error:
+            meters().failures.labels("ingest").inc()
             log.error("ingest_failed", tenant=tenant, events=len(arrivals), error=describe(error))
             return why_refused(error)
         return None
@@ -92,6 +94,7 @@ class Ingest:
                 events.quarantine(transaction, raw, origin, reason, live=not run)
 
         self._lifetime.patiently(keep)
+        meters().count_events(quarantined=1)
         log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(raw))
 
 

@@ -1,77 +1,129 @@
-"""The NLP service: reads the texts in a request and answers on the decide queue. It has no database."""
+"""The NLP service: reads the texts in requests and answers on the decide queue. It has no database."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import structlog
 
+from consumers import tracing
 from consumers.brokers.base import Broker
 from consumers.lifetime import describe
+from consumers.messages import task_arguments, validated
+from consumers.metrics import meters
 from nlp.service import Reader
 from tickets.errors import Outage, Unreadable, Unusable
+from tickets.extraction import Extraction
 from tickets.work import HEARTBEAT, Outgoing, Queue, ReadReply, ReadRequest
 
 log = structlog.get_logger()
+
+Answer = dict[str, Any]
 
 
 class NlpService:
     def __init__(self, broker: Broker, reader: Reader) -> None:
         self._broker = broker
         self._reader = reader
+        self._publishing = threading.RLock()
+
+    def turn(self) -> None:
+        """As a batch consumer, for a model in this process, which reads many texts faster than one after another."""
+        self._serve(task_arguments(self._broker.receive(Queue.NLP, wait=0.5)))
 
     def handle(self, argument: object) -> None:
-        try:
-            request = ReadRequest.model_validate(argument)
-        except ValueError:
-            log.warning("invalid_message_dropped", expected="ReadRequest")
-            return
-        if request.again:
-            self._reply(request, status="started")
-        # The first request also loads the model, under the heartbeat like any slow reading.
-        with self._heartbeat(request):
-            answer = self._answer(request)
-        self._reply(request, **answer)
+        """As a Celery task, for an endpoint, on which several children wait at once."""
+        self._serve([argument])
 
-    def _answer(self, request: ReadRequest) -> dict[str, Any]:
+    def _serve(self, arguments: Iterable[object]) -> None:
+        groups = defaultdict(list)
+        for one in validated(ReadRequest, arguments):
+            meters().queue_wait.labels(Queue.NLP).observe(max(time.time() - one.sent.timestamp(), 0))
+            # What may have killed a reader is read alone.
+            groups[one.tenant, one.questions_hash, one.embed, one.again and one.work].append(one)
+        # The first request also loads the model, under the heartbeat like any slow reading.
+        with self._heartbeat(waiting := list(groups.values())):
+            while waiting:
+                requests, started = waiting[0], time.time_ns()
+                if requests[0].again:
+                    self._reply(requests[:1], [{"status": "started"}])
+                answers = self._answers(requests)
+                del waiting[0]
+                self._reply(requests, answers)
+                _tell(requests, answers, started)
+
+    def _answers(self, requests: Sequence[ReadRequest]) -> list[Answer]:
+        first = requests[0]
         try:
-            if not self._reader.knows(request.tenant, request.questions_hash):
-                if request.questions is None:
-                    return {"status": "unknown_questions", "missed": request.missed}
-                self._reader.learn(request.tenant, request.questions)
-            extractions = self._reader.read(request.tenant, request.questions_hash, request.texts, embed=request.embed)
-        except Unreadable as error:
-            return {"status": "unreadable", "reason": str(error)}
+            if not self._reader.knows(first.tenant, first.questions_hash):
+                questions = next((one.questions for one in requests if one.questions), None)
+                if questions is None:
+                    return [{"status": "unknown_questions", "missed": one.missed} for one in requests]
+                self._reader.learn(first.tenant, questions)
+            texts = [text for one in requests for text in one.texts]
+            read = iter(self._reader.read(first.tenant, first.questions_hash, texts, embed=first.embed))
         except (Outage, Unusable) as error:
-            return {"status": "outage", "reason": str(error)}
+            return [{"status": "outage", "reason": str(error)} for _ in requests]
         except Exception as error:
-            log.error("reading_failed", tenant=request.tenant, ticket=str(request.ticket), error=describe(error))
-            return {"status": "failed"}
-        return {"status": "read", "extractions": extractions}
+            if len(requests) > 1:
+                return [self._answers([one])[0] for one in requests]
+            if isinstance(error, Unreadable):
+                return [{"status": "unreadable", "reason": str(error)}]
+            meters().failures.labels(Queue.NLP).inc()
+            log.error("reading_failed", **tracing.ids(first.tenant, first.ticket, first.trace), error=describe(error))
+            return [{"status": "failed"}]
+        return [{"status": "read", "extractions": list(islice(read, len(one.texts)))} for one in requests]
 
     @contextmanager
-    def _heartbeat(self, request: ReadRequest) -> Iterator[None]:
+    def _heartbeat(self, waiting: list[list[ReadRequest]]) -> Iterator[None]:
         """Tells the sweeper that a slow reading is not a lost one, so that no model is paid twice for it."""
         over = threading.Event()
 
         def beat() -> None:
             while not over.wait(HEARTBEAT):
-                self._reply(request, status="working")
+                with self._publishing:
+                    if requests := [one for group in waiting.copy() for one in group]:
+                        self._reply(requests, [{"status": "working"}] * len(requests))
 
-        thread = threading.Thread(target=beat, daemon=True)
-        thread.start()
+        if waiting:
+            threading.Thread(target=beat, daemon=True).start()
         try:
             yield
         finally:
-            over.set()
-            thread.join()
+            # With the lock, so that no beat is still using the broker afterwards.
+            with self._publishing:
+                over.set()
+                waiting.clear()
 
-    def _reply(self, request: ReadRequest, **answer: Any) -> None:
-        about = request.model_dump(include={"tenant", "ticket", "work", "sent"})
-        reply = ReadReply(**about, **answer, answered=datetime.now(UTC))
+    def _reply(self, requests: Sequence[ReadRequest], answers: Sequence[Answer]) -> None:
+        now, messages = datetime.now(UTC), []
+        for one, answer in zip(requests, answers, strict=True):
+            about = one.model_dump(include={"tenant", "ticket", "work", "sent", "trace", "began"})
+            reply = ReadReply(**about, **answer, answered=now)
+            messages.append(Outgoing(Queue.DECIDE, reply.model_dump(mode="json", exclude_defaults=True)))
         try:
-            self._broker.publish([Outgoing(Queue.DECIDE, reply.model_dump(mode="json"))])
+            with self._publishing:
+                self._broker.publish(messages)
         except Outage as outage:
             log.warning("publish_failed", reason=str(outage))
+
+
+def _tell(requests: Sequence[ReadRequest], answers: Sequence[Answer], started_ns: int) -> None:
+    meters().stage.labels(Queue.NLP).observe((time.time_ns() - started_ns) / 1e9)
+    for one, answer in zip(requests, answers, strict=True) if tracing.is_exporting() else ():
+        read: list[Extraction] = answer.get("extractions", [])
+        spent = [extraction.usage for extraction in read if extraction.usage]
+        attributes = {
+            "ticketplan.reading": answer["status"],
+            "gen_ai.request.model": read[0].model if read else None,
+            "gen_ai.usage.input_tokens": sum(usage.input_tokens for usage in spent),
+            "gen_ai.usage.output_tokens": sum(usage.output_tokens for usage in spent),
+            "ticketplan.model.milliseconds": sum(usage.milliseconds for usage in spent),
+        }
+        failure = None if answer["status"] in ("read", "unknown_questions") else answer["status"]
+        tracing.record("nlp", one.trace, started_ns, tracing.about(one.tenant, one.ticket) | attributes, failure)

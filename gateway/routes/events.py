@@ -50,6 +50,10 @@ async def submit_events(request: Request) -> Response:
         items, is_list = _read(body, services.config)
     else:
         items, is_list = await services.hearing.run(lambda: _read(body, services.config))
+    if traceparent := request.headers.get("traceparent"):
+        for item in items:
+            if isinstance(item, Arrival):
+                item.event.traceparent = item.event.traceparent or traceparent
     fates = await services.intake.take(request.state.caller.tenant, items)
     result = receipt(items, fates)
     if refused := [(number, fate.refused) for number, fate in enumerate(fates, 1) if fate.refused]:

@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, ClassVar, NamedTuple
+from datetime import datetime, timedelta
+from typing import Annotated, Any, ClassVar, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SecretStr
 
+from planner.durations import parse_duration
 from tickets.errors import TicketplanError
 from tickets.events import Event
 from tickets.work import TENANT_NAME
@@ -79,6 +80,10 @@ class FieldChanges:
     remove_tags: tuple[str, ...] = ()
 
 
+def _duration_or_off(written: object) -> timedelta | None:
+    return None if written is False or str(written).lower() == "off" else parse_duration(written)
+
+
 class Helpdesk(BaseModel):
     """A source of tickets. On its own it stands for a helpdesk that sends native events."""
 
@@ -90,6 +95,8 @@ class Helpdesk(BaseModel):
     tenant: str = Field("default", pattern=TENANT_NAME)
     secret: SecretStr | None = None
     """What its webhooks are signed with. Without one, every webhook is refused."""
+    silent_after: Annotated[timedelta | None, PlainValidator(_duration_or_off)] = timedelta(days=3)
+    """With no event for this long, it counts as silent. The default outlasts a weekend."""
 
     def verify(self, webhook: Webhook) -> None:
         """Raises NotAuthentic."""

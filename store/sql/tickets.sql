@@ -30,7 +30,7 @@ WITH recorded AS (
         AS w (ticket_id uuid, id uuid, queue text, payload json, due timestamptz, held_until timestamptz)
     ON CONFLICT (tenant_id, ticket_id) DO UPDATE
     SET id = excluded.id, queue = excluded.queue, payload = excluded.payload, due_at = excluded.due_at,
-        alive_at = excluded.alive_at, attempts = 0, attempted_at = NULL, delay_reason = NULL
+        alive_at = excluded.alive_at, attempts = 0, attempted_at = NULL, delay_reason = NULL, delayed_since = NULL
 ), rested AS (
     DELETE FROM work WHERE ticket_id = ANY (%(resting)s::uuid[])
 )

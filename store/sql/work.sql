@@ -21,24 +21,7 @@ WITH lost AS MATERIALIZED (
 UPDATE work SET alive_at = clock_timestamp() WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM lost))
 RETURNING ticket_id::text, id::text, queue, payload, alive_at, true AS again;
 
--- name: claim_first
--- Counts the first attempt of a batch. Locked rows are skipped, since waiting for several could deadlock.
--- The count need not wait for the disk: if Postgres dies before it is there, that was an outage.
-WITH named AS MATERIALIZED (
-    SELECT ticket_id, id FROM work WHERE ticket_id = ANY (%(tickets)s::uuid[]) AND id = ANY (%(ids)s::uuid[])
-), untried AS MATERIALIZED (
-    SELECT ticket_id FROM work
-    WHERE ticket_id = ANY (%(tickets)s::uuid[]) AND id = ANY (%(ids)s::uuid[]) AND attempts = 0
-    FOR UPDATE SKIP LOCKED
-), claimed AS (
-    UPDATE work SET attempts = 1, alive_at = greatest(alive_at, clock_timestamp())
-    WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM untried)) RETURNING ticket_id
-)
-SELECT id::text, ticket_id IN (SELECT ticket_id FROM claimed) AS first,
-       set_config('synchronous_commit', 'off', true) AS unsynced
-FROM named;
-
--- name: claim_again
+-- name: claim
 UPDATE work SET attempts = attempts + 1, alive_at = greatest(alive_at, clock_timestamp())
 WHERE ticket_id = %(ticket)s AND id = %(id)s RETURNING attempts;
 
@@ -55,6 +38,7 @@ WHERE ticket_id = %(ticket)s AND id = %(id)s;
 -- Back to waiting. `forgive` is for an outage, which uses up no attempts.
 UPDATE work
 SET alive_at = NULL, due_at = now() + %(by)s, delay_reason = %(reason)s,
+    delayed_since = coalesce(delayed_since, due_at),
     attempts = CASE WHEN %(forgive)s THEN 0 ELSE attempts END
 WHERE ticket_id = %(ticket)s AND id = %(id)s;
 

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from consumers.attempts import task_arguments
+from consumers.messages import task_arguments
 from tests.support.shop import AGENT, CUSTOMER, EMAIL, REFUND, changed, created, message, updated
 from tickets.work import Outgoing, Queue
 

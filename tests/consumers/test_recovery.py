@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from consumers.attempts import task_arguments
 from consumers.lifetime import Lifetime
+from consumers.messages import task_arguments
 from consumers.roles.clock import Clock
 from tests.support.shop import created
 from tests.support.waiting import wait_until

@@ -7,12 +7,12 @@ import json
 import uuid
 
 from actions.registry import installed_kinds
-from consumers.attempts import task_arguments
 from consumers.brokers.opening import open_broker
 from consumers.controlling import register
 from consumers.desk import Desk
 from consumers.lifetime import Lifetime
 from consumers.lines import call_next
+from consumers.messages import task_arguments
 from consumers.roles.actions import Actions
 from consumers.roles.decide import Decide
 from consumers.roles.effects import Effects

@@ -18,16 +18,25 @@ Port = Annotated[int, typer.Option(envvar="TICKETPLAN_PORT", min=0, max=65535, h
 def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -> None:
     """Run the HTTP gateway until SIGTERM. The workers do the work; `up` runs both."""
     listener = listen(host, port)
+    from consumers import tracing
+    from consumers.lifetime import Lifetime
+    from consumers.metrics import meters
     from gateway.server import server
+    from ticketplan.exposing import counting, exposing
     from ticketplan.logs import configure_logs
     from ticketplan.serving import wiring
 
     with listener, options.installation() as here:
         configure_logs(here.settings.log_level, "gateway")
-        gateway = server(wiring(here))
+        here.enter_context(counting(here.settings))
+        tracing.export_spans("gateway")
+        meters()
+        lifetime = Lifetime()
+        gateway = server(wiring(here), lifetime)
         # The server sends itself the signal again once it has shut down.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, gateway.handle_exit)
+        here.enter_context(exposing(here.settings, lifetime))
         if as_json:
             emit({"url": address_of(listener)})
         else:

@@ -27,10 +27,13 @@ def up(
 ) -> None:
     """Run the gateway and every role on this machine until stopped. Other commands in this home use its servers."""
     listener = listen(host, port)
+    from consumers import tracing
+    from consumers.lifetime import Lifetime
     from gateway.server import in_background
     from store import policies
     from ticketplan.checkpoints import worker_environment
     from ticketplan.cli.waiting import check_workers_can_start
+    from ticketplan.exposing import counting, exposing
     from ticketplan.logs import configure_logs
     from ticketplan.policy_files import load_to_run, unreadable_facts
     from ticketplan.presence import announce_workers
@@ -45,10 +48,14 @@ def up(
             with here.database.transaction(tenant) as transaction:
                 policies.publish(transaction, chosen, note="ticketplan up", by=getpass.getuser())
         here.enter_context(announce_workers(here.settings.home))
+        here.enter_context(counting(here.settings))
         signing = worker_environment(here.settings)
         crew = here.enter_context(Crew(here.database_url, here.broker_url, None, _CALL_GRACE, **signing))
         crew.hire(*Role)
         configure_logs(here.settings.log_level, "gateway")
+        tracing.export_spans("gateway")
+        lifetime = Lifetime()
+        here.enter_context(exposing(here.settings, lifetime, here.gauges()))
         url = address_of(listener)
         here.enter_context(in_background(wiring(here), listener))
         queue = here.broker.config.events_queue(tenant)
@@ -66,6 +73,8 @@ def up(
             show("Ctrl-C stops it.")
         while not stop.wait(0.25):
             crew.tend()
+            lifetime.pulse()
+        lifetime.stop()
         say("Stopping.")
 
 

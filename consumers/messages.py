@@ -1,0 +1,34 @@
+"""Reads the messages between roles. What is not ours is dropped."""
+
+import json
+from collections.abc import Iterable
+from typing import TypeVar
+
+import structlog
+
+from tickets.work import Delivery
+
+log = structlog.get_logger()
+
+D = TypeVar("D", bound=Delivery)
+
+
+def task_arguments(bodies: Iterable[bytes]) -> list[dict[str, object]]:
+    """The one argument of each Celery message."""
+    found = []
+    for body in bodies:
+        try:
+            found.append(dict(json.loads(body)[0][0]))
+        except (ValueError, LookupError, TypeError):
+            log.warning("foreign_message_dropped", size=len(body))
+    return found
+
+
+def validated(model: type[D], arguments: Iterable[object]) -> list[D]:
+    found = []
+    for argument in arguments:
+        try:
+            found.append(model.model_validate(argument))
+        except ValueError:
+            log.warning("invalid_message_dropped", expected=model.__name__)
+    return found

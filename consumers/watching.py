@@ -1,0 +1,125 @@
+"""What a transaction tells the operator: metrics, spans and log lines. It says nothing unless it commits."""
+
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import structlog
+
+from audit.records import Entry
+from consumers import tracing
+from consumers.engine.case import Case
+from consumers.metrics import SLA_ALARMS, meters
+from planner.policy import HAND_OFF
+from tickets.events import Event
+from tickets.keys import key_of
+from tickets.work import Delivery, Queue
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span
+
+log = structlog.get_logger()
+
+# What spans repeat of audit records. None of it is a customer's text.
+_ON_SPANS = {
+    "decision": {"status": "plan.status", "steps": "plan.steps", "stop": "plan.stop"},
+    "intent": {"action": "action", "do": "action.kind", "try": "action.try"},
+    "action": {"action": "action", "do": "action.kind", "outcome": "action.outcome"},
+}
+
+
+class _Cause(NamedTuple):
+    trace: str
+    began: float
+
+
+class Watch:
+    def __init__(self, tenant: str, queue: Queue | None) -> None:
+        self._tenant = tenant
+        self._queue = queue
+        self._stage = stage_of(queue)
+        self._started_ns = time.time_ns()
+        self._causes: dict[str, _Cause] = {}
+        self._waits: list[float] = []
+        self._roots: list[tuple[Span, dict[str, Any]]] = []
+
+    def event(self, case: Case, event: Event) -> None:
+        """Of several events for one ticket, the work belongs to the trace of the last."""
+        self._stage = "ingest"
+        about = {"cloudevents.event_type": event.type, "ticketplan.event": key_of(event.source, event.id)}
+        self._begin(case, event.traceparent, about)
+
+    def delivery(self, case: Case, delivery: Delivery, *, queued: bool = True) -> None:
+        if delivery.trace and delivery.began:
+            self._causes[case.ticket.key] = _Cause(delivery.trace, delivery.began)
+        if queued:
+            self._waits.append((case.now - delivery.sent).total_seconds())
+
+    def pass_on(self, case: Case) -> None:
+        """Work that no event caused, as after a timer or an approval, begins a trace of its own."""
+        if case.work:
+            cause = self._causes.get(case.ticket.key) or self._begin(case, None, {})
+            case.work.payload.update(trace=cause.trace, began=cause.began)
+
+    def committed(self, cases: Iterable[Case]) -> None:
+        seconds = (time.time_ns() - self._started_ns) / 1e9
+        meters().stage.labels(self._stage).observe(seconds)
+        if self._waits:
+            waits = meters().queue_wait.labels(self._queue)
+            for wait in self._waits:
+                waits.observe(max(wait, 0))
+        for span, attributes in self._roots:
+            tracing.end(span, attributes)
+        for case in cases:
+            cause = self._causes.get(case.ticket.key)
+            for entry in case.entries:
+                _count(entry)
+                if entry.kind in ("alert", "parked"):
+                    log.warning(entry.kind, **self._ids(case, cause), **entry.data)
+            if cause and self._queue:
+                self._tell_of_step(case, cause, seconds)
+
+    def _begin(self, case: Case, parent: object, attributes: dict[str, Any]) -> _Cause:
+        trace, span = tracing.begin(self._stage, parent, self._started_ns)
+        if span:
+            self._roots.append((span, tracing.about(self._tenant, case.ticket.key) | attributes))
+        cause = self._causes[case.ticket.key] = _Cause(trace, case.now.timestamp())
+        return cause
+
+    def _tell_of_step(self, case: Case, cause: _Cause, seconds: float) -> None:
+        if tracing.is_exporting():
+            attributes = tracing.about(self._tenant, case.ticket.key)
+            for entry in case.entries:
+                names = _ON_SPANS.get(entry.kind, {})
+                attributes |= {f"ticketplan.{name}": entry.data.get(key) for key, name in names.items()}
+            tracing.record(self._stage, cause.trace, self._started_ns, attributes)
+        if case.ticket.work is None:
+            took = max(case.now.timestamp() - cause.began, 0) + seconds
+            meters().end_to_end.observe(took)
+            log.info("ticket_at_rest", **self._ids(case, cause), standing=case.ticket.standing, seconds=round(took, 3))
+
+    def _ids(self, case: Case, cause: _Cause | None) -> dict[str, str | None]:
+        return tracing.ids(self._tenant, case.ticket.key, cause.trace if cause else None)
+
+
+def stage_of(queue: Queue | None) -> str:
+    """The answers to the NLP queue's work are taken by decide."""
+    return "wake" if queue is None else Queue.DECIDE.value if queue == Queue.NLP else queue.value
+
+
+def _count(entry: Entry) -> None:
+    data = entry.data
+    if entry.kind == "action":
+        if data["action"] == HAND_OFF and "reason" in data:
+            meters().hand_offs.labels(data["reason"]).inc()
+        else:
+            meters().actions.labels(data["do"] or "none", data["outcome"]).inc()
+    elif entry.kind == "decision":
+        meters().plans.labels(data["status"]).inc()
+    elif entry.kind == "extraction":
+        unsure = any(len(fact["plausible"]) > 1 for fact in data.get("facts", {}).values())
+        meters().readings.labels("unreadable" if "unreadable" in data else "unsure" if unsure else "sure").inc()
+    elif entry.kind == "clocks":
+        for name, state in data["after"].items():
+            if name.startswith("sla.") and state in SLA_ALARMS and data["before"].get(name) != state:
+                meters().sla.labels(name.removeprefix("sla."), state).inc()
