@@ -1,5 +1,6 @@
 """`update`, `note` and `reply`, on Ticketplan's own copy of the ticket."""
 
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
@@ -45,8 +46,12 @@ class Update(_Fields):
             raise ValueError("name a field to change, such as priority, status or team")
         return self
 
+    @cached_property
+    def _written(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True)
+
     def change(self, scope: Scope) -> Change:
-        fields = render_tree(self.model_dump(mode="json", exclude_unset=True), scope)
+        fields = render_tree(self._written, scope)
         added, removed = ([str(tag) for tag in fields.pop(name, ())] for name in ("add_tags", "remove_tags"))
         if added or removed:
             tags = dict.fromkeys([*(scope["ticket"]["tags"] if self.tags is None else fields["tags"]), *added])

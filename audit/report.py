@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from planner.policy import Policy
-from store import policies
+from store import policies, terms
 from store.database import Transaction
 from tickets.clocks import sla_of
 from tickets.comparing import Verdict, judge, only_by_people
@@ -104,7 +104,7 @@ def report(
     transaction: Transaction, since: datetime | None = None, until: datetime | None = None, source: str | None = None
 ) -> dict[str, Any]:
     """Of the tickets that were opened from `since` and before `until`. Use a snapshot transaction."""
-    terms, policy, counts = transaction.row("session.terms"), cache(partial(policies.load, transaction)), _Report()
+    current, policy, counts = terms.read(transaction), cache(partial(policies.load, transaction)), _Report()
     span = {"since": since and timestamp(since), "until": until and timestamp(until)}
     for row in transaction.stream("tickets.opened_between", source=source, **span):
         ticket = Ticket.model_validate_json(row.state)
@@ -113,7 +113,7 @@ def report(
             counts.compare(ticket)
         # The facts of a ticket that was never planned for are not known, and so neither is its SLA.
         if ticket.facts and not ticket.merged:
-            counts.count_targets(ticket, policy(ticket.pinned_policy or terms.policy), terms.now)
+            counts.count_targets(ticket, policy(ticket.pinned_policy or current.policy), current.now)
     return span | counts.to_json()
 
 

@@ -131,4 +131,4 @@ class Attempts(Generic[D]):
         """Tells the sweeper that older messages have been overtaken. All workers write one row, so not often."""
         if time.monotonic() >= self._next_progress:
             self.in_transaction("", partial(work.note_progress, queue=self._queue, sent=sent))
-            self._next_progress = time.monotonic() + 0.5
+            self._next_progress = time.monotonic() + 1

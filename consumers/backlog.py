@@ -60,7 +60,7 @@ def sources(transaction: Transaction, helpdesks: Iterable[Helpdesk]) -> list[Sou
     if not own:
         return []
     heard, polls = dict(transaction.rows("backlog.sources")), polling.progress(transaction)
-    known, now = controls.current(transaction).helpdesks, transaction.row("session.terms").now
+    known, now = controls.current(transaction).helpdesks, transaction.row("session.now").now
     found = []
     for one in own:
         since = heard.get(one.name) or (known[one.name].cut_over if one.name in known else now)

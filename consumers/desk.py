@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import cache, partial
 
 import structlog
 
@@ -15,7 +16,7 @@ from consumers.engine.case import Case, Playbook
 from consumers.engine.routing import tell_duplicates
 from consumers.watching import Watch
 from helpdesks.connectors.base import Helpdesk
-from store import controls, customers, policies, tickets, work
+from store import policies, terms, tickets, work
 from store.commons import StoredCommons
 from store.database import Database, Transaction
 from tickets.errors import Outage
@@ -46,11 +47,10 @@ class Desk:
     def session(self, tenant: str, freed: Queue | None = None) -> Iterator["Session"]:
         """`freed` is the queue whose work this finishes: waiting work takes the places under the tenant's cap."""
         watch = Watch(tenant, freed)
-        with self.database.transaction(tenant) as transaction:
+        with self.database.transaction(tenant, by_key=True) as transaction:
             session = Session(self, transaction, watch)
             yield session
-            queues = session.save() | ({freed} if freed else set())
-            messages = work.release(transaction, queues, self.config.tenant_cap) if queues else []
+            messages = session.save(work.Places(self.config.tenant_cap, freed))
         self.publish(messages)
         if session.changed:
             watch.committed(session.changed)
@@ -102,20 +102,21 @@ class Session:
         """Lock the tickets. Call it once: a second set of locks could deadlock."""
         locked = tickets.lock(self.transaction, keys)
         # Read after the locks are held, so that the policy, the records and the time are not from before the wait.
-        terms = self.transaction.row("session.terms")
-        now, rules = terms.now + self._desk.ahead, controls.parsed(terms.controls)
-        commons = StoredCommons(self.transaction, now, any_bounce=terms.any_bounce)
-        states = [one.ticket for one in locked]
-        requesters = customers.requesters(self.transaction, states) if with_requesters else [{} for _ in locked]
-        once = tickets.StoredOnceKeys(self.transaction)
+        read = terms.read(self.transaction, [one.ticket for one in locked] if with_requesters else ())
+        now, requesters = read.now + self._desk.ahead, read.requesters or [{} for _ in locked]
+        commons = StoredCommons(self.transaction, now, any_bounce=read.any_bounce)
+        once, playbooks = (
+            tickets.StoredOnceKeys(self.transaction),
+            cache(partial(self._desk.playbook, self.transaction)),
+        )
         self._opened = [
-            (one, Case(one.ticket, requester, now, terms.policy, self._playbook, once, commons, rules))
+            (one, Case(one.ticket, requester, now, read.policy, playbooks, once, commons, read.controls))
             for one, requester in zip(locked, requesters, strict=True)
         ]
         return {one.key: case for one, case in self._opened}
 
-    def save(self) -> set[Queue]:
-        """Gives the queues that have new work."""
+    def save(self, places: work.Places) -> list[Outgoing]:
+        """Gives the messages to publish after the commit."""
         changed = []
         for locked, case in self._opened:
             if case.touched:
@@ -127,8 +128,5 @@ class Session:
                 locked.work = case.work
                 changed.append(locked)
         if changed:
-            tickets.save(self.transaction, changed)
-        return {one.work.queue for one in changed if one.work}
-
-    def _playbook(self, policy_hash: str) -> Playbook:
-        return self._desk.playbook(self.transaction, policy_hash)
+            return tickets.save(self.transaction, changed, places)
+        return work.release(self.transaction, [places.freed], places.cap) if places.freed else []

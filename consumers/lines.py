@@ -7,7 +7,7 @@ from consumers.desk import Desk, Session
 from consumers.engine.gates import room
 from consumers.engine.intake import nudge
 from consumers.engine.routing import hear_of_original
-from store import controls
+from store import terms
 from store.commons import StoredCommons
 from tickets.lines import Line
 
@@ -18,9 +18,9 @@ def call_next(desk: Desk, tenant: str) -> bool:
         untold = [row.ticket_id for row in transaction.rows("links.untold", limit=BATCH)]
         turns = {}
         if lines := transaction.rows("places.lines"):
-            terms = transaction.row("session.terms")
-            now = terms.now + desk.ahead
-            rules, commons = controls.parsed(terms.controls), StoredCommons(transaction, now)
+            current = terms.read(transaction)
+            now = current.now + desk.ahead
+            rules, commons = current.controls, StoredCommons(transaction, now)
             for key, text in lines:
                 if free := room(line := Line.from_text(text), rules, commons, now):
                     rows = transaction.rows("places.next", line=key, room=free, limit=BATCH)

@@ -1,10 +1,10 @@
 """Reads the messages between roles. What is not ours is dropped."""
 
-import json
 from collections.abc import Iterable
 from typing import TypeVar
 
 import structlog
+from pydantic_core import from_json
 
 from tickets.work import Delivery
 
@@ -18,7 +18,7 @@ def task_arguments(bodies: Iterable[bytes]) -> list[dict[str, object]]:
     found = []
     for body in bodies:
         try:
-            found.append(dict(json.loads(body)[0][0]))
+            found.append(dict(from_json(body)[0][0]))
         except (ValueError, LookupError, TypeError):
             log.warning("foreign_message_dropped", size=len(body))
     return found

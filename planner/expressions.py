@@ -9,6 +9,7 @@ from typing import Any, Final, NamedTuple
 from jinja2 import Template, TemplateSyntaxError, UndefinedError, nodes
 
 from planner.errors import TemplateError
+from planner.memo import Memo
 from planner.sandbox import RUN, SANDBOX, EscapeFailed, Run, limit_text
 from planner.syntax import Checked, parse
 from planner.values import Value
@@ -34,15 +35,26 @@ MISSING: Final = _Missing.MISSING
 class _Compiled(NamedTuple):
     template: Template
     is_one_value: bool
+    memo: Memo
 
 
 def evaluate(expr: str, scope: Scope) -> object:
     """The expression's value, or MISSING if it uses a missing value or fails in any other way."""
     try:
-        value = _value(compile_source(expr, True).template, scope)
+        compiled = compile_source(expr, True)
     except TemplateError:
         return MISSING
-    return MISSING if value is None else value
+    inputs = compiled.memo.inputs(scope)
+    value = compiled.memo.values.get(inputs)
+    if value is None:
+        try:
+            value = _value(compiled.template, scope)
+        except TemplateError:
+            value = None
+        value = MISSING if value is None else value
+        if inputs is not None and isinstance(value, Value | _Missing):
+            compiled.memo.keep(inputs, value)
+    return value
 
 
 def render(template: str, scope: Scope, escape: Callable[[object], str] = str) -> str:
@@ -60,7 +72,7 @@ def render_tree(value: Any, scope: Scope) -> Any:
     if isinstance(value, str):
         if not is_template(value):
             return value
-        template, is_one_value = compile_source(value, False)
+        template, is_one_value, _ = compile_source(value, False)
         return _as_json(_value(template, scope)) if is_one_value else _run(template, scope, str)
     if isinstance(value, list | tuple):
         return [render_tree(item, scope) for item in value]
@@ -88,9 +100,10 @@ def compile_source(source: str, expression: bool) -> _Compiled:
     # Jinja tries to work out constants as it compiles. With no work allowed, every attempt ends at once.
     token = RUN.set(Run(escape=_not_while_compiling, work_left=0))
     try:
+        memo = Memo(tree)
         Checked(expression=expression).visit(tree)
         tree.set_lineno(1).set_environment(SANDBOX)
-        return _Compiled(SANDBOX.from_string(tree), is_one_value)
+        return _Compiled(SANDBOX.from_string(tree), is_one_value, memo)
     except TemplateSyntaxError as error:
         raise TemplateError(str(error.message)) from None
     except (RecursionError, SyntaxError, MemoryError):

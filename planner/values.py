@@ -17,7 +17,10 @@ def same(one: object, other: object) -> bool:
 
 
 def among(value: object, values: Iterable[object]) -> bool:
-    return any(value == other and type(value) is type(other) for other in values)
+    for other in values:  # noqa: SIM110 (a generator takes three times as long, for every fact of every step)
+        if value == other and type(value) is type(other):
+            return True
+    return False
 
 
 def spell(value: object) -> str:

@@ -2,11 +2,13 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import psycopg
+from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import namedtuple_row
 from pydantic_core import to_json
@@ -46,14 +48,14 @@ def _outage(error: psycopg.Error) -> Outage:
 class Transaction:
     """Runs named SQL as the application's role, for one tenant."""
 
-    def __init__(self, connection: Connection, tenant: str) -> None:
-        self.connection = connection
+    def __init__(self, cursor: psycopg.Cursor[Any], tenant: str) -> None:
+        self.connection: Connection = cursor.connection
         self.tenant = tenant
+        self._cursor = cursor
 
     def rows(self, name: str, /, **parameters: object) -> list[Any]:
-        with self.connection.cursor(row_factory=namedtuple_row) as cursor:
-            cursor.execute(query(name), {"tenant": self.tenant, **parameters})
-            return cursor.fetchall() if cursor.description else []
+        self._cursor.execute(query(name), {"tenant": self.tenant, **parameters})
+        return self._cursor.fetchall() if self._cursor.rownumber is not None else []
 
     def row(self, name: str, /, **parameters: object) -> Any:
         """The first row, or None."""
@@ -71,6 +73,26 @@ def as_json(rows: object) -> str:
     return to_json(rows).decode()
 
 
+def as_keys(keys: Iterable[str]) -> str:
+    """An array of UUIDs. The driver would look at each for what to quote, which costs as much as the query."""
+    return f"{{{','.join(keys)}}}"
+
+
+@lru_cache(maxsize=1024)
+def _entering(tenant: str, snapshot: bool, by_key: bool) -> bytes:
+    """Several statements in one trip, which leaves no room for parameters."""
+    statements = sql.SQL((query("session.enter") + b"\n" + query("session.by_key") * by_key).decode())
+    isolation = sql.SQL("REPEATABLE READ" if snapshot else "READ COMMITTED")
+    return statements.format(isolation=isolation, tenant=tenant, patience="0" if snapshot else "60s").as_bytes()
+
+
+def _roll_back(connection: Connection) -> None:
+    try:
+        connection.rollback()
+    except psycopg.Error:
+        connection.close()
+
+
 class Database:
     """Holds one connection for each process and thread, opened on first use and again after it breaks."""
 
@@ -79,18 +101,24 @@ class Database:
         self._connections: dict[tuple[int, int], Connection] = {}
 
     @contextmanager
-    def transaction(self, tenant: str, *, snapshot: bool = False) -> Iterator[Transaction]:
-        """With `snapshot`, every statement sees the same moment, and the reader may take its time."""
+    def transaction(self, tenant: str, *, snapshot: bool = False, by_key: bool = False) -> Iterator[Transaction]:
+        """With `snapshot`, every statement sees the same moment, and the reader may take its time.
+
+        With `by_key`, every statement goes through an index, and is planned only once.
+        """
         owner = os.getpid(), threading.get_ident()
         connection = self._connections.get(owner)
         if connection is None or connection.closed:
             connection = self._connections[owner] = connect(self._url)
         try:
-            connection.isolation_level = psycopg.IsolationLevel["REPEATABLE_READ" if snapshot else "READ_COMMITTED"]
-            with connection.transaction():
-                transaction = Transaction(connection, tenant)
-                transaction.rows("session.enter", patience="0" if snapshot else "60s")
-                yield transaction
+            with connection.cursor(row_factory=namedtuple_row) as cursor:
+                try:
+                    cursor.execute(_entering(tenant, snapshot, by_key), prepare=False)
+                    yield Transaction(cursor, tenant)
+                except BaseException:
+                    _roll_back(connection)
+                    raise
+            connection.commit()
         except psycopg.Error as error:
             if connection.closed or isinstance(error, psycopg.errors.ReadOnlySqlTransaction | psycopg.errors.DiskFull):
                 connection.close()

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from store.database import Transaction, as_json
+from store import work
+from store.database import Transaction, as_json, as_keys
 from store.users import DRY
 from tickets.errors import Unusable
 from tickets.events import PRIORITIES
 from tickets.keys import key_of
 from tickets.ticket import Ticket
-from tickets.work import KEY, Work
+from tickets.work import KEY, Outgoing, Work
+
+_NO_PLACES = work.Places(cap=0)
 
 
 @dataclass
@@ -46,33 +49,51 @@ def lock(transaction: Transaction, keys: Iterable[str]) -> list[Locked]:
             row.audit_seq,
             row.audit_head,
         )
-        for row in transaction.rows("tickets.lock", ids=list(keys))
+        for row in transaction.rows("tickets.lock", ids=as_keys(sorted(set(keys))))
     ]
 
 
-def save(transaction: Transaction, changed: Sequence[Locked]) -> None:
-    states = [
-        {
-            "id": one.key,
-            "state": one.ticket.model_dump_json(exclude_defaults=True),
-            "standing": one.ticket.standing,
-            "asking": one.ticket.asking,
-            "holder": (holder := one.ticket.holder) and DRY * (not one.ticket.live) + holder,
-            "audit_seq": one.audit_seq,
-            "audit_head": one.audit_head,
-        }
-        for one in changed
-    ]
-    transaction.rows(
+def save(transaction: Transaction, changed: Sequence[Locked], places: work.Places = _NO_PLACES) -> list[Outgoing]:
+    """Gives the messages to publish after the commit. Without `places`, the clock will send the work."""
+    new = {one.key: one.work for one in changed if one.work and not one.work.held_until}
+    # Work that follows work in the same queue takes over its place.
+    staying = {key for key, one in new.items() if one.queue == places.freed and not one.due}
+    queues = {one.queue for key, one in new.items() if key not in staying}
+    if places.freed and any(one.key not in staying and not (one.work and one.work.held_until) for one in changed):
+        queues.add(places.freed)
+    saved = transaction.row(
         "tickets.save",
-        ids=[one.key for one in changed],
-        tickets=as_json(states),
-        records=as_json([row for one in changed for row in one.records]),
+        tickets=as_json(list(map(_columns, changed))),
+        states="\n".join(one.ticket.model_dump_json(exclude_defaults=True) for one in changed),
+        records=as_json([row | {"body": None} for one in changed for row in one.records]),
+        bodies="\n".join(row["body"] for one in changed for row in one.records),
         attachments=as_json([row for one in changed for row in one.attachments]),
         messages=as_json([row for one in changed for row in one.messages]),
-        work=as_json([vars(one.work) | {"ticket_id": one.key} for one in changed if one.work]),
-        resting=[one.key for one in changed if one.ticket.work is None],
+        work=as_json([vars(o.work) | {"ticket_id": o.key, "stays": o.key in staying} for o in changed if o.work]),
+        resting=as_keys(one.key for one in changed if one.ticket.work is None),
+        queues=as_keys(queues),
+        room=places.cap - len(new),
     )
+    _save_waits(transaction, changed)
+    sent = [key for key, one in new.items() if key in staying or (saved.calm and not one.due)]
+    messages = [work.message(transaction.tenant, key, new[key], saved.sent) for key in sent]
+    if places.cap and (len(sent) < len(new) or not saved.calm):
+        messages += work.release(transaction, queues, places.cap)
+    return messages
+
+
+def _columns(one: Locked) -> dict[str, Any]:
+    return {
+        "id": one.key,
+        "standing": one.ticket.standing,
+        "asking": one.ticket.asking,
+        "holder": (holder := one.ticket.holder) and DRY * (not one.ticket.live) + holder,
+        "audit_seq": one.audit_seq,
+        "audit_head": one.audit_head,
+    }
+
+
+def _save_waits(transaction: Transaction, changed: Sequence[Locked]) -> None:
     if moved := {one.key: one.ticket.alarm for one in changed if one.ticket.alarm != one.alarm_when_locked}:
         times = {key: alarm for key, alarm in moved.items() if alarm}
         transaction.rows("alarms.set", ids=list(times), times=list(times.values()), cleared=list(moved.keys() - times))

@@ -2,10 +2,18 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from store.database import Transaction
-from tickets.work import Delivery, Outgoing, Queue
+from tickets.work import Delivery, Outgoing, Queue, Work
+
+
+class Places(NamedTuple):
+    """A tenant's places in the queues."""
+
+    cap: int
+    freed: Queue | None = None
+    """The queue in which each of the saved tickets has held one until now."""
 
 
 def release(transaction: Transaction, queues: Iterable[Queue], cap: int) -> list[Outgoing]:
@@ -47,13 +55,13 @@ def progress(transaction: Transaction) -> dict[str, datetime]:
     return dict(transaction.rows("work.progress"))
 
 
+def message(tenant: str, ticket: str, work: Work, sent: datetime, *, again: bool = False) -> Outgoing:
+    names = {"tenant": tenant, "ticket": ticket, "work": work.id, "sent": sent.isoformat(), "again": again}
+    return Outgoing(work.queue, work.payload | names)
+
+
 def _outgoing(transaction: Transaction, rows: list[Any]) -> list[Outgoing]:
     return [
-        Outgoing(
-            Queue(row.queue),
-            row.payload
-            | {"tenant": transaction.tenant, "ticket": row.ticket_id, "work": row.id}
-            | {"sent": row.alive_at.isoformat(), "again": row.again},
-        )
-        for row in sorted(rows, key=lambda row: row.alive_at)
+        message(transaction.tenant, ticket, Work(Queue(queue), payload, id=work), sent, again=again)
+        for ticket, work, queue, payload, sent, again in sorted(rows, key=lambda row: row.alive_at)
     ]

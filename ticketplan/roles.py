@@ -79,6 +79,8 @@ def _loop(role: Role, installation: "Installation", lifetime: Lifetime) -> Run:
 def _repeat(lifetime: Lifetime, turn: Callable[[], None]) -> int:
     # All that start-up made lives for good, and the collector would walk it again and again.
     gc.freeze()
+    # A batch is freed as a whole when it is done. At the default, the collector would walk it several times first.
+    gc.set_threshold(50_000)
     lifetime.run(turn, ready=partial(log.info, "worker_ready"))
     return 0
 

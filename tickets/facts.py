@@ -1,8 +1,7 @@
 """Merges the stored ticket, the customer record and the model's readings into facts, each with its origin."""
 
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from planner.expressions import TemplateError, evaluate, render_tree
 from planner.policy import Action, Fact, Policy
@@ -20,8 +19,7 @@ _WRITES_KEPT = 50
 Origin = Literal["person", "record", "model", "agent", "simulated", "default", "unknown"]
 
 
-@dataclass(frozen=True, slots=True)
-class Belief:
+class Belief(NamedTuple):
     value: Value | None
     origin: Origin
     confidence: float | None = None
@@ -32,8 +30,7 @@ class Belief:
     by: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     """A ticket as the policy sees it at one moment."""
 
     beliefs: dict[str, Belief]

@@ -1,11 +1,11 @@
 """What the roles ask of a broker. Every method raises Outage while the broker is away, and reconnects by itself."""
 
-import json
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+from pydantic_core import to_json
 
 from consumers.config import ConsumerConfig
 from tickets.errors import Outage
@@ -62,6 +62,10 @@ class Broker(ABC):
         """How many seconds the first of them has waited, if the broker can tell."""
         return None
 
+    def risks(self, tenants: Sequence[str]) -> list[str]:
+        """How the broker's set-up could lose events, each with its remedy."""
+        return []
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -77,17 +81,11 @@ def task_name(queue: Queue) -> str:
 
 
 def as_task(message: Outgoing) -> tuple[dict[str, Any], bytes]:
-    """The headers and body of a Celery protocol 2 message."""
-    task_id = str(uuid.uuid4())
-    timeout = message.body.get("timeout")
-    headers = {
-        "lang": "py",
-        "task": task_name(message.queue),
-        "id": task_id,
-        "root_id": task_id,
-        "timelimit": [timeout and timeout + _HARD_LIMIT_MARGIN, None],
+    """The headers and body of a Celery protocol 2 message. Each header is paid for at every step, so there are few."""
+    headers: dict[str, Any] = {"task": task_name(message.queue), "id": message.body["work"]}
+    if timeout := message.body.get("timeout"):
+        headers["timelimit"] = [timeout + _HARD_LIMIT_MARGIN, None]
+    if message.queue in (Queue.NLP, Queue.EFFECTS):
         # Celery logs these in place of the arguments, which can hold a customer's text.
-        "argsrepr": "(...)",
-        "kwargsrepr": "{}",
-    }
-    return headers, json.dumps([[message.body], {}, {}], separators=(",", ":")).encode()
+        headers |= {"argsrepr": "(...)", "kwargsrepr": "{}"}
+    return headers, to_json([[message.body], {}, {}])

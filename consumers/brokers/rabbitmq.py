@@ -10,6 +10,7 @@ from typing import Any
 import amqp
 import kombu
 from amqp.exceptions import AMQPError, NotFound
+from amqp.method_framing import frame_writer
 
 from consumers.brokers.base import Broker, IncomingEvent, as_task
 from consumers.config import ConsumerConfig
@@ -23,11 +24,39 @@ _RUN_HEADER = "x-ticketplan-run"
 _PATIENCE = 30
 
 
+class _Writer:
+    """Lets many messages leave in one write. Each write wakes the broker, which costs more than the message."""
+
+    _transport: Any
+    _held: bytearray | None = None
+
+    def attach(self, connection: Any, transport: Any) -> Any:
+        self._transport = transport
+        return frame_writer(connection, self)
+
+    def write(self, frames: bytes) -> None:
+        if self._held is None:
+            self._transport.write(frames)
+        else:
+            self._held += frames
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        held = self._held = bytearray()
+        try:
+            yield
+        finally:
+            self._held = None
+        self._transport.write(held)
+
+
 class RabbitBroker(Broker):
     def __init__(self, config: ConsumerConfig) -> None:
         super().__init__(config)
+        self._writer = _Writer()
+        options = {"write_timeout": _PATIENCE, "frame_writer": self._writer.attach}
         self._settings = kombu.Connection(
-            config.broker_url.get_secret_value(), connect_timeout=5, transport_options={"write_timeout": _PATIENCE}
+            config.broker_url.get_secret_value(), connect_timeout=5, transport_options=options
         )
         self._connection: Any = None
         self._channel: Any = None
@@ -41,6 +70,8 @@ class RabbitBroker(Broker):
         try:
             if self._connection is None:
                 self._connection = self._settings.transport.establish_connection()
+                # Otherwise the library looks for that notice before every message.
+                self._connection.client_properties.get("capabilities", {}).pop("connection.blocked", None)
                 self._channel = self._open_channel()
                 self._channel.basic_qos(0, self.config.batch_size * 2, False)
             yield self._channel
@@ -107,14 +138,16 @@ class RabbitBroker(Broker):
         for queue in {message.queue for message in messages} - self._declared:
             self.depth(queue)
         # Neither persistent nor confirmed: the sweeper sends again whatever the broker loses.
-        with self._reaching() as channel:
+        with self._reaching() as channel, self._writer.together():
+            # A write alone would not show that the broker has hung up.
+            with suppress(TimeoutError):
+                self._connection.drain_events(timeout=0)
             for message in messages:
                 headers, body = as_task(message)
                 task = amqp.Message(
                     body,
                     content_type="application/json",
                     content_encoding="utf-8",
-                    correlation_id=headers["id"],
                     application_headers=headers,
                 )
                 channel.basic_publish(task, routing_key=self.config.queue_name(message.queue))

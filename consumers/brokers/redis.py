@@ -5,7 +5,6 @@ directly. The lists have no acknowledgement: Postgres holds the work, and the sw
 """
 
 import base64
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from typing import Any
 
 import redis
 import structlog
+from pydantic_core import from_json, to_json
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -116,10 +116,9 @@ class RedisBroker(Broker):
         for message in messages:
             name = self.config.queue_name(message.queue)
             by_queue[name].append(_envelope(message, name))
-        with self._reaching(), self._redis.pipeline(transaction=False) as pipeline:
+        with self._reaching():
             for name, envelopes in by_queue.items():
-                pipeline.lpush(name, *envelopes)
-            pipeline.execute()
+                self._redis.lpush(name, *envelopes)
 
     def receive(self, queue: Queue, wait: float) -> list[bytes]:
         with self._reaching():
@@ -142,13 +141,29 @@ class RedisBroker(Broker):
         # An entry's id begins with the milliseconds at which it was added.
         return max(0.0, seconds + micros / 1e6 - int(first[0][0].partition(b"-")[0]) / 1000) if first else None
 
+    def risks(self, tenants: Sequence[str]) -> list[str]:
+        with self._reaching():
+            # Not CONFIG GET, which hosted servers forbid.
+            info = self._redis.info()
+            types = {name: self._redis.type(name) for name in map(self.config.events_queue, tenants)}
+        risks = [
+            f"The key {name} is a {kind.decode()}, and is not read. Delete it, and publish with XADD."
+            for name, kind in types.items()
+            if kind not in (b"stream", b"none")
+        ]
+        if info.get("maxmemory") and info.get("maxmemory_policy", "").startswith("allkeys"):
+            risks.append("Redis drops events when it is full. Set `maxmemory-policy noeviction`.")
+        if not info.get("aof_enabled", True):
+            risks.append("Redis forgets waiting events when it restarts. Set `appendonly yes`.")
+        return risks
+
     def close(self) -> None:
         self._redis.close()
 
 
-def _envelope(message: Outgoing, queue_name: str) -> str:
+def _envelope(message: Outgoing, queue_name: str) -> bytes:
     headers, body = as_task(message)
-    return json.dumps(
+    return to_json(
         {
             "body": base64.b64encode(body).decode(),
             "content-encoding": "utf-8",
@@ -166,6 +181,6 @@ def _envelope(message: Outgoing, queue_name: str) -> str:
 
 def _body(envelope: bytes) -> bytes:
     try:
-        return base64.b64decode(json.loads(envelope)["body"])
+        return base64.b64decode(from_json(envelope)["body"])
     except (ValueError, KeyError, TypeError):
         return envelope  # Not ours. The consumer says so and goes on.

@@ -14,7 +14,7 @@ from gateway.guard import Visit, Visiting, needs, router
 from gateway.naming import Named, TicketName
 from gateway.paging import Page, Paged
 from gateway.problems import Problem
-from store import customers
+from store import terms
 from store.database import Transaction
 from tickets.people import User, why_not_approver
 from tickets.summary import approval_json, open_approvals
@@ -99,4 +99,4 @@ def _answer(visit: Visit, name: TicketName, approval_id: str, act: Act, *, grant
 def _why_not(transaction: Transaction, caller: Caller, user: User, approval: Approval, ticket: Ticket) -> str | None:
     if approval.role is None and approval.person is None and Scope.WORK not in caller.scopes:
         return "it names nobody, so it needs the scope work"
-    return why_not_approver(user, approval, ticket, *customers.requesters(transaction, [ticket]))
+    return why_not_approver(user, approval, ticket, *terms.read(transaction, [ticket]).requesters)

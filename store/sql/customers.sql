@@ -6,9 +6,9 @@ ON CONFLICT (tenant_id, id) DO UPDATE SET email_key = c.email_key
 RETURNING id::text, record::text;
 
 -- name: save
-UPDATE customers c SET record = n.record, email_key = n.email_key
-FROM json_to_recordset(%(rows)s::json) AS n (id uuid, email_key uuid, record json)
-WHERE c.id = n.id AND c.id = ANY (%(ids)s::uuid[]);
+INSERT INTO customers (tenant_id, id, email_key, record)
+SELECT %(tenant)s, * FROM json_to_recordset(%(rows)s::json) AS n (id uuid, email_key uuid, record json)
+ON CONFLICT (tenant_id, id) DO UPDATE SET email_key = excluded.email_key, record = excluded.record;
 
 -- name: find
 SELECT id::text, email_key::text, record::text FROM customers WHERE id = ANY (%(ids)s::uuid[])

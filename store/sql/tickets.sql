@@ -4,16 +4,26 @@ SELECT %(tenant)s, id, source, subject FROM json_to_recordset(%(rows)s::json) AS
 ORDER BY id ON CONFLICT DO NOTHING;
 
 -- name: lock
--- One writer for each ticket. Key order keeps two batches from deadlocking.
-SELECT id::text, source, subject, state::text, audit_seq, audit_head
-FROM tickets t WHERE t.id = ANY (%(ids)s::uuid[]) ORDER BY t.id FOR NO KEY UPDATE;
+-- One writer for each ticket. The keys come sorted, which keeps two batches from deadlocking.
+-- Asking for an order makes the key's index win even while the table is empty, when any other would do as well.
+SELECT found.* FROM unnest(%(ids)s::uuid[]) AS key, LATERAL (
+    SELECT id::text, source, subject, state::text, audit_seq, audit_head FROM tickets t
+    WHERE t.id = ANY (ARRAY[key]) ORDER BY t.id FOR NO KEY UPDATE) found;
 
 -- name: save
 -- The state, its audit records and its next work, in one statement.
-WITH recorded AS (
+-- States and records come as JSON Lines. As strings inside JSON, they would be read three times over.
+-- New work is sent at once if the queues are calm: they have room for all of it, and nothing waits that it would overtake.
+WITH door AS MATERIALIZED (
+    SELECT clock_timestamp() AS sent, NOT EXISTS (
+        SELECT FROM unnest(%(queues)s::text[]) AS q (queue)
+        WHERE (SELECT min(due_at) FROM work w WHERE w.queue = q.queue AND alive_at IS NULL) <= now()
+           OR (SELECT count(*) FROM work w WHERE w.queue = q.queue AND alive_at IS NOT NULL) > %(room)s::integer) AS calm
+), recorded AS (
     INSERT INTO audit_records (tenant_id, ticket_id, seq, kind, body, hash)
     SELECT %(tenant)s, ticket_id, seq, kind, body, hash
-    FROM json_to_recordset(%(records)s::json) AS r (ticket_id uuid, seq integer, kind text, body text, hash text)
+    FROM ROWS FROM (json_to_recordset(%(records)s::json) AS (ticket_id uuid, seq integer, kind text, hash text),
+                    unnest(string_to_array(%(bodies)s, chr(10)))) AS r (ticket_id, seq, kind, hash, body)
 ), attached AS (
     INSERT INTO audit_attachments (tenant_id, ticket_id, seq, body)
     SELECT %(tenant)s, ticket_id, seq, body
@@ -25,21 +35,28 @@ WITH recorded AS (
         AS m (ticket_id uuid, seq integer, role text, public boolean, body text, sent_at timestamptz)
 ), scheduled AS (
     INSERT INTO work (tenant_id, ticket_id, id, queue, payload, due_at, alive_at)
-    SELECT %(tenant)s, ticket_id, id, queue, payload, coalesce(due, now()), held_until
-    FROM json_to_recordset(%(work)s::json)
-        AS w (ticket_id uuid, id uuid, queue text, payload json, due timestamptz, held_until timestamptz)
+    SELECT %(tenant)s, ticket_id, id, queue, payload, coalesce(due, now()),
+           coalesce(held_until, CASE WHEN stays OR (calm AND due IS NULL) THEN sent END)
+    FROM door, json_to_recordset(%(work)s::json)
+        AS w (ticket_id uuid, id uuid, queue text, payload json, due timestamptz, held_until timestamptz, stays boolean)
     ON CONFLICT (tenant_id, ticket_id) DO UPDATE
     SET id = excluded.id, queue = excluded.queue, payload = excluded.payload, due_at = excluded.due_at,
         alive_at = excluded.alive_at, attempts = 0, attempted_at = NULL, delay_reason = NULL, delayed_since = NULL
 ), rested AS (
     DELETE FROM work WHERE ticket_id = ANY (%(resting)s::uuid[])
+), changed AS (
+    -- The rows exist. Unlike an UPDATE, this finds them by their key whatever the statistics say.
+    INSERT INTO tickets (tenant_id, id, source, subject, standing, asking, holder, audit_seq, audit_head, state)
+    SELECT %(tenant)s, id, '', '', standing, asking, holder, audit_seq, audit_head, state::json
+    FROM ROWS FROM (json_to_recordset(%(tickets)s::json)
+                        AS (id uuid, standing text, asking boolean, holder text, audit_seq integer, audit_head text),
+                    unnest(string_to_array(%(states)s, chr(10))))
+        AS n (id, standing, asking, holder, audit_seq, audit_head, state)
+    ON CONFLICT (tenant_id, id) DO UPDATE
+    SET state = excluded.state, standing = excluded.standing, asking = excluded.asking, holder = excluded.holder,
+        audit_seq = excluded.audit_seq, audit_head = excluded.audit_head, updated_at = now()
 )
-UPDATE tickets t
-SET state = n.state::json, standing = n.standing, asking = n.asking, holder = n.holder, audit_seq = n.audit_seq,
-    audit_head = n.audit_head, updated_at = now()
-FROM json_to_recordset(%(tickets)s::json)
-    AS n (id uuid, state text, standing text, asking boolean, holder text, audit_seq integer, audit_head text)
-WHERE t.id = n.id AND t.id = ANY (%(ids)s::uuid[]);
+SELECT sent, calm FROM door;
 
 -- name: by_subject
 SELECT id::text, source, subject, state::text FROM tickets WHERE subject = %(subject)s ORDER BY source;

@@ -1,5 +1,5 @@
 -- name: release
--- The only way in which work becomes a message: oldest first, up to the tenant's cap for each queue.
+-- Waiting work becomes a message: oldest first, up to the tenant's cap for each queue.
 WITH chosen AS MATERIALIZED (
     SELECT next.ticket_id FROM unnest(%(queues)s::text[]) AS q (queue)
     CROSS JOIN LATERAL (

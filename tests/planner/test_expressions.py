@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from planner.expressions import MISSING, TemplateError, evaluate, render, render_tree
+from planner.expressions import MISSING, TemplateError, compile_source, evaluate, render, render_tree
 
 SCOPE = {
     "ticket": {"title": "Late & lost", "tags": ["vip", "web"], "team": None, "body": "{{ 7 * 7 }}"},
@@ -127,3 +127,26 @@ def test_data_cannot_overwrite_another_key():
 def test_a_template_cannot_grow_without_bound(template):
     with pytest.raises(TemplateError, match=r"too much work|more than"):
         render(template, SCOPE)
+
+
+@pytest.mark.parametrize(
+    ("expression", "values"),
+    [
+        ("a.b is true", [{"b": 1}, {"b": True}, {"b": 1.0}, {}, {"b": None}, True]),
+        ("a.b.c | default('none')", [{"b": "x"}, {"b": {"c": "x"}}, {"b": None}, {"b": ["x"]}]),
+        ("a.b.lower() ~ a['c']", [{"b": "X", "c": 1}, {"b": "X", "c": 2}, {"b": "Y", "c": 2}]),
+        ("a[a.b]", [{"b": "c", "c": 1}, {"b": "c", "c": 2}]),
+        ("a.get('b')", [{"b": 1}, {"b": 2}]),
+        ("a.b[0].c", [{"b": [{"c": 1}]}, {"b": [{"c": 2}]}]),
+        ("a.b | last", [{"b": "x" * 500 + "y"}, {"b": "x" * 500 + "z"}]),
+    ],
+)
+def test_a_remembered_value_is_never_given_for_other_data(expression, values):
+    def afresh(value):
+        compile_source.cache_clear()
+        return evaluate(expression, {"a": value})
+
+    expected = [afresh(value) for value in values]
+
+    assert [evaluate(expression, {"a": value}) for value in values * 2] == expected * 2
+    assert len(set(expected)) > 1

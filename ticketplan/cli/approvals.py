@@ -19,7 +19,7 @@ def list_approvals(
     as_json: options.Json = False,
 ) -> None:
     """List the calls that wait for an approval, each exactly as it would be made."""
-    from store import customers, tickets, users
+    from store import terms, tickets, users
     from tickets.people import why_not_approver
     from tickets.summary import approval_json, open_approvals
 
@@ -28,7 +28,7 @@ def list_approvals(
         asking, everyone = list(tickets.asking(transaction)), users.everyone(transaction)
         waiting = [
             (ticket, action, approval, any(not why_not_approver(one, approval, ticket, requester) for one in everyone))
-            for ticket, requester in zip(asking, customers.requesters(transaction, asking), strict=True)
+            for ticket, requester in zip(asking, terms.read(transaction, asking).requesters, strict=True)
             for action, approval in open_approvals(ticket)
             if approver is None or why_not_approver(approver, approval, ticket, requester) is None
         ]

@@ -14,3 +14,11 @@ CREATE TABLE sources (
 ALTER TABLE sources ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 CREATE POLICY own_rows ON sources USING (tenant_id = (SELECT current_setting('ticketplan.tenant', true)));
 GRANT SELECT, INSERT, UPDATE ON sources TO ticketplan_app;
+
+-- A ticket's state is written again at every step, and the default compression would be much of the cost.
+DO $$
+BEGIN
+    EXECUTE 'ALTER TABLE tickets ALTER COLUMN state SET COMPRESSION lz4';
+EXCEPTION WHEN feature_not_supported OR syntax_error THEN
+    NULL;
+END $$;

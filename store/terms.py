@@ -1,0 +1,42 @@
+"""What a stage needs beside its tickets: the policy, the controls, the time and the tickets' customers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+from store import controls
+from store.database import Transaction, as_keys
+from tickets.controls import Controls
+from tickets.customers import Customer, email_key, requester_key, requester_record
+from tickets.ticket import Ticket
+
+_CUSTOMERS = TypeAdapter(list[tuple[str, str | None, Customer]])
+
+
+class Terms(NamedTuple):
+    policy: str
+    controls: Controls
+    any_bounce: bool
+    now: datetime
+    requesters: list[dict[str, Any]]
+    """The customer record of each ticket."""
+
+
+def read(transaction: Transaction, tickets: Sequence[Ticket] = ()) -> Terms:
+    emails = [email_key(ticket.requester_email) if ticket.requester_email else None for ticket in tickets]
+    addresses = set(filter(None, emails))
+    # A record without an id is kept under its address.
+    ids = addresses.union(map(requester_key, tickets))
+    row = transaction.row("session.terms", ids=as_keys(ids), emails=as_keys(addresses))
+    by_key, by_email = {}, defaultdict(set)
+    for key, address, customer in _CUSTOMERS.validate_json(row.customers or "[]"):
+        by_key[key] = customer
+        by_email[address].add(key)
+    requesters = [
+        requester_record(ticket, by_key, by_email[email] if email else ())
+        for ticket, email in zip(tickets, emails, strict=True)
+    ]
+    return Terms(row.policy, controls.parsed(row.controls), row.any_bounce, row.now, requesters)
