@@ -56,7 +56,7 @@ def is_found(answer: Outcome, found: str | None) -> Outcome:
     if answer.status != "done":
         return answer
     verdict = evaluate(found, {"result": answer.result}) if found else answer.result
-    return answer if verdict else Outcome.refused("the check did not find the write")
+    return answer if verdict else Outcome.absent("the check did not find the write")
 
 
 def check_found_expression(check: Any) -> Any:

@@ -57,7 +57,7 @@ def exchange(request: Mapping[str, Any], context: CallContext, *, writes: bool) 
     try:
         answer = call(request["method"], url, headers, request["json"], context.timeout, MAX_ANSWER_BYTES)
     except CallFailed as failure:
-        return failure.outcome
+        return Outcome.absent(failure.outcome.reason) if failure.status == 404 and not writes else failure.outcome
     if answer.cut and not writes:
         return Outcome.refused(f"the answer is over {MAX_ANSWER_BYTES:,} bytes")
     return Outcome.done(answer.data)

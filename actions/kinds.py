@@ -103,5 +103,5 @@ class Call(Kind):
         """Make the call."""
 
     def read_back(self, arguments: Any, context: CallContext) -> Outcome:
-        """After an unknown outcome: done if the write is there, refused if it is not, retry if there is no telling."""
+        """After an unknown outcome: done if the write is there, absent if it is not, retry if there is no telling."""
         return Outcome.refused("this kind cannot read its writes back")

@@ -73,7 +73,7 @@ class Sql(Call):
         assert self.check is not None
         answer = _run(arguments["check"], context, writes=False)
         if answer.status == "done" and not answer.result["rows"] and not self.check.found:
-            return Outcome.refused("the check found no row")
+            return Outcome.absent("the check found no row")
         return is_found(answer, self.check.found)
 
 

@@ -130,6 +130,10 @@ class OutsideCopy:
             return last
         return bisect_left(range(1, last + 1), True, key=lambda number: not self.path(number).exists())
 
+    def set_aside(self, label: str) -> Path:
+        """They stay as evidence of what the log once held. No tenant's name has a dot."""
+        return self.folder.rename(self.folder.with_name(f"{self.folder.name}.{label}"))
+
     def write(self, number: int, line: str) -> None:
         path = self.path(number)
         if path.exists():

@@ -15,6 +15,10 @@ from tickets.errors import CheckFailed, Unusable
 from tickets.keys import canonical, digest, key_of
 
 RECORDS_PER_PIECE = 2000
+AHEAD = (
+    "holds checkpoints that the database does not. Run `ticketplan audit verify`. "
+    "If the database was restored on purpose, run `ticketplan restored`; if it was replaced, move that folder away."
+)
 _COPIES_PER_PIECE = 20
 _ANY_TXID = str(2**64 - 1)
 
@@ -77,11 +81,8 @@ class Signer:
         """Signing on top of a doctored history would lend it our signature."""
         last = transaction.row("checkpoints.last")
         number = last.number if last else 0
-        if copy.read(number + 1) is not None or (last and copy.read(number) not in (None, last.body)):
-            raise CheckFailed(
-                f"Nothing was signed: {copy.folder} holds checkpoints that the database does not. Run `ticketplan "
-                "audit verify`. If the database was replaced or restored on purpose, move that folder away."
-            )
+        if _is_ahead(copy, last):
+            raise CheckFailed(f"Nothing was signed: {copy.folder} {AHEAD}")
         if last is None:
             return None
         public = self.key.public_key()
@@ -131,6 +132,17 @@ class Signer:
                 copy.write(row.number, row.body)
             copied = rows[-1].number if rows else last
             yield
+
+
+def is_ahead(copy: OutsideCopy, transaction: Transaction) -> bool:
+    """Whether the database has lost checkpoints that were copied out of it."""
+    transaction.rows("checkpoints.lock")
+    return _is_ahead(copy, transaction.row("checkpoints.last"))
+
+
+def _is_ahead(copy: OutsideCopy, last: Any) -> bool:
+    number = last.number if last else 0
+    return copy.read(number + 1) is not None or bool(last and copy.read(number) not in (None, last.body))
 
 
 def _extension(tenant: str, chain: Any) -> Head | None:

@@ -30,7 +30,7 @@ def register(database: Database, helpdesks: Iterable[Helpdesk]) -> None:
         with database.transaction(helpdesk.tenant) as transaction:
             current = controls.for_change(transaction)
             if (known := current.helpdesks.get(helpdesk.name)) is None:
-                now = transaction.row("session.terms").now
+                now = transaction.row("session.now").now
                 current.helpdesks[helpdesk.name] = HelpdeskControls(cut_over=now, writes=writes)
                 change = f"connected the helpdesk {helpdesk.name}, in shadow"
             elif known.writes != writes:
@@ -88,6 +88,14 @@ class Controller:
                 raise CheckFailed(f"Tenant {self.tenant} is not paused.{advice}")
             current.paused &= bool(actions)
             current.paused_actions = [name for name in current.paused_actions if name not in actions]
+        return current
+
+    def note_restore(self, moment: datetime | None) -> Controls:
+        """With None, writes are no longer checked against a restore."""
+        with self._changing(
+            "noted a restore from a backup" if moment else "ended the checks after a restore"
+        ) as current:
+            current.restored_at = moment
         return current
 
     def set_caps(self, general: Mapping[str, CapValue], actions: Mapping[str, CapValue]) -> Controls:

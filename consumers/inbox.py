@@ -58,7 +58,9 @@ def _take(transaction: Transaction, first: int, last: int) -> list[Arrival]:
         if row.raw is not None:
             event = parse_event(row.raw)
             # One that states no time must not pass for newer than what was posted after it.
-            event.time = event.time or row.received_at + timedelta(microseconds=row.number)
+            if event.time is None:
+                event.time = row.received_at + timedelta(microseconds=row.number)
+                event.model_fields_set.discard("time")
             arrivals.append(Arrival(event, row.raw))
     return arrivals
 

@@ -22,7 +22,7 @@ secrets:
   # The gateway. Without it only API keys work.
   tokenSecret: {existingSecret: "", key: token-secret, value: ""}
   oidcClientSecret: {existingSecret: "", key: oidc-client-secret, value: ""}
-  # nlp.
+  # nlp, and `helm test`.
   llmApiKey: {existingSecret: "", key: llm-api-key, value: ""}
   # The clock. Without it no checkpoints are signed.
   signingKey: {existingSecret: "", key: signing-key.pem, value: ""}

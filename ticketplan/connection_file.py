@@ -26,6 +26,13 @@ def path_of(settings: Settings) -> Path:
     return settings.connections or settings.home / "connections.yaml"
 
 
+def variables_in(settings: Settings) -> list[str]:
+    try:
+        return _VARIABLE.findall(read_text(path_of(settings)))
+    except Unusable:
+        return []
+
+
 def load_connections(settings: Settings) -> Connections:
     file = path_of(settings)
     if settings.connections is None and not file.exists():

@@ -44,6 +44,8 @@ class Controls(Stored):
     paused: bool = False
     paused_actions: list[str] = Field(default_factory=list)
     caps: Caps = Field(default_factory=Caps)
+    restored_at: datetime | None = None
+    """Set after a restore from a backup, which knows nothing of the writes that were made after it was taken."""
 
     def mode_of(self, source: str, action: str | None = None) -> Mode:
         """An action's own mode replaces the tenant's. Nothing goes further than its helpdesk's."""

@@ -12,6 +12,7 @@ class Outcome:
     result: Any = None
     reason: str = ""
     retry_after: float = 0
+    not_there: bool = False
 
     @classmethod
     def done(cls, result: Any = None) -> Self:
@@ -22,6 +23,11 @@ class Outcome:
     def refused(cls, reason: str) -> Self:
         """It did not happen, and asking again would not help."""
         return cls("refused", reason=reason)
+
+    @classmethod
+    def absent(cls, reason: str) -> Self:
+        """For reading back: the other system has answered, and does not have the write. It counts as refused."""
+        return cls("refused", reason=reason, not_there=True)
 
     @classmethod
     def retry(cls, reason: str, after: float = 0) -> Self:

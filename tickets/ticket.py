@@ -99,6 +99,8 @@ class Intent(Stored):
     echoed: bool = False
     """The write has come back as an event, so it happened."""
     not_before: datetime | None = None
+    after_restore: str | None = None
+    """Set if the write may have been made, under another key, before the database was restored."""
 
     @property
     def open(self) -> bool:
@@ -277,6 +279,10 @@ class Ticket(Stored):
     """Some or all of its text was erased. With no customer message left, it sleeps until the next."""
     not_again: list[str] = Field(default_factory=list)
     """Outside writes that stay barred, because what kept them from being repeated was erased."""
+    undated: bool = False
+    """After a restore it got an event that states no time, and that may be an old one sent again."""
+    found_unmade: list[str] = Field(default_factory=list)
+    """Writes that were in doubt after a restore, and turned out not to have been made."""
 
     @property
     def key(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from actions.kinds import Call
 from audit.records import Entry
-from consumers.engine import gates
+from consumers.engine import gates, restores
 from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance
 from consumers.engine.edits import apply, prepare, take_once
@@ -54,7 +54,14 @@ def begin(case: Case, ensure_ready: Callable[[Call], object] = lambda _: None) -
         return None
     intent = ticket.intent
     assert intent is not None
+    intent.after_restore = intent.after_restore or restores.doubt_about(case, intent, case.call_of(intent)[1])
     action, kind = case.call_of(intent)
+    if intent.after_restore and not intent.echoed:
+        intent.unknown = True
+        if not restores.can_look_for(intent, kind):
+            _record_try(case, action, intent, "unknown", Outcome.unknown(restores.REASON))
+            case.park(f"it is unknown whether {action.name} took effect before the database was restored")
+            return None
     ensure_ready(kind)
     timeout = case.timeout_of(action)
     intent.tries += 1
@@ -65,6 +72,8 @@ def begin(case: Case, ensure_ready: Callable[[Call], object] = lambda _: None) -
         data |= {"approval": approval.id, "approved_by": approval.granted_by}
     if intent.edit is not None:
         data |= {"helpdesk": ticket.source}
+    if intent.after_restore:
+        data |= {"after_restore": True}
     case.record(Entry("intent", data | {"settles_unknown": intent.unknown}, {"arguments": intent.arguments}))
     return Errand(action, kind, intent.arguments, intent.key, intent.unknown, timeout, lease)
 
@@ -85,6 +94,11 @@ def settle(case: Case, outcome: Outcome) -> None:
     action, kind = case.call_of(intent)
     intent.lease_until = None
     attached = {"error": outcome.reason} if outcome.reason else {}
+    if intent.after_restore and outcome.not_there:
+        # Unlike a call that was just cut off, one from before the restore cannot still be on its way.
+        restores.note_unmade(case, intent)
+        intent.unknown, intent.forgiven = False, intent.tries
+        outcome = Outcome.retry(outcome.reason)
     if outcome.status == "done" or (intent.echoed and intent.edit is None):
         ticket.intent = None
         if intent.edit is not None:

@@ -122,7 +122,8 @@ class Case:
             return action, WriteBack(connection=self.ticket.source, idempotent=repeatable, posted=intent.echoed)
         kind = playbook.kind(action)
         assert isinstance(kind, Call)
-        return action, kind
+        # The remote drops repeats by key, and would not know this one.
+        return action, kind.model_copy(update={"idempotent": False}) if intent.after_restore else kind
 
     def notify(self, about: str, text: str, *, role: str | None = None, person: str | None = None) -> None:
         """Tell staff, on the policy's connections. `text` leaves the system, so it quotes no customer."""

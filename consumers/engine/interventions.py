@@ -4,6 +4,7 @@ from audit.records import Entry
 from consumers.engine.calls import settle
 from consumers.engine.case import Case
 from consumers.engine.modes import follow_mode, stop_gathering
+from consumers.engine.restores import can_look_for, note_unmade
 from consumers.engine.waiting import end_approval, withdraw_all
 from planner.errors import unknown
 from tickets.corrections import circumstances
@@ -101,7 +102,7 @@ def retry_parked(case: Case, by: str, note: str | None = None) -> None:
     _unpark(case, "retry", by, note)
     if intent and intent.open:
         action, kind = case.call_of(intent)
-        if intent.arguments is None or not (kind.idempotent or kind.can_read_back or not kind.writes):
+        if intent.arguments is None or not (kind.idempotent or can_look_for(intent, kind) or not kind.writes):
             raise CheckFailed(
                 f"It is unknown whether {action.name} took effect, and it cannot be checked or safely repeated. "
                 f"Look in the other system, then use `parked resolve {ticket.subject} --done` or `--not-done`."
@@ -127,6 +128,7 @@ def resolve_parked(case: Case, by: str, note: str | None = None, *, done: bool |
     elif done:
         settle(case, Outcome.done())
     elif intent and intent.open:
+        note_unmade(case, intent)
         if intent.once:
             case.once.give_back(intent.once, ticket.key)
         # An approval is used once, and this one was.

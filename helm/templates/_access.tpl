@@ -15,7 +15,7 @@
   "effects" (list "databaseUrl" "brokerUrl" "connections")
   "clock" (list "databaseUrl" "brokerUrl" "connections" "signingKey")
   "migrate" (list "databaseUrl")
-  "doctor" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "signingKey")
+  "doctor" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "signingKey" "llmApiKey")
 ) .role -}}
 {{- if and (eq .role "gateway") $values.checkpoints.verifyInGateway }}{{ $wanted = append $wanted "signingKey" }}{{ end -}}
 {{- $found := dict -}}

@@ -168,3 +168,16 @@ def test_a_ticket_that_staff_open_with_a_private_note_is_not_answered_and_the_no
 
     assert (desk.driver.posted(ticket), bench.ticket(ticket).body) == ([], "")
     assert bench.sql("SELECT public, body FROM messages") == [(False, "#delivery We suspect fraud.")]
+
+
+@on("zendesk")
+def test_after_a_restore_a_reply_to_an_older_message_waits_for_a_person_and_a_new_one_goes_out(bench, desk):
+    bench.controls.note_restore(desk.driver.now() + timedelta(minutes=1))
+    old = desk.driver.file_ticket("Where is it", "#delivery")
+    desk.hear()
+    desk.driver.skip(timedelta(minutes=2))
+    new = desk.driver.file_ticket("Where is it", "#delivery")
+    desk.hear()
+
+    assert "restored" in bench.ticket(old).parked
+    assert (bench.replies(old), bench.replies(new)) == ([], ["It is on its way."])

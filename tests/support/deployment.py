@@ -26,8 +26,8 @@ PLUGINS = Path(__file__).parent / "plugin"
 
 
 class Deployment:
-    def __init__(self, admin_url, broker, folder, helpdesks=None):
-        self._helpdesks = helpdesks or {}
+    def __init__(self, admin_url, broker, folder, helpdesks=None, env=None):
+        self._helpdesks, self._more = helpdesks or {}, env or {}
         self.admin_url, self.broker_server, self.folder = admin_url, broker, folder
         self.llm, self.remote = FakeLlm(shop.read_tags), Remote()
         self.workers = {}
@@ -53,7 +53,7 @@ class Deployment:
             "nlp_concurrency": 2,
         }
         self.env = {f"TICKETPLAN_{name.upper()}": str(value) for name, value in given.items()}
-        self.env["PYTHONPATH"] = str(PLUGINS)
+        self.env |= {"PYTHONPATH": str(PLUGINS)} | self._more
         self.database = Database(given["database_url"])
         self.broker = open_broker(Settings(**given).consumers(self.broker_server.url))
         self.start(*Role)

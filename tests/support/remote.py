@@ -42,7 +42,7 @@ class Remote:
         if collection == "orders":
             return Answer(200, {"email": self.owners.get(order[0], EMAIL), "total": 40, "card": "4111-1111"})
         if request.method == "GET":
-            return Answer(200, {"order": order[0]}) if order[0] in self.refunds else Answer(404)
+            return Answer(200, {"order": order[0]}) if order and order[0] in self.refunds else Answer(404)
         with self._lock:
             if (key := request.headers["Idempotency-Key"]) not in self._keys:
                 self._keys.add(key)

@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 import uuid
 
 from actions.registry import installed_kinds
@@ -15,14 +13,14 @@ from consumers.desk import Desk
 from consumers.staff import Staff
 from gateway.access import keys
 from store import policies, tenants, tickets, users
-from tests.support import shop
+from tests.support import forking, shop
 from tickets.keys import key_of
 
 
-def ticketplan(*arguments, env=None, status=0, program=(sys.executable, "-P", "-m", "ticketplan"), **more):
+def ticketplan(*arguments, env=None, status=0, program=forking.WARM, **more):
     """Runs the command and checks its exit status. `.json` is its output, parsed."""
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
-    done = subprocess.run([*program, *map(str, arguments)], env=environment, capture_output=True, text=True, **more)
+    done = forking.run([*program, *map(str, arguments)], env=environment, **more)
     assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}\n{done.stderr}"
     assert "Traceback" not in done.stderr, done.stderr
     if "--json" in arguments:

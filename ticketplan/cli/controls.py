@@ -45,8 +45,12 @@ def show_controls(here: "Installation", tenant: str, as_json: bool) -> None:
         state = overview(transaction)
     if as_json:
         emit(state)
-        return
-    show(f"Tenant {tenant} is {_MODES[state['mode']]}.", "bold")
+    else:
+        in_words(state)
+
+
+def in_words(state: dict[str, Any]) -> None:
+    show(f"Tenant {state['tenant']} is {_MODES[state['mode']]}.", "bold")
     for action, mode in state["action_modes"].items():
         show(f"  The action {action} is {_MODES[mode].partition(':')[0]}.")
     for name, helpdesk in state["helpdesks"].items():
@@ -54,6 +58,11 @@ def show_controls(here: "Installation", tenant: str, as_json: bool) -> None:
         show(f"  The helpdesk {name} is {mode}, for what customers write from {_when(helpdesk['cut_over'])}.")
     if paused := ["everything"] * state["paused"] + state["paused_actions"]:
         show(f"Paused: {', '.join(paused)}. Events are still taken in.", "yellow")
+    if state["restored_at"]:
+        show(
+            f"Writes are checked against the restore of {_when(state['restored_at'])}, until `restored --over`.",
+            "yellow",
+        )
     for line in _caps(state):
         show(line)
     for line in state["waiting"]:

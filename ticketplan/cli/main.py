@@ -16,6 +16,7 @@ from ticketplan.cli import (
     caps,
     connection,
     customers,
+    doctor,
     explain,
     key,
     mode,
@@ -24,9 +25,11 @@ from ticketplan.cli import (
     policy,
     read,
     report,
+    restored,
     run,
     serve,
     sla,
+    status,
     tenant,
     ticket,
     user,
@@ -41,7 +44,8 @@ app.command()(read.read)
 app.command()(plan.plan)
 app.command()(explain.explain)
 app.command()(report.report)
-app.command()(mode.status)
+app.command()(status.status)
+app.command()(doctor.doctor)
 app.command()(mode.pause)
 app.command()(mode.resume)
 app.add_typer(mode.app, name="mode")
@@ -62,6 +66,7 @@ app.command()(workers.up)
 app.command()(serve.serve)
 app.command()(workers.worker)
 app.command()(workers.migrate)
+app.command()(restored.restored)
 
 
 def _print_version(wanted: bool) -> None:

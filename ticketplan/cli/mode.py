@@ -1,4 +1,4 @@
-"""`ticketplan mode`, `pause`, `resume` and `status`."""
+"""`ticketplan mode`, `pause` and `resume`."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options, staff
-from ticketplan.cli.controls import at_the_controls, show_controls
+from ticketplan.cli.controls import at_the_controls
 from ticketplan.cli.moments import moment
 from ticketplan.cli.output import console, emit, printable, table
 
@@ -78,12 +78,6 @@ def history(tenant: options.Tenant = "default", as_json: options.Json = False) -
         rows.add_row(*map(printable, (one["time"][:19].replace("T", " "), one["by"], one["change"], one["note"] or "")))
     if not as_json:
         console().print(rows if found else "Nothing has been changed.")
-
-
-def status(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
-    """Show the modes, pauses and caps, and what tickets are waiting in line for."""
-    with options.installation() as here:
-        show_controls(here, tenant, as_json)
 
 
 def pause(

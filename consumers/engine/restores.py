@@ -1,0 +1,36 @@
+"""After a restore, the database has forgotten the writes made since its backup. None of them may be made again."""
+
+from actions.kinds import Call
+from consumers.engine.case import Case
+from tickets.keys import key_of, timestamp
+from tickets.ticket import Intent
+
+REASON = "the database was restored from a backup, which may be older than this write"
+
+
+def doubt_about(case: Case, intent: Intent, kind: Call) -> str | None:
+    """Names the write, unless it cannot have been made in the time that the restore lost."""
+    ticket, restored_at = case.ticket, case.controls.restored_at
+    if restored_at is None or intent.echoed or not kind.writes or kind.tells_staff:
+        return None
+    # A field may be set twice. A text answers the newest message; any other write may follow from the first.
+    if intent.edit is not None and not intent.edit.get("text"):
+        return None
+    cause = ticket.message.stamp if intent.edit is not None and ticket.message else ticket.created
+    is_new = cause is not None and cause[0] >= timestamp(restored_at) and not ticket.undated
+    # Another ticket may have used the `once` key, and be lost with it.
+    if is_new and not intent.once:
+        return None
+    doubt = key_of(timestamp(restored_at), intent.action, intent.fingerprint or intent.key)
+    return None if doubt in ticket.found_unmade else doubt
+
+
+def note_unmade(case: Case, intent: Intent) -> None:
+    if intent.after_restore:
+        case.ticket.found_unmade.append(intent.after_restore)
+        intent.after_restore = None
+
+
+def can_look_for(intent: Intent, kind: Call) -> bool:
+    """A helpdesk's text is found by its key, and the first one's key is lost."""
+    return kind.can_read_back and not (intent.after_restore and intent.edit is not None)

@@ -1,0 +1,144 @@
+"""A backup by pg_dump, work that goes on after it, and a restore that has forgotten that work."""
+
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import psycopg
+import pytest
+
+from audit import files
+from audit.signing import Signer
+from consumers.accepting import Arrival
+from consumers.inbox import put
+from store.migrating import migrate
+from tests.support import shop
+from tests.support.bench import Bench
+from tests.support.remote import Answer
+from tickets.errors import CheckFailed
+from tickets.events import parse_event
+from tickets.work import Queue
+
+CHECKED = shop.changed("idempotent: true", 'idempotent: true, check: {get: "/refunds/{{ details.order_id }}"}')
+WITHOUT_ONCE = shop.changed('    once: "refund {{ details.order_id }}"\n', "")
+
+
+def ask(ticket, order):
+    return shop.created(ticket, f"#refund {order}")
+
+
+def later(event):
+    return event | {"time": (datetime.now(UTC) + timedelta(seconds=1)).isoformat()}
+
+
+@pytest.fixture
+def disaster(postgres, new_database, redis, tag_reader, remote, tmp_path):
+    """Refunds one order that was in hand at the backup, and one that was asked for after it. Then restores."""
+    migrate(url := new_database())
+    lost = ask("lost", "AB-000002")
+
+    def run(program, *arguments):
+        subprocess.run([postgres.server.bin / program, *arguments], check=True, capture_output=True)
+
+    def strike(policy):
+        bench.publish_policy(policy)
+        bench.ingest(ask("in hand", "AB-000001"))
+        bench.run_until(lambda: bench.ticket("in hand").agenda.done)
+        run("pg_dump", "--format=custom", f"--file={tmp_path}/backup", url)
+        bench.work(lost)
+        assert remote.refunds == ["AB-000001", "AB-000002"]
+        Signer(bench.database, files.private_key(tmp_path / "key"), bench.settings.home / "checkpoints").catch_up(
+            bench.name
+        )
+        bench.database.close()
+        run("pg_restore", "--clean", "--single-transaction", f"--dbname={url}", tmp_path / "backup")
+        # The sweeper's part.
+        bench.sql("UPDATE work SET alive_at = NULL")
+        bench.lost = lost
+        return bench
+
+    files.create_key(tmp_path / "key")
+    with Bench(url, redis.url, tag_reader.url, remote.url, tmp_path) as bench:
+        bench.env["TICKETPLAN_SIGNING_KEY"] = tmp_path / "key"
+        yield strike
+
+
+def noted(bench):
+    bench.controls.note_restore(datetime.now(UTC))
+    return bench
+
+
+def test_unless_it_is_told_of_the_restore_the_agent_repeats_the_refunds_and_the_doctor_sees_why(disaster, remote):
+    bench = disaster(CHECKED)
+
+    assert "ticketplan restored" in " ".join(bench.cli("doctor", status=1).stdout.split())
+    bench.work(bench.lost)
+    assert len(remote.refunds) == 4
+
+
+def test_writes_that_can_be_checked_are_looked_for_and_only_the_missing_one_is_made(disaster, remote):
+    bench = disaster(CHECKED)
+
+    [told] = bench.cli("restored", "--json").json
+    bench.work(bench.lost, later(ask("asked again", "AB-000002")), ask("never worked", "AB-000003"))
+
+    assert remote.refunds == ["AB-000001", "AB-000002", "AB-000003"]
+    assert [len(bench.replies(name)) for name in ("in hand", "lost", "never worked")] == [1, 1, 1]
+    assert ".until-" in told["checkpoints_moved_to"]
+    bench.cli("audit", "checkpoint")
+    bench.cli("audit", "verify")
+    bench.assert_log_is_sound()
+
+
+def test_a_check_that_is_refused_is_not_taken_for_a_missing_write(disaster, remote):
+    bench = noted(disaster(CHECKED))
+    remote.fault = lambda request: Answer(403) if request.path.startswith("/refunds/") else None
+
+    bench.work()
+
+    assert (bench.ticket("in hand").standing, len(remote.posts())) == ("parked", 2)
+
+
+def test_writes_that_cannot_be_checked_wait_for_a_person_although_they_are_idempotent(disaster, remote):
+    bench = noted(disaster(shop.SHOP))
+
+    bench.work(bench.lost, later(ask("new", "AB-000003")))
+
+    assert {bench.ticket(name).standing for name in ("in hand", "lost", "new")} == {"parked"}
+    with pytest.raises(CheckFailed, match="cannot be checked"):
+        bench.staff("lead", "lost").retry_parked()
+    bench.staff("lead", "lost").resolve_parked(done=True)
+    bench.staff("lead", "new").resolve_parked(done=False)
+    bench.cli("restored", "--over")
+    bench.work(later(ask("after", "AB-000004")), later(ask("asked again", "AB-000002")))
+    assert sorted(remote.refunds) == [f"AB-00000{n}" for n in (1, 2, 3, 4)]
+    assert bench.ticket("in hand").standing == "parked"
+
+
+def test_only_a_ticket_that_says_it_is_newer_than_the_restore_goes_straight_through(disaster, remote):
+    bench = noted(disaster(WITHOUT_ONCE))
+    undated, listed = (shop.raw(one) for one in shop.now(bench.lost, ask("listed", "AB-000002")))
+
+    put(bench.desk, bench.name, [Arrival(parse_event(listed), listed)])
+    bench.work(undated, later(ask("new", "AB-000003")))
+
+    assert remote.refunds[2:] == ["AB-000003"]
+    assert {bench.ticket(name).standing for name in ("lost", "listed")} == {"parked"}
+
+
+def test_work_in_hand_under_the_previous_schema_is_finished_after_the_migration(new_database, redis, bench, remote):
+    migrate(url := new_database())
+    with Bench(url, redis.url, bench.settings.llm_base_url, remote.url, bench.settings.home.parent) as old:
+        old.ingest(ask("T", "AB-000001"))
+        old.run_until(lambda: old.broker.depth(Queue.EFFECTS))
+        old.broker.receive(Queue.EFFECTS, 1)
+        with psycopg.connect(url, options="-c search_path=ticketplan") as admin:
+            admin.execute("UPDATE work SET payload = payload::jsonb - 'trace' - 'began', alive_at = NULL")
+            admin.execute("ALTER TABLE work DROP delayed_since; DROP INDEX tickets_parked; DROP TABLE sources")
+            admin.execute("UPDATE alembic_version SET version_num = '0006'")
+
+        assert "ticketplan migrate" in old.cli("status", status=2).stderr
+        old.cli("migrate")
+        old.work()
+
+        assert remote.refunds == ["AB-000001"]
+        old.assert_log_is_sound()

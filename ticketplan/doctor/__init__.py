@@ -1,0 +1,1 @@
+"""Finds what is misconfigured. It changes nothing, and writes to no outside system."""

@@ -1,0 +1,79 @@
+"""Checks that a tenant's policy can run in this installation, and that its work is moving."""
+
+from collections.abc import Iterator
+
+from actions.connections import Connections
+from actions.kinds import Call
+from actions.notify import Notify
+from actions.registry import installed_kinds
+from audit.files import OutsideCopy
+from audit.signing import AHEAD, is_ahead
+from consumers.backlog import EVENTS, backlog, in_broker, sources
+from planner.policy import Policy
+from store import controls, policies, users, work
+from store.database import Transaction
+from ticketplan import checkpoints
+from ticketplan.doctor.findings import Finding, warning, wrong
+from ticketplan.installation import Installation
+from ticketplan.policy_files import unreadable_facts
+from tickets.errors import Outage
+
+_STALLED_AFTER = 60
+
+
+def tenant(here: Installation, name: str, connections: Connections | None, *, with_broker: bool) -> Iterator[Finding]:
+    with here.database.transaction(name) as transaction:
+        policy = policies.published(transaction)
+        yield from _policy(here, transaction, policy, connections)
+        yield from _work(here, transaction, with_broker=with_broker)
+        for source in sources(transaction, connections.helpdesks.values() if connections else ()):
+            if source.silent:
+                yield warning(f"The helpdesk {source.name} has fallen silent. Check its webhook, or `silent_after`.")
+        if controls.current(transaction).restored_at:
+            yield warning(
+                "Writes are still checked against a restore. Once caught up, run `ticketplan restored --over`."
+            )
+        if is_ahead(copy := OutsideCopy(checkpoints.folder(here.settings), name), transaction):
+            yield wrong(f"{copy.folder} {AHEAD}")
+
+
+def _policy(
+    here: Installation, transaction: Transaction, policy: Policy, connections: Connections | None
+) -> Iterator[Finding]:
+    kinds, needed = installed_kinds(), {(name, Notify.connection_kinds) for name in policy.notify}
+    roles = {role for user in users.everyone(transaction) for role in user.roles}
+    for action in policy.actions:
+        if action.kind and action.kind not in kinds:
+            yield wrong(f"{action.name} needs a plug-in for the kind {action.kind!r}. Install it on every worker.")
+        elif action.kind:
+            kind = kinds[action.kind].model_validate(action.arguments)
+            if isinstance(kind, Call) and kind.connection:
+                needed.add((kind.connection, kind.connection_kinds))
+        if action.approval and (role := action.approval.role) and role not in roles:
+            yield warning(f"Nobody may approve {action.name}. Run `ticketplan user add NAME --role {role}`.")
+    for _, why in unreadable_facts(here.settings, policy):
+        yield wrong(f"In the published policy, {why}")
+    if connections is None:
+        return
+    for name, suitable in sorted(needed):
+        try:
+            connections.find(transaction.tenant, name, suitable)
+        except Outage as missing:
+            yield wrong(str(missing))
+
+
+def _work(here: Installation, transaction: Transaction, *, with_broker: bool) -> Iterator[Finding]:
+    queues, reached = backlog(transaction).queues, work.progress(transaction)
+    now = transaction.row("session.now").now
+    if with_broker:
+        queues[EVENTS] = queues[EVENTS].plus(in_broker(here.broker, transaction.tenant))
+    for queue, pile in queues.items():
+        moving = queue in reached and (now - reached[queue]).total_seconds() < _STALLED_AFTER
+        if pile.reason:
+            yield warning(f"Work in the {queue} queue is put off: {pile.reason}")
+        elif (pile.seconds or 0) > _STALLED_AFTER and not moving:
+            role = "ingest" if queue == EVENTS else queue
+            yield warning(
+                f"Work has waited {pile.seconds:,.0f} s in the {queue} queue. See that `ticketplan worker {role}` and "
+                "`ticketplan worker clock` run, with this broker and TICKETPLAN_QUEUE_PREFIX, or start more of them."
+            )
