@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import httpx2
@@ -10,6 +11,9 @@ import httpx2
 from tickets.outcomes import Outcome
 
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+
+# Reading the certificates costs twenty times as much as a call.
+_trusted = cache(httpx2.create_ssl_context)
 
 
 class Answer(NamedTuple):
@@ -36,7 +40,7 @@ def call(method: str, url: str, headers: Mapping[str, str], body: Any, timeout: 
     limits = httpx2.Timeout(timeout, connect=timeout / 2)
     try:
         # A new connection for each call: on a reused one, "closed while idle" looks like "closed after the write".
-        with httpx2.stream(method, url, headers=headers, json=body, timeout=limits) as response:
+        with httpx2.stream(method, url, headers=headers, json=body, timeout=limits, verify=_trusted()) as response:
             if not response.is_success:
                 raise CallFailed(_failure(response, writes=method != "GET"), response)
             content = _content(response, max_bytes)

@@ -65,6 +65,7 @@ class Endpoint:
             raise Unusable("TICKETPLAN_LLM_API_KEY holds a character that no key has; copy it again")
         self._seconds = config.llm_timeout
         self._refused: set[str] = set()
+        self._trusted = httpx2.create_ssl_context()
 
     def check(self) -> None:
         """Ask for the list of models, which is free. Not every server has one, so most answers will do."""
@@ -154,7 +155,7 @@ class Endpoint:
                 api_key=self._key or "none",
                 max_retries=0,
                 timeout=None,
-                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=self._trusted),
             )
             async with client, asyncio.timeout(seconds):
                 return await request(client)

@@ -50,7 +50,7 @@ def _policy(
             if isinstance(kind, Call) and kind.connection:
                 needed.add((kind.connection, kind.connection_kinds))
         if action.approval and (role := action.approval.role) and role not in roles:
-            yield warning(f"Nobody may approve {action.name}. Run `ticketplan user add NAME --role {role}`.")
+            yield warning(f"Nobody may approve {action.name}. Run `ticketplan user create NAME --role {role}`.")
     for _, why in unreadable_facts(here.settings, policy):
         yield wrong(f"In the published policy, {why}")
     if connections is None:
