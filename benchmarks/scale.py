@@ -23,7 +23,7 @@ def fairness(one):
     """A quiet tenant sends one ticket after another for as long as the import lasts."""
     one.add_tenant("quiet")
     one.tickets_per_s(200)
-    one.tickets_per_s(1, tenant="quiet")
+    one.tickets_per_s(2, tenant="quiet")
     last, waits = one.send(IMPORT)[-1], []
     with one.running():
         while one.admin.execute(_UNFINISHED, [last]).fetchone()[0]:

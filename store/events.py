@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from store.database import Transaction
+from store.database import Transaction, as_keys
 from tickets.cleaning import clean_text
 from tickets.events import Event
 from tickets.keys import key_of
@@ -30,8 +30,8 @@ def accept(transaction: Transaction, events: Sequence[tuple[Event, bytes]]) -> s
     """Store the bytes, and give the keys of the events that are new."""
     rows = transaction.rows(
         "events.accept",
-        ids=[event_key(event) for event, _ in events],
-        tickets=[key_of(event.source, event.subject) for event, _ in events],
+        ids=as_keys(event_key(event) for event, _ in events),
+        tickets=as_keys(key_of(event.source, event.subject) for event, _ in events),
         raws=[raw for _, raw in events],
     )
     return {row.id for row in rows}

@@ -1,7 +1,7 @@
 """Merges the stored ticket, the customer record and the model's readings into facts, each with its origin."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from planner.expressions import TemplateError, evaluate, render_tree
 from planner.policy import Action, Fact, Policy
@@ -47,6 +47,10 @@ class View(NamedTuple):
 def look(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
     """Read the facts, first forgetting the results and bars that belong to other arguments or have expired."""
     agenda = ticket.agenda
+    if not (agenda.results or agenda.earlier_writes or agenda.barred):
+        view = _view(ticket, requester, policy, now)
+        ticket.facts = view.values
+        return view
     actions = {action.name: action for action in policy.actions}
 
     def fresh(name: str, kept: Result | Bar) -> bool:
@@ -146,7 +150,7 @@ def _scope(ticket: Ticket, requester: dict[str, Any]) -> dict[str, Any]:
 
 
 def _belief(ticket: Ticket, name: str, fact: Fact, scope: dict[str, Any]) -> Belief:
-    correction = standing_correction(ticket, name, fact, scope)
+    correction = standing_correction(ticket, name, fact, scope) if ticket.corrections else None
     if fact.source == "agent":
         # A correction of the agent's memory was written into it, and resets apply to it like any other value.
         slot = memory_slot(ticket, name, fact, scope["details"])
@@ -174,7 +178,7 @@ def _belief(ticket: Ticket, name: str, fact: Fact, scope: dict[str, Any]) -> Bel
 def _listed(result: Any, fact: Fact) -> Value | None:
     """Records are typed by people, so `VIP ` is `vip`."""
     if among(result, fact.values):
-        return fact.values[fact.values.index(result)]
+        return cast(Value, result)
     typed = result.strip().casefold() if isinstance(result, str) else None
     alike = [value for value in fact.values if isinstance(value, str) and value.casefold() == typed]
     return alike[0] if len(alike) == 1 else None

@@ -345,6 +345,8 @@ class Ticket(Stored):
         """When time alone next changes something."""
         if self.merged or self.backlog:
             return None
+        if not (self.agenda.waits or self.approvals):
+            return self.clocks_change_at
         ends = (one.until for waiting in (self.agenda.waits, self.approvals) for one in waiting.values())
         return min(filter(None, (self.clocks_change_at, *ends)), default=None)
 

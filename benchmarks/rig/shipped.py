@@ -4,6 +4,9 @@ import sys
 import uuid
 from contextlib import closing
 
+import amqp
+import kombu
+
 from benchmarks.rig.system import System
 from consumers.brokers.opening import open_broker
 from tests.support.tenant import ticketplan
@@ -31,6 +34,7 @@ class Ticketplan(System):
             "metrics_port": 0,
         } | settings
         self._queues = self.enter_context(closing(open_broker(Settings(**given).consumers(server.url))))
+        self._channel = broker == "rabbitmq" and self.enter_context(kombu.Connection(server.url)).channel()
         self.env = {f"TICKETPLAN_{name.upper()}": str(value) for name, value in given.items()}
         ticketplan("audit", "keygen", given["signing_key"])
         for name, role in _WORKERS.items():
@@ -44,4 +48,9 @@ class Ticketplan(System):
             ticketplan("audit", "checkpoint", env=self.env)
 
     def deliver(self, raws, tenant):
-        self._queues.send_events(tenant, raws)
+        if self._channel and len(raws) == 1:
+            # As Celery's producer does: on an open channel, with no wait for a confirmation.
+            message = amqp.Message(raws[0], delivery_mode=2)
+            self._channel.basic_publish(message, routing_key=self._queues.config.events_queue(tenant))
+        else:
+            self._queues.send_events(tenant, raws)

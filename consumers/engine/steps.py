@@ -157,7 +157,8 @@ def finish(
     else:
         ticket.agenda.memory |= remember
     # A person's word on a fact was about how things stood before the step changed them. A look-up changes nothing.
-    kind = case.playbook.kind(action) if action in policy.actions else None
+    namesakes = [one for one in policy.actions if one.name == action.name]
+    kind = case.playbook.kind(action) if action in namesakes else None
     for name in () if isinstance(kind, Call) and not kind.writes else action.gives:
         ticket.corrections.pop(name, None)
     ticket.agenda.done.append(action.name)
