@@ -27,6 +27,13 @@ log = structlog.get_logger()
 Handler = Callable[[object], None]
 
 _PULSE_EVERY = 0.5
+_REDIS_OPTIONS = {
+    # The sweeper does this job. And a worker whose acknowledgements all fail in an outage never takes work again.
+    "ack_emulation": False,
+    "socket_timeout": 30,
+    "socket_connect_timeout": 5,
+    "socket_keepalive": True,
+}
 
 
 def run_celery(
@@ -101,12 +108,6 @@ def _app(config: ConsumerConfig, queue: Queue) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
-        broker_transport_options=_redis_options(name) if url.startswith("redis") else {},
+        broker_transport_options=_REDIS_OPTIONS if url.startswith("redis") else {},
     )
     return app
-
-
-def _redis_options(name: str) -> dict[str, object]:
-    # Keys of our own, since another Celery app on this Redis may restore messages on a shorter timeout.
-    keys = {f"{key}_key": f"{name}.{key}" for key in ("unacked", "unacked_index", "unacked_mutex")}
-    return keys | {"socket_timeout": 30, "socket_connect_timeout": 5, "socket_keepalive": True}

@@ -24,6 +24,11 @@ def republish(transaction: Transaction, queue: Queue, before: datetime) -> list[
     return _outgoing(transaction, transaction.rows("work.republish", queue=queue.value, before=before))
 
 
+def republish_expired(transaction: Transaction) -> list[Outgoing]:
+    """Calls whose worker has not reported in time. No message is out for them, so there is nothing to wait for."""
+    return _outgoing(transaction, transaction.rows("work.expired"))
+
+
 def claim(transaction: Transaction, delivery: Delivery) -> int | None:
     """The number of this attempt, or None if the work is no longer wanted."""
     row = transaction.row("work.claim", ticket=delivery.ticket, id=delivery.work)

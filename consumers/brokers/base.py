@@ -1,5 +1,6 @@
 """What the roles ask of a broker. Every method raises Outage while the broker is away, and reconnects by itself."""
 
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -82,10 +83,10 @@ def task_name(queue: Queue) -> str:
 
 def as_task(message: Outgoing) -> tuple[dict[str, Any], bytes]:
     """The headers and body of a Celery protocol 2 message. Each header is paid for at every step, so there are few."""
-    headers: dict[str, Any] = {"task": task_name(message.queue), "id": message.body["work"]}
+    headers: dict[str, Any] = {"task": task_name(message.queue), "id": message.body.get("work")}
     if timeout := message.body.get("timeout"):
         headers["timelimit"] = [timeout + _HARD_LIMIT_MARGIN, None]
     if message.queue in (Queue.NLP, Queue.EFFECTS):
-        # Celery logs these in place of the arguments, which can hold a customer's text.
-        headers |= {"argsrepr": "(...)", "kwargsrepr": "{}"}
+        # Celery tells copies apart by the id. It logs the others in place of the arguments, which can hold text.
+        headers |= {"id": str(uuid.uuid4()), "argsrepr": "(...)", "kwargsrepr": "{}"}
     return headers, to_json([[message.body], {}, {}])

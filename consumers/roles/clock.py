@@ -1,7 +1,9 @@
 """The clock role: rings alarms, moves lines, releases due work and sends lost work again. Several may run."""
 
 from collections import deque
-from datetime import datetime
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
 
 import structlog
 
@@ -11,12 +13,15 @@ from consumers.lifetime import Lifetime
 from consumers.lines import call_next
 from consumers.metrics import meters
 from store import tenants, work
+from store.database import Transaction
 from store.tenants import Schedule
-from tickets.work import Queue
+from tickets.work import Outgoing, Queue
 
 log = structlog.get_logger()
 
 TICK = 0.25
+# Spares a query at each tick for a tenant whose work is just passing through.
+_LATE = timedelta(seconds=0.5)
 
 Marks = dict[Queue, datetime]
 """For each queue, a time before which every message sent has left it."""
@@ -44,15 +49,20 @@ class Clock:
     def _sweep(self, schedules: list[Schedule]) -> None:
         """Work that is merely waiting its turn is left alone; sending it again would multiply a backlog."""
         marks = self._settled_marks(schedules[0].now)
-        for schedule in schedules:
+        for tenant, alive_at, now in ((one.tenant, one.alive_at or one.now, one.now) for one in schedules):
+            if now - alive_at > _LATE:
+                self._send_again(tenant, work.republish_expired)
             for queue, before in marks.items():
-                if schedule.alive_at and schedule.alive_at < before:
-                    with self._desk.database.transaction(schedule.tenant) as transaction:
-                        messages = work.republish(transaction, queue, before)
-                    if messages:
-                        meters().republished.labels(queue).inc(len(messages))
-                        log.warning("work_republished", tenant=schedule.tenant, queue=queue, count=len(messages))
-                        self._desk.publish(messages)
+                if alive_at < before:
+                    self._send_again(tenant, partial(work.republish, queue=queue, before=before))
+
+    def _send_again(self, tenant: str, lost: Callable[[Transaction], list[Outgoing]]) -> None:
+        with self._desk.database.transaction(tenant) as transaction:
+            messages = lost(transaction)
+        if messages:
+            meters().republished.labels(queue := messages[0].queue).inc(len(messages))
+            log.warning("work_republished", tenant=tenant, queue=queue, count=len(messages))
+            self._desk.publish(messages)
 
     def _settled_marks(self, now: datetime) -> Marks:
         """The marks of a while ago, so that whoever took a message has had time to show a sign of life."""

@@ -35,7 +35,7 @@ WITH door AS MATERIALIZED (
         AS m (ticket_id uuid, seq integer, role text, public boolean, body text, sent_at timestamptz)
 ), scheduled AS (
     INSERT INTO work (tenant_id, ticket_id, id, queue, payload, due_at, alive_at)
-    SELECT %(tenant)s, ticket_id, id, queue, payload, coalesce(due, now()),
+    SELECT %(tenant)s, ticket_id, id, queue, payload, coalesce(held_until, due, now()),
            coalesce(held_until, CASE WHEN stays OR (calm AND due IS NULL) THEN sent END)
     FROM door, json_to_recordset(%(work)s::json)
         AS w (ticket_id uuid, id uuid, queue text, payload json, due timestamptz, held_until timestamptz, stays boolean)

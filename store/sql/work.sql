@@ -21,6 +21,14 @@ WITH lost AS MATERIALIZED (
 UPDATE work SET alive_at = clock_timestamp() WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM lost))
 RETURNING ticket_id::text, id::text, queue, payload, alive_at, true AS again;
 
+-- name: expired
+-- A lease is the only work that is alive until the very moment when it falls due.
+WITH lost AS MATERIALIZED (
+    SELECT ticket_id FROM work WHERE queue = 'effects' AND alive_at < now() AND alive_at = due_at FOR UPDATE SKIP LOCKED
+)
+UPDATE work SET alive_at = clock_timestamp() WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM lost))
+RETURNING ticket_id::text, id::text, queue, payload, alive_at, true AS again;
+
 -- name: claim
 UPDATE work SET attempts = attempts + 1, alive_at = greatest(alive_at, clock_timestamp())
 WHERE ticket_id = %(ticket)s AND id = %(id)s RETURNING attempts;

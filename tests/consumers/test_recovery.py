@@ -2,9 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from consumers.engine.calls import begin
 from consumers.lifetime import Lifetime
 from consumers.messages import task_arguments
 from consumers.roles.clock import Clock
+from store import work
 from tests.support.shop import created
 from tests.support.waiting import wait_until
 from tickets.work import Outgoing, Queue
@@ -75,3 +77,20 @@ def test_a_foreign_message_on_a_work_queue_is_dropped_and_its_neighbours_go_on(b
     bench.work(created("T", "#delivery"))
 
     assert bench.ticket("T").agenda.done == ["send_tracking"]
+
+
+def test_a_call_whose_lease_has_run_out_is_sent_again_at_once_and_only_once(bench, remote):
+    bench.ingest(created("T", "#refund AB-123456"))
+    bench.run_until(lambda: bench.broker.depth(Queue.EFFECTS))
+    take(bench, Queue.EFFECTS)
+    with bench.desk.session(bench.name) as session:
+        [case] = session.open([bench.ticket("T").key]).values()
+        begin(case)
+
+    def sent_again():
+        with bench.transaction() as transaction:
+            return len(work.republish_expired(transaction))
+
+    assert sent_again() == 0
+    bench.sql("UPDATE work SET due_at = due_at - interval '5 seconds', alive_at = alive_at - interval '5 seconds'")
+    assert [sent_again(), sent_again()] == [1, 0]

@@ -151,6 +151,25 @@ def test_a_wiped_broker_loses_no_accepted_event(deployment, queue):
     assert_nothing_lost_or_doubled(deployment, tenant)
 
 
+@pytest.mark.parametrize("deployment", ["redis"], indirect=True)
+def test_a_worker_whose_children_all_finish_while_the_broker_is_away_takes_work_again(deployment):
+    tenant, gate = deployment.tenant(), Gate()
+    deployment.llm.answer = lambda text: gate.hold() or read_tags(text)
+    failures = deployment.log(Role.NLP).count("publish_failed")
+    send_refunds(tenant)
+    wait_until(lambda: len(deployment.llm.requests) == 2 and tenant.count("tickets") == TICKETS, what="both children")
+
+    deployment.broker_server.stop()
+    try:
+        gate.open()
+        wait_until(lambda: deployment.log(Role.NLP).count("publish_failed") >= failures + 2, what="both answers")
+        wait_until(lambda: "Cannot connect" in deployment.log(Role.NLP), what="the worker to notice")
+    finally:
+        deployment.broker_server.start()
+
+    assert_nothing_lost_or_doubled(deployment, tenant)
+
+
 def test_a_backlog_is_not_published_again_while_it_waits(deployment):
     tenant = deployment.tenant()
     deployment.kill(Role.ACTIONS)
