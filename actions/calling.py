@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from actions.kinds import Call, CallContext
-from planner.expressions import compile_source, evaluate
+from planner.expressions import MISSING, compile_source, evaluate
 from tickets.cleaning import clean_json, clean_text
 from tickets.outcomes import Outcome
 
@@ -56,6 +56,8 @@ def is_found(answer: Outcome, found: str | None) -> Outcome:
     if answer.status != "done":
         return answer
     verdict = evaluate(found, {"result": answer.result}) if found else answer.result
+    if verdict is MISSING or verdict is None:
+        return Outcome.refused("the check's answer does not say whether the write is there")
     return answer if verdict else Outcome.absent("the check did not find the write")
 
 

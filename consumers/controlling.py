@@ -41,6 +41,16 @@ def register(database: Database, helpdesks: Iterable[Helpdesk]) -> None:
             controls.save(transaction, current, change, "ticketplan")
 
 
+def inherit_restore(database: Database, tenant: str) -> None:
+    """A tenant that is made while the others catch up may be one that the restore lost."""
+    for other in tenants.schedules(database):
+        with database.transaction(other.tenant) as transaction:
+            theirs = controls.current(transaction)
+        if theirs.restored_at and theirs.catching_up:
+            Controller(database, tenant, "ticketplan").note_restore(theirs.restored_at)
+            return
+
+
 @dataclass(frozen=True)
 class Controller:
     """One person at a tenant's controls. Each method gives them as they then stand."""
@@ -90,12 +100,14 @@ class Controller:
             current.paused_actions = [name for name in current.paused_actions if name not in actions]
         return current
 
-    def note_restore(self, moment: datetime | None) -> Controls:
-        """With None, writes are no longer checked against a restore."""
-        with self._changing(
-            "noted a restore from a backup" if moment else "ended the checks after a restore"
-        ) as current:
-            current.restored_at = moment
+    def note_restore(self, moment: datetime) -> Controls:
+        with self._changing("noted a restore from a backup") as current:
+            current.restored_at, current.caught_up = moment, False
+        return current
+
+    def note_caught_up(self) -> Controls:
+        with self._changing("caught up after a restore") as current:
+            current.caught_up = True
         return current
 
     def set_caps(self, general: Mapping[str, CapValue], actions: Mapping[str, CapValue]) -> Controls:

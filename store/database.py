@@ -10,6 +10,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from pydantic_core import to_json
 
@@ -110,6 +111,8 @@ class Database:
         connection = self._connections.get(owner)
         if connection is None or connection.closed:
             connection = self._connections[owner] = connect(self._url)
+        if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+            raise RuntimeError("A transaction cannot begin inside another.")
         try:
             with connection.cursor(row_factory=namedtuple_row) as cursor:
                 try:

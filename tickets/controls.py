@@ -46,6 +46,12 @@ class Controls(Stored):
     caps: Caps = Field(default_factory=Caps)
     restored_at: datetime | None = None
     """Set after a restore from a backup, which knows nothing of the writes that were made after it was taken."""
+    caught_up: bool = False
+    """The events that the restore lost have been worked again."""
+
+    @property
+    def catching_up(self) -> bool:
+        return self.restored_at is not None and not self.caught_up
 
     def mode_of(self, source: str, action: str | None = None) -> Mode:
         """An action's own mode replaces the tenant's. Nothing goes further than its helpdesk's."""

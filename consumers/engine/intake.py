@@ -29,7 +29,7 @@ def take_event(case: Case, event: Event) -> Stamp | None:
     """Call `wake` once the ticket's events are all in. None if this one says nothing new."""
     ticket, data, stamp = case.ticket, event.data, stamp_for(case, event)
     news = fold(ticket, event, stamp, case.playbook.policy)
-    if case.controls.restored_at and not (event.time and "time" in event.model_fields_set):
+    if case.controls.catching_up and not (event.time and "time" in event.model_fields_set):
         ticket.undated = True
     author = data.author
     # Our own writes and other machines' begin no new turn, or two of them could undo each other for ever.

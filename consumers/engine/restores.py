@@ -10,16 +10,17 @@ REASON = "the database was restored from a backup, which may be older than this 
 
 def doubt_about(case: Case, intent: Intent, kind: Call) -> str | None:
     """Names the write, unless it cannot have been made in the time that the restore lost."""
-    ticket, restored_at = case.ticket, case.controls.restored_at
+    ticket, restored_at, catching_up = case.ticket, case.controls.restored_at, case.controls.catching_up
     if restored_at is None or intent.echoed or not kind.writes or kind.tells_staff:
         return None
     # A field may be set twice. A text answers the newest message; any other write may follow from the first.
-    if intent.edit is not None and not intent.edit.get("text"):
+    if intent.edit is not None and not (catching_up and intent.edit.get("text")):
         return None
     cause = ticket.message.stamp if intent.edit is not None and ticket.message else ticket.created
     is_new = cause is not None and cause[0] >= timestamp(restored_at) and not ticket.undated
     # Another ticket may have used the `once` key, and be lost with it.
-    if is_new and not intent.once:
+    # An older ticket stays in doubt for good: its step may have waited for an approval that is given anew weeks later.
+    if is_new and not (catching_up and intent.once):
         return None
     doubt = key_of(timestamp(restored_at), intent.action, intent.fingerprint or intent.key)
     return None if doubt in ticket.found_unmade else doubt

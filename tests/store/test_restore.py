@@ -89,13 +89,34 @@ def test_writes_that_can_be_checked_are_looked_for_and_only_the_missing_one_is_m
     bench.assert_log_is_sound()
 
 
-def test_a_check_that_is_refused_is_not_taken_for_a_missing_write(disaster, remote):
-    bench = noted(disaster(CHECKED))
-    remote.fault = lambda request: Answer(403) if request.path.startswith("/refunds/") else None
+@pytest.mark.parametrize("answer", [Answer(403), Answer(200, {"error": "busy"})])
+def test_a_check_that_gets_no_clear_answer_is_not_taken_for_a_missing_write(disaster, remote, answer):
+    bench = noted(disaster(CHECKED.replace('}}"}}}', '}}", found: result.order}}}')))
+    remote.fault = lambda request: answer if request.path.startswith("/refunds/") else None
 
     bench.work()
 
     assert (bench.ticket("in hand").standing, len(remote.posts())) == ("parked", 2)
+
+
+def test_a_step_from_before_the_restore_is_still_looked_for_if_it_goes_on_after_catching_up(disaster, remote):
+    bench = noted(disaster(CHECKED))
+    bench.controls.pause()
+    bench.work()
+
+    bench.controls.note_caught_up()
+    bench.controls.resume()
+    bench.work()
+
+    assert (bench.ticket("in hand").standing, len(remote.posts())) == ("done", 2)
+
+
+def test_a_tenant_that_is_made_again_after_the_restore_is_guarded_too(disaster):
+    bench = noted(disaster(CHECKED))
+
+    bench.cli("tenant", "create", "forgotten")
+
+    assert "checked against the restore" in bench.cli("status", "--tenant", "forgotten").stdout
 
 
 def test_writes_that_cannot_be_checked_wait_for_a_person_although_they_are_idempotent(disaster, remote):

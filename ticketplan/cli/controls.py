@@ -58,7 +58,7 @@ def in_words(state: dict[str, Any]) -> None:
         show(f"  The helpdesk {name} is {mode}, for what customers write from {_when(helpdesk['cut_over'])}.")
     if paused := ["everything"] * state["paused"] + state["paused_actions"]:
         show(f"Paused: {', '.join(paused)}. Events are still taken in.", "yellow")
-    if state["restored_at"]:
+    if state["restored_at"] and not state["caught_up"]:
         show(
             f"Writes are checked against the restore of {_when(state['restored_at'])}, until `restored --over`.",
             "yellow",

@@ -23,10 +23,11 @@ def restored(
     from ticketplan import checkpoints
 
     with options.installation() as here:
-        schedules, moved = tenants.schedules(here.database), {}
+        schedules, states, moved = tenants.schedules(here.database), {}, {}
         # First for all, so that trouble with a folder leaves no tenant unguarded.
         for one in schedules:
-            Controller(here.database, one.tenant, getpass.getuser(), note).note_restore(None if over else one.now)
+            controller = Controller(here.database, one.tenant, getpass.getuser(), note)
+            states[one.tenant] = controller.note_caught_up() if over else controller.note_restore(one.now)
         for one in () if over else schedules:
             copy = OutsideCopy(checkpoints.folder(here.settings), one.tenant)
             try:
@@ -39,11 +40,11 @@ def restored(
                     "Move it away yourself, or nothing more is signed."
                 ) from None
     if as_json:
-        for one in schedules:
-            restored_at = None if over else one.now.isoformat()
-            emit({"tenant": one.tenant, "restored_at": restored_at, "checkpoints_moved_to": moved.get(one.tenant)})
+        for name, state in states.items():
+            told = state.model_dump(mode="json", include={"restored_at", "caught_up"})
+            emit({"tenant": name, **told, "checkpoints_moved_to": moved.get(name)})
     elif over:
-        show(f"Writes are no longer checked against the restore, in {count(len(schedules), 'tenant')}.")
+        show("New tickets' writes go straight through again. Those of older tickets are still checked first.")
     else:
         show(f"The restore is noted in {count(len(schedules), 'tenant')}. You can start the workers.", "bold")
         show("A write that may have been made since the backup is looked for first, or parked if it has no `check`.")

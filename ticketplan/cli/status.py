@@ -7,7 +7,7 @@ from planner.durations import format_duration
 from planner.errors import PolicyError
 from ticketplan.cli import options
 from ticketplan.cli.controls import in_words
-from ticketplan.cli.output import console, emit, printable, show, table
+from ticketplan.cli.output import console, emit, printable, say, show, table
 from tickets.errors import TicketplanError
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ def status(tenant: options.Tenant = "default", as_json: options.Json = False) ->
     """Show what is waiting and for how long, and the modes, pauses and caps."""
     with options.installation() as here:
         state = _state(here, here.tenant(tenant))
+        if not (as_json or here.settings.database_url):
+            say(f"This is the embedded installation in {here.settings.home}.")
     if as_json:
         emit(state)
         return

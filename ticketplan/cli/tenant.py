@@ -17,12 +17,14 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Make a tenant, with an events queue of its own. Making one that exists changes nothing."""
+    from consumers.controlling import inherit_restore
     from store import tenants
     from ticketplan.policy_files import load_to_run
 
     first_policy = load_to_run(policy)
     with options.installation() as here:
-        created = tenants.create(here.database, name, first_policy)
+        if created := tenants.create(here.database, name, first_policy):
+            inherit_restore(here.database, name)
         if here.settings.broker_url or not here.settings.database_url:
             here.broker.declare(name)
         queue = here.settings.consumers("").events_queue(name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from ticketplan.doctor.findings import Finding, warning, wrong
+from ticketplan.doctor.findings import Finding, fine, warning, wrong
 from ticketplan.installation import Installation
 
 _SKEW = 5
@@ -12,7 +12,11 @@ _HELD_BACK = 100_000
 
 def database_health(here: Installation) -> Iterator[Finding]:
     with here.database.transaction("") as transaction:
-        health = transaction.row("session.health")
+        health, info = transaction.row("session.health"), transaction.connection.info
+    if here.settings.database_url:
+        yield fine(f"{info.dbname} at {info.host}:{info.port}")
+    else:
+        yield fine(f"The embedded one in {here.settings.home}, since TICKETPLAN_DATABASE_URL is not set.")
     if not health.durable:
         yield wrong("A crash could lose accepted events and repeat a write. Turn `fsync` and `synchronous_commit` on.")
     if not health.vacuums:

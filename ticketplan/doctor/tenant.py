@@ -29,7 +29,7 @@ def tenant(here: Installation, name: str, connections: Connections | None, *, wi
         for source in sources(transaction, connections.helpdesks.values() if connections else ()):
             if source.silent:
                 yield warning(f"The helpdesk {source.name} has fallen silent. Check its webhook, or `silent_after`.")
-        if controls.current(transaction).restored_at:
+        if controls.current(transaction).catching_up:
             yield warning(
                 "Writes are still checked against a restore. Once caught up, run `ticketplan restored --over`."
             )
