@@ -59,7 +59,8 @@ class Attempts(Generic[D]):
         by_tenant: dict[str, dict[str, D]] = defaultdict(dict)
         for one in deliveries:
             by_tenant[one.tenant][one.work] = one
-        for tenant, batch in by_tenant.items():
+        # Small ones first, so that a quiet tenant does not wait for an import's share of the batch.
+        for tenant, batch in sorted(by_tenant.items(), key=lambda item: len(item[1])):
             self._run_for(tenant, batch)
         if by_tenant:
             self.note_progress(max(one.sent for batch in by_tenant.values() for one in batch.values()))

@@ -55,7 +55,7 @@ class Ingest:
         for incoming in self._desk.broker.receive_events(self._tenants, wait=0.01 if self._behind else 0.5):
             if arrival := self._parsed(incoming):
                 by_tenant[incoming.tenant].append(arrival)
-        for tenant, arrivals in by_tenant.items():
+        for tenant, arrivals in sorted(by_tenant.items(), key=lambda item: len(item[1])):
             if self._failure(tenant, arrivals):
                 for arrival in arrivals:
                     self._accept_alone(tenant, arrival)

@@ -47,7 +47,7 @@ class NlpService:
             # What may have killed a reader is read alone.
             groups[one.tenant, one.questions_hash, one.embed, one.again and one.work].append(one)
         # The first request also loads the model, under the heartbeat like any slow reading.
-        with self._heartbeat(waiting := list(groups.values())):
+        with self._heartbeat(waiting := sorted(groups.values(), key=len)):
             while waiting:
                 requests, started = waiting[0], time.time_ns()
                 if requests[0].again:
