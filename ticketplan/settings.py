@@ -33,8 +33,8 @@ class Settings(BaseSettings, GatewayConfig):
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
 
     queue_prefix: str = Field("ticketplan", pattern=r"^[A-Za-z0-9_.-]{1,100}$")
-    batch_size: int = Field(128, ge=1, le=1000)
-    tenant_cap: int = Field(256, ge=1)
+    batch_size: int = Field(64, ge=1, le=1000)
+    tenant_cap: int = Field(128, ge=1)
     sweep_after: float = Field(3, gt=0, le=3600)
     nlp_concurrency: int | None = Field(None, ge=1, le=256)
     effects_concurrency: int = Field(4, ge=1, le=256)

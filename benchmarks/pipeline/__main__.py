@@ -15,7 +15,7 @@ from benchmarks.rig.shipped import Ticketplan
 from tests.support import servers
 
 ROUNDS = 3
-SECONDS = 4
+SECONDS = 6
 IDLE_TICKETS = 10
 
 
