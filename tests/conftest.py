@@ -13,6 +13,9 @@ from tests.support.fake_llm import FakeLlm
 from tests.support.remote import Remote
 from tests.support.shop import read_tags
 
+# These start first, or one process would be left with them at the end while the others idle.
+SLOWEST = ("test_main_job", "chaos/test_runs", "test_every_route", "test_embedded_mode", "tests/pipeline/", "test_link")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -29,6 +32,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         broker = getattr(item, "callspec", None) and item.callspec.params.get("deployment")
         item.add_marker(pytest.mark.xdist_group(broker or f"{item.path.parent.name}-{item.path.stem}"))
+    items.sort(key=lambda item: not any(part in item.nodeid for part in SLOWEST))
 
 
 def pytest_configure():

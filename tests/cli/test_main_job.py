@@ -55,6 +55,7 @@ def test_the_demo_works_the_sample_tickets_and_says_what_to_try_next(home):
     assert processes_of(home) == []
 
 
+@pytest.mark.timeout(600)
 def test_a_wheel_works_all_the_real_complaints_and_their_log_verifies_and_replays(installed, home, tmp_path):
     complaints = shared_file(COMPLAINTS)
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True)

@@ -9,6 +9,7 @@ from consumers.roles.clock import Clock
 from store import work
 from tests.support.shop import created
 from tests.support.waiting import wait_until
+from tickets.keys import key_of
 from tickets.work import Outgoing, Queue
 
 
@@ -84,7 +85,7 @@ def test_a_call_whose_lease_has_run_out_is_sent_again_at_once_and_only_once(benc
     bench.run_until(lambda: bench.broker.depth(Queue.EFFECTS))
     take(bench, Queue.EFFECTS)
     with bench.desk.session(bench.name) as session:
-        [case] = session.open([bench.ticket("T").key]).values()
+        [case] = session.open([key_of("shop", "T")]).values()
         begin(case)
 
     def sent_again():

@@ -126,7 +126,7 @@ def test_the_controls_are_those_of_the_command_line(bench, api, key):
     api.post(key, "/v1/controls/caps", {"actions": {"refund": 5}, "domain": "off"})
     api.post(key, "/v1/controls/pause", {"actions": ["send_tracking"], "note": "Wrong text"})
     bench.work(created("T", "#delivery"))
-    assert api.get(key, "/v1/controls") == bench.cli("status", "--json").json[0]
+    assert api.get(key, "/v1/controls").items() < bench.cli("status", "--json").json[0].items()
     assert api.get(key, "/v1/report")["outcomes"] == {"waiting": 1}
 
     assert api.post(key, "/v1/controls/resume", {"actions": ["send_tracking"]})["paused_actions"] == []

@@ -29,7 +29,8 @@ def config(tmp_path):
 def read(config, text, questions=QUESTIONS):
     reader = Reader(config)
     reader.learn("shop", questions)
-    return reader.read("shop", questions.hash, [text])[0]
+    # Without the time that it took, which differs from one reading to the next.
+    return reader.read("shop", questions.hash, [text])[0].model_copy(update={"usage": None})
 
 
 def test_tfidf_alone_reads_with_no_model(config):
@@ -104,10 +105,12 @@ import sys
 from nlp.service import NlpConfig, Reader
 assert "numpy" not in sys.modules
 reader = Reader(NlpConfig.model_validate_json({config.model_dump_json()!r}))
-print(reader.read("shop", {QUESTIONS.hash!r}, ["Refund, please"])[0].model_dump_json())
+print(reader.read("shop", {QUESTIONS.hash!r}, ["Refund, please"])[0].model_dump_json(exclude={{"usage"}}))
 assert not {{"sklearn", "scipy", "openai", "onnxruntime"}} & set(sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == expected.model_dump_json()
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == expected.model_dump_json(
+        exclude={"usage"}
+    )
 
 
 def test_a_damaged_file_is_learned_again(config):
