@@ -105,10 +105,8 @@ class Session:
         read = terms.read(self.transaction, [one.ticket for one in locked] if with_requesters else ())
         now, requesters = read.now + self._desk.ahead, read.requesters or [{} for _ in locked]
         commons = StoredCommons(self.transaction, now, any_bounce=read.any_bounce)
-        once, playbooks = (
-            tickets.StoredOnceKeys(self.transaction),
-            cache(partial(self._desk.playbook, self.transaction)),
-        )
+        once = tickets.StoredOnceKeys(self.transaction)
+        playbooks = cache(partial(self._desk.playbook, self.transaction))
         self._opened = [
             (one, Case(one.ticket, requester, now, read.policy, playbooks, once, commons, read.controls))
             for one, requester in zip(locked, requesters, strict=True)
