@@ -1,9 +1,9 @@
 """`update`, `note` and `reply`, on Ticketplan's own copy of the ticket."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from actions.kinds import Change, Edit, Scope
 from planner.errors import unknown
@@ -60,8 +60,6 @@ class Update(_Fields):
 
 
 class _Text(Edit):
-    text: str = Field(min_length=1)
-
     @model_validator(mode="before")
     @classmethod
     def _text_alone(cls, value: object) -> object:
@@ -69,18 +67,55 @@ class _Text(Edit):
 
 
 class Note(_Text):
+    text: str = Field(min_length=1)
+
     def change(self, scope: Scope) -> Change:
         return Change(text=render(self.text, scope))
+
+
+class Drafting(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    using: tuple[str, ...] = Field((), description="The searches whose articles it may use. By default, all.")
+    context: str = Field("", description="More that it may state, such as an order's status.")
+    instructions: str = Field("", description="For the model, such as the tone.")
+    intro: str = Field("", description="Stands before the quotation, where there is no endpoint.")
+
+    @field_validator("using", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value
+
+    @field_validator("instructions")
+    @classmethod
+    def _quotes_nobody(cls, value: str) -> str:
+        if is_template(value):
+            raise ValueError("cannot be a template, or a customer's words could instruct the model. Use 'context'")
+        return value
+
+
+def _on_or_off(written: object) -> object:
+    return written if not isinstance(written, bool) else {} if written else None
 
 
 class Reply(_Text, _Fields):
     speaks_to_customer: ClassVar[bool] = True
 
+    text: str | None = Field(None, min_length=1)
+    draft: Annotated[Drafting | None, BeforeValidator(_on_or_off, json_schema_input_type=Drafting | bool)] = None
     counts_as_response: bool = False
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if (self.text is None) == (self.draft is None):
+            raise ValueError("needs either a 'text', or 'draft: true' to have one written from articles")
+        return self
 
     @property
     def is_response(self) -> bool:
         return self.counts_as_response
 
     def change(self, scope: Scope) -> Change:
-        return Change({"status": render(self.status, scope)} if self.status else {}, render(self.text, scope))
+        """The engine puts a drafted text in."""
+        fields = {"status": render(self.status, scope)} if self.status else {}
+        return Change(fields, self.text and render(self.text, scope))

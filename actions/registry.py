@@ -7,6 +7,7 @@ from actions.http import Http
 from actions.kinds import Call, Edit, Kind
 from actions.notify import Notify
 from actions.routing import Assign, Link
+from actions.search import Search
 from actions.sql import Sql
 from tickets.errors import Unusable
 
@@ -18,6 +19,7 @@ _BUILT_IN: dict[str, type[Kind]] = {
     "reply": Reply,
     "assign": Assign,
     "link": Link,
+    "search": Search,
     "http": Http,
     "sql": Sql,
     "notify": Notify,

@@ -16,6 +16,8 @@ _OUTCOMES = {
     "shadow": "was not run, as it is in shadow mode",
     "capped": "was not sent, as the cap on replies is reached",
     "bounced": "was not sent, as mail to the customer's address bounces",
+    "unsupported": "was not sent, as its draft did not pass the check",
+    "unanswerable": "was not sent, as the articles do not answer the question",
     "refused": "was refused",
     "failed": "failed",
     "denied": "was not run, as its approval was denied",

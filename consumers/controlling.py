@@ -111,18 +111,22 @@ class Controller:
         return current
 
     def set_caps(self, general: Mapping[str, CapValue], actions: Mapping[str, CapValue]) -> Controls:
-        """`general` has any of each_action, recipient, domain and steps."""
+        """`general` has any of each_action, recipient, domain, steps and tokens."""
         said = ", ".join(f"{name}={value}" for name, value in (*general.items(), *actions.items()))
         with self._changing(f"set the caps {said}", list(actions)) as current:
             merged = current.caps.model_dump(exclude={"actions"}) | dict(general)
+            merged["tokens"] = None if merged["tokens"] == "off" else merged["tokens"]
             own = {name: cap for name, cap in (current.caps.actions | dict(actions)).items() if cap != "default"}
             try:
                 current.caps = Caps(actions=own, **{name: cap for name, cap in merged.items() if cap != "default"})
             except ValidationError:
                 raise Unusable(
-                    "A cap is a number from 1 to 1,000,000, off or default; on steps, from 1 to 10,000 or default. "
-                    "To stop an action altogether, pause it."
+                    "A cap is a number from 1 to 1,000,000, off or default; on steps, from 1 to 10,000 or default; "
+                    "on tokens, 1 or more, or off. To stop an action altogether, pause it."
                 ) from None
+        if "tokens" in general:
+            with self.database.transaction(self.tenant) as transaction:
+                transaction.rows("spending.wake")
         return current
 
     def clear_bounce(self, address: str) -> None:

@@ -16,7 +16,7 @@ from consumers.engine.case import Case, Playbook
 from consumers.engine.routing import tell_duplicates
 from consumers.watching import Watch
 from helpdesks.connectors.base import Helpdesk
-from store import policies, terms, tickets, work
+from store import policies, spending, terms, tickets, work
 from store.commons import StoredCommons
 from store.database import Database, Transaction
 from tickets.errors import Outage
@@ -26,6 +26,7 @@ log = structlog.get_logger()
 
 _PLAYBOOKS_KEPT = 256
 _NOTE_HEARD_EVERY = 10.0
+_NEW_BUDGET_WITHIN = 2.0
 
 
 class Desk:
@@ -42,6 +43,7 @@ class Desk:
         self._unregistered = list(helpdesks)
         self._playbooks: dict[tuple[str, str], Playbook] = {}
         self._next_heard: dict[tuple[str, str], float] = {}
+        self._unlimited_until: dict[str, float] = {}
 
     @contextmanager
     def session(self, tenant: str, freed: Queue | None = None) -> Iterator["Session"]:
@@ -71,13 +73,27 @@ class Desk:
             self._unregistered = [one for one in waiting if one.tenant != tenant]
 
     def publish(self, messages: Sequence[Outgoing]) -> None:
+        """They are all of one tenant."""
         if not messages:
             return
         try:
-            self.broker.publish(messages)
+            self.broker.publish(self._with_allowance(messages))
         except Outage as outage:
             # The work is committed, and the sweeper will send it.
             log.warning("publish_failed", reason=str(outage))
+
+    def _with_allowance(self, messages: Sequence[Outgoing]) -> Sequence[Outgoing]:
+        """A request can wait long for its turn, so it is given the token budget only as it leaves."""
+        tenant, now = messages[0].body["tenant"], time.monotonic()
+        if now < self._unlimited_until.get(tenant, now) or all(one.queue != Queue.NLP for one in messages):
+            return messages
+        with self.database.transaction(tenant) as transaction:
+            allowance = spending.allowance(transaction)
+        if allowance is None:
+            self._unlimited_until[tenant] = now + _NEW_BUDGET_WITHIN
+            return messages
+        given = {"allowance": allowance.model_dump(mode="json")}
+        return [one._replace(body=one.body | given) if one.queue == Queue.NLP else one for one in messages]
 
     def playbook(self, transaction: Transaction, policy_hash: str) -> Playbook:
         key = transaction.tenant, policy_hash

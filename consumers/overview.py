@@ -17,7 +17,15 @@ def overview(transaction: Transaction) -> dict[str, Any]:
         )
     defaults = HELPDESK_CAPS.model_dump(include={"each_action", "recipient", "domain"})
     current = controls.current(transaction).model_dump(mode="json")
-    return {"tenant": transaction.tenant, **current, "helpdesk_caps": defaults, "waiting": waiting}
+    today = transaction.row("spending.today")
+    tokens = {"spent": today.spent, "estimated": today.estimated}
+    return {
+        "tenant": transaction.tenant,
+        **current,
+        "helpdesk_caps": defaults,
+        "waiting": waiting,
+        "tokens_today": tokens,
+    }
 
 
 def history(transaction: Transaction) -> list[dict[str, Any]]:

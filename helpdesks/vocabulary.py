@@ -96,3 +96,15 @@ _NOTHING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 def is_placeholder(cell: str) -> bool:
     """Two customers whose id is "n/a" are not the same customer."""
     return cell.lower() in _NOTHING
+
+
+ARTICLE_COLUMNS: Spellings = {
+    "id": _list("article id, id, key, slug, number, 编号"),
+    "title": _list("title, article title, question, subject, name, heading, titel, frage, titre, título, 标题, 问题"),
+    "body": _list(
+        "body, article body, answer, content, text, article, html, description, solution, antwort, inhalt, réponse,"
+        "respuesta, 内容, 答案, 回答, 正文"
+    ),
+    "url": _list("html url, url, link, article url, address, 链接"),
+    "draft": _list("draft, is draft"),
+}

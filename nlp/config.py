@@ -1,32 +1,71 @@
 """Settings of the NLP service."""
 
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+Use = Literal["llm", "llm_fallback", "judge"]
 
-class NlpConfig(BaseModel):
+
+class EndpointConfig(NamedTuple):
+    use: Use
+    base_url: str | None
+    model: str | None
+    api_key: SecretStr | None
+    profile: str | None
+
+    def setting(self, part: str) -> str:
+        return f"TICKETPLAN_{self.use}_{part}".upper()
+
+
+class NlpSettings(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
     llm_base_url: str | None = Field(default=None, repr=False)
     """An OpenAI-compatible endpoint. Without one, the embedded model reads."""
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
-    llm_timeout: float = Field(default=60, gt=0, allow_inf_nan=False)
-    """Seconds for a whole call."""
+    llm_profile: str | None = None
+    llm_fallback_base_url: str | None = Field(default=None, repr=False)
+    llm_fallback_model: str | None = None
+    llm_fallback_api_key: SecretStr | None = None
+    llm_fallback_profile: str | None = None
+    judge_base_url: str | None = Field(default=None, repr=False)
+    judge_model: str | None = None
+    judge_api_key: SecretStr | None = None
+    judge_profile: str | None = None
+    llm_timeout: float = Field(default=60, gt=0, le=3600)
+    """Seconds for a whole call to one endpoint, with its repair."""
+    llm_mask: bool = False
+    llm_cascade: bool = False
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     """A name on the model hub, a local folder, or `none` for TF-IDF alone."""
-    cache_dir: Path
-    """Shared by the whole machine: converted models."""
-    state_dir: Path
-    """Where to keep what was learned from each policy, in folders that only their owner can read."""
+    fact_check_model: str | None = None
+    coverage: float = Field(default=0.95, ge=0.5, le=0.999)
+    """How often the true value should be among the plausible ones."""
+
+    def endpoint(self, use: Use) -> EndpointConfig:
+        return EndpointConfig(use, *(getattr(self, f"{use}_{part}") for part in EndpointConfig._fields[1:]))
 
     @property
     def has_embedding_model(self) -> bool:
         return self.embedding_model.strip().lower() != "none"
 
     @property
-    def uses_embeddings(self) -> bool:
-        return not self.llm_base_url and self.has_embedding_model
+    def embedding_name(self) -> str:
+        """Vectors of different names cannot be compared."""
+        return Path(self.embedding_model.strip()).name if self.has_embedding_model else "wording"
+
+    @property
+    def reads_embedded(self) -> bool:
+        return self.llm_cascade or not self.llm_base_url
+
+
+class NlpConfig(NlpSettings):
+    cache_dir: Path
+    """Shared by the whole machine: converted models."""
+    state_dir: Path
+    """Where to keep what was learned from each policy, in folders that only their owner can read."""

@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from nlp.tfidf import plain
+from nlp.heads.scoring import Heads
+from nlp.heads.tfidf import plain
 from tickets.errors import Unusable
 from tickets.extraction import Questions, Value
 
-MEMORY_BYTES = 128 * 1024 * 1024
+MEMORY_BYTES = 96 * 1024 * 1024
+"""As stored. In use they take about three times that."""
 IN_MEMORY = 64
 ON_DISK_A_TENANT = 16
 
@@ -27,6 +29,10 @@ ON_DISK_A_TENANT = 16
 class Lesson:
     questions: Questions
     arrays: dict[str, NDArray[Any]]
+
+    @cached_property
+    def heads(self) -> Heads:
+        return Heads(self.arrays)
 
     @cached_property
     def labels(self) -> dict[tuple[str, str], list[Value]]:

@@ -1,13 +1,12 @@
-"""Embeddings by which `link` finds duplicates. They are made on this machine, whichever extractor reads the facts."""
+"""Embeddings by which `link` finds duplicates and `search` articles. They are always made on this machine."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from nlp.config import NlpConfig
-from nlp.model_cache import converted_model
-from nlp.tfidf import terms_of
+from nlp.heads.tfidf import terms_of
+from nlp.local.cache import converted_model
 from nlp.vectors import Floats, unit
 from tickets.similarity import Embedding
 
@@ -16,13 +15,14 @@ _HASHED_WIDTH = 512
 
 def embeddings(config: NlpConfig, texts: Sequence[str]) -> list[Embedding]:
     if config.has_embedding_model:
-        from nlp.embeddings import shared_encoder
+        from nlp.local.encoder import shared_encoder
 
-        model = Path(config.embedding_model.strip()).name
         vectors = shared_encoder(converted_model(config)).embed(texts)[:, 0]
     else:
-        model, vectors = "wording", unit(np.stack([_hashed(text) for text in texts]))
-    return [Embedding(model=model, vector=vector) for vector in np.rint(vectors * 1000).astype(int).tolist()]
+        vectors = unit(np.stack([_hashed(text) for text in texts]))
+    return [
+        Embedding(model=config.embedding_name, vector=vector) for vector in np.rint(vectors * 1000).astype(int).tolist()
+    ]
 
 
 def _hashed(text: str) -> Floats:

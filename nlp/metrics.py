@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, get_args
 
-from tickets.errors import Outage, Unreadable
+from tickets.errors import AccountTrouble, Outage, Unreadable
 from tickets.extraction import Usage
 from tickets.metering import counter, histogram
 
-Backend = Literal["embedded", "endpoint"]
+Backend = Literal["embedded", "endpoint", "fallback", "judge"]
 
 
 class Meters:
@@ -19,7 +19,13 @@ class Meters:
         backend = get_args(Backend)
         self.seconds = histogram("model_seconds", "Calls to a model. The embedded one reads a batch.", backend=backend)
         self.tokens = counter("model_tokens", "Tokens.", backend=backend, direction=("input", "output"))
-        self.errors = counter("model_errors", "Failed calls.", backend=backend, error=("outage", "unreadable"))
+        self.errors = counter(
+            "model_errors", "Failed calls.", backend=backend, error=("outage", "account", "unreadable")
+        )
+        self.repairs = counter("model_repairs", "Answers that were asked for a second time.")
+        self.over_budget = counter("over_budget", "Requests that a tenant's token budget kept from an endpoint.")
+        verdicts = ("quoted", "supported", "unsupported", "unanswerable")
+        self.drafts = counter("drafts", "Drafted replies.", verdict=verdicts)
 
 
 @cache
@@ -31,12 +37,17 @@ def meters() -> Meters:
 class Bill:
     input_tokens: int = 0
     output_tokens: int = 0
+    estimated: bool = False
     seconds: float = 0
 
     @property
     def usage(self) -> Usage:
-        milliseconds = round(self.seconds * 1000)
-        return Usage(input_tokens=self.input_tokens, output_tokens=self.output_tokens, milliseconds=milliseconds)
+        return Usage(
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            milliseconds=round(self.seconds * 1000),
+            estimated=self.estimated,
+        )
 
 
 @contextmanager
@@ -46,7 +57,8 @@ def metered(backend: Backend) -> Iterator[Bill]:
     try:
         yield bill
     except (Outage, Unreadable) as error:
-        meters().errors.labels(backend, "outage" if isinstance(error, Outage) else "unreadable").inc()
+        away = "account" if isinstance(error, AccountTrouble) else "outage"
+        meters().errors.labels(backend, away if isinstance(error, Outage) else "unreadable").inc()
         raise
     finally:
         bill.seconds = time.monotonic() - started

@@ -1,19 +1,23 @@
 """What the rest of Ticketplan calls. Importing this is cheap: each model's libraries load when it is first used."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from nlp.config import NlpConfig
 from nlp.details import find_details
-from nlp.model_cache import converted_model
+from nlp.metrics import meters
+from nlp.purse import Purse
 from nlp.readings import why_unlearnable
+from nlp.slate import Slate
 from tickets.cleaning import clean_text
-from tickets.errors import Unreadable, Unusable
+from tickets.drafts import Brief, Draft, quote
+from tickets.errors import Unreadable
 from tickets.extraction import Extraction, Questions
 from tickets.similarity import Embedding
 
 if TYPE_CHECKING:
+    from nlp.drafting.writer import Writer
     from nlp.lessons import Lesson, Lessons
 
 MAX_TEXT_CHARACTERS = 100_000
@@ -29,22 +33,7 @@ class Extractor(Protocol):
 
     def learn(self, questions: Questions) -> "Lesson": ...
 
-    def read(self, lesson: "Lesson", texts: Sequence[str]) -> list[Extraction]: ...
-
-
-def prepare(config: NlpConfig, say: Callable[[str], None]) -> None:
-    """Check at start-up that the configured extractor can work. Raises Outage or Unusable."""
-    if config.llm_base_url:
-        from nlp.endpoint import Endpoint
-
-        Endpoint(config).check()
-    elif config.llm_model:
-        raise Unusable(
-            "TICKETPLAN_LLM_MODEL is set and TICKETPLAN_LLM_BASE_URL is not; "
-            "set both to use an endpoint, or neither to use the embedded model"
-        )
-    elif config.uses_embeddings:
-        converted_model(config, say)
+    def read(self, lesson: "Lesson", texts: Sequence[str], purse: Purse, *, evidence: bool) -> list[Extraction]: ...
 
 
 def unlearnable(config: NlpConfig, questions: Questions) -> dict[str, str]:
@@ -55,10 +44,11 @@ def unlearnable(config: NlpConfig, questions: Questions) -> dict[str, str]:
 
 
 class Reader:
-    """Reads texts for any tenant. Make one in each process, after the fork, and use it from one thread."""
+    """Reads and drafts for any tenant. Make one in each process, after the fork, and use it from one thread."""
 
-    def __init__(self, config: NlpConfig) -> None:
+    def __init__(self, config: NlpConfig, slate: Slate | None = None) -> None:
         self._config = config
+        self._slate = slate or Slate()
 
     def knows(self, tenant: str, questions_hash: str) -> bool:
         return self._lessons.get(tenant, questions_hash) is not None
@@ -67,7 +57,16 @@ class Reader:
         if not self.knows(tenant, questions.hash):
             self._lessons.put(tenant, questions.hash, self._extractor.learn(questions))
 
-    def read(self, tenant: str, questions_hash: str, texts: Sequence[str], *, embed: bool = False) -> list[Extraction]:
+    def read(
+        self,
+        tenant: str,
+        questions_hash: str,
+        texts: Sequence[str],
+        *,
+        embed: bool = False,
+        evidence: bool = False,
+        purse: Purse | None = None,
+    ) -> list[Extraction]:
         """One extraction a text. Raises Unreadable if any one of them is, and Outage if the model is away."""
         lesson = self._lessons.get(tenant, questions_hash)
         if lesson is None:
@@ -77,10 +76,21 @@ class Reader:
         texts = [clean_text(text) for text in texts]
         matches = [find_details(lesson.questions.details, text) for text in texts]
         vectors = self._embed(texts) if embed else [None] * len(texts)
+        read = self._extractor.read(lesson, texts, purse or Purse(), evidence=evidence)
         return [
             extraction.model_copy(update={"details": extraction.details | found, "embedding": vector})
-            for extraction, found, vector in zip(self._extractor.read(lesson, texts), matches, vectors, strict=True)
+            for extraction, found, vector in zip(read, matches, vectors, strict=True)
         ]
+
+    def embed_query(self, query: str) -> Embedding | None:
+        """None where there is no model, and only words can be searched for."""
+        return self._embed([query])[0] if self._config.has_embedding_model else None
+
+    def draft(self, brief: Brief, purse: Purse | None = None) -> Draft:
+        """Raises Unreadable or Outage."""
+        draft = self._writer.draft(brief, purse or Purse()) if self._config.llm_base_url else quote(brief)
+        meters().drafts.labels(draft.verdict).inc()
+        return draft
 
     def _embed(self, texts: Sequence[str]) -> Sequence[Embedding | None]:
         from nlp.meanings import embeddings
@@ -89,13 +99,22 @@ class Reader:
 
     @cached_property
     def _extractor(self) -> Extractor:
-        if self._config.llm_base_url:
-            from nlp.llm import LlmExtractor
+        from nlp.heads.extractor import EmbeddedExtractor
 
-            return LlmExtractor(self._config)
-        from nlp.embedded import EmbeddedExtractor
+        if not self._config.llm_base_url:
+            return EmbeddedExtractor(self._config)
+        from nlp.cascade import Cascade
+        from nlp.chat.extractor import LlmExtractor
+        from nlp.chat.provider import Provider
 
-        return EmbeddedExtractor(self._config)
+        asking = LlmExtractor(Provider(self._config, self._slate), mask=self._config.llm_mask)
+        return Cascade(EmbeddedExtractor(self._config), asking) if self._config.llm_cascade else asking
+
+    @cached_property
+    def _writer(self) -> "Writer":
+        from nlp.drafting.writer import Writer
+
+        return Writer(self._config, self._slate)
 
     @cached_property
     def _lessons(self) -> "Lessons":

@@ -126,12 +126,23 @@ def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots
     place = (*place, "do", action.kind)
     if action.kind in kinds:
         try:
-            kinds[action.kind].model_validate(action.arguments)
+            kind = kinds[action.kind].model_validate(action.arguments)
+            if action.kind == "reply" and (draft := getattr(kind, "draft", None)):
+                yield from _draft(policy, (*place, "draft"), draft.using, draft.context)
         except ValidationError as error:
             yield from shape_findings(error, kinds[action.kind], action.arguments, place)
     elif action.kind not in BUILT_IN_KINDS:
         yield place, unknown("kind of action", action.kind, dict.fromkeys([*BUILT_IN_KINDS, *kinds]))
     yield from _templates(place, action.arguments, roots)
+
+
+def _draft(policy: Policy, place: Location, using: tuple[str, ...], context: str) -> Iterator[Finding]:
+    searches = [action.name for action in policy.actions if action.kind == "search"]
+    if not (searches or context):
+        yield place, "a draft needs something to rest on: add an action that does a 'search', or give it a 'context'"
+    for name in using:
+        if name not in searches:
+            yield (*place, "using"), unknown("search action", name, searches)
 
 
 def _templates(place: Location, tree: Any, roots: Roots) -> Iterator[Finding]:

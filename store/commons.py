@@ -1,4 +1,4 @@
-"""What a tenant's tickets share: caps, breakers, bounces, people's loads and links.
+"""What a tenant's tickets share: caps, breakers, bounces, people's loads, links and articles.
 
 Whatever is read in order to be changed is read under one lock for the tenant, taken after the tickets' own and held
 until the commit. One lock cannot deadlock with itself, and tickets that share nothing never take it.
@@ -7,11 +7,14 @@ until the commit. One lock cannot deadlock with itself, and tickets that share n
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from store import users
+from store import articles, users
 from store.database import Transaction
+from store.search import search
 from tickets.assigning import Load, Pool
 from tickets.breakers import Breaker
+from tickets.drafts import LONGEST_MESSAGE, MOST_MESSAGES, Spoken
 from tickets.keys import key_of
+from tickets.knowledge import Hit, Query
 from tickets.lines import Line
 from tickets.similarity import Neighbour
 from tickets.strangers import name_key
@@ -64,6 +67,18 @@ class StoredCommons:
 
     def note_assignment(self, ticket: str, user: str, *, dry: bool) -> None:
         self._transaction.rows("users.assign", ticket=ticket, name=user, holder=users.DRY * dry + user)
+
+    def search(self, query: Query) -> list[Hit]:
+        return search(self._transaction, query)
+
+    def are_current(self, hits: Sequence[Hit]) -> bool:
+        return articles.are_current(self._transaction, hits)
+
+    def conversation(self, ticket: str) -> list[Spoken]:
+        rows = self._transaction.rows(
+            "commons.conversation", ticket=ticket, most=MOST_MESSAGES, longest=LONGEST_MESSAGE
+        )
+        return [Spoken(role=row.role, text=row.body) for row in reversed(rows)]
 
     def neighbours(self, ticket: str, kind: str, vector: Sequence[int], since: datetime) -> list[Neighbour]:
         rows = self._transaction.rows("links.nearest", ticket=ticket, kind=kind, signs=_signs(vector), since=since)

@@ -17,7 +17,7 @@ from pydantic_core import to_json
 from store.queries import query
 from tickets.errors import Outage, Unusable
 
-SCHEMA_VERSION = "0007"
+SCHEMA_VERSION = "0008"
 
 Connection = psycopg.Connection[Any]
 
@@ -80,11 +80,13 @@ def as_keys(keys: Iterable[str]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _entering(tenant: str, snapshot: bool, by_key: bool) -> bytes:
+def _entering(tenant: str, snapshot: bool, by_key: bool, patient: bool) -> bytes:
     """Several statements in one trip, which leaves no room for parameters."""
     statements = sql.SQL((query("session.enter") + b"\n" + query("session.by_key") * by_key).decode())
     isolation = sql.SQL("REPEATABLE READ" if snapshot else "READ COMMITTED")
-    return statements.format(isolation=isolation, tenant=tenant, patience="0" if snapshot else "60s").as_bytes()
+    return statements.format(
+        isolation=isolation, tenant=tenant, patience="0" if snapshot or patient else "60s"
+    ).as_bytes()
 
 
 def _roll_back(connection: Connection) -> None:
@@ -102,8 +104,11 @@ class Database:
         self._connections: dict[tuple[int, int], Connection] = {}
 
     @contextmanager
-    def transaction(self, tenant: str, *, snapshot: bool = False, by_key: bool = False) -> Iterator[Transaction]:
-        """With `snapshot`, every statement sees the same moment, and the reader may take its time.
+    def transaction(
+        self, tenant: str, *, snapshot: bool = False, by_key: bool = False, patient: bool = False
+    ) -> Iterator[Transaction]:
+        """With `snapshot`, every statement sees the same moment, and the reader may take its time. So may a
+        `patient` writer.
 
         With `by_key`, every statement goes through an index, and is planned only once.
         """
@@ -116,7 +121,7 @@ class Database:
         try:
             with connection.cursor(row_factory=namedtuple_row) as cursor:
                 try:
-                    cursor.execute(_entering(tenant, snapshot, by_key), prepare=False)
+                    cursor.execute(_entering(tenant, snapshot, by_key, patient), prepare=False)
                     yield Transaction(cursor, tenant)
                 except BaseException:
                     _roll_back(connection)

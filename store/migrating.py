@@ -29,6 +29,7 @@ def migrate(url: str) -> None:
             connection.execute("CREATE SCHEMA IF NOT EXISTS ticketplan")
             config.attributes["connection"] = transaction
             command.upgrade(config, "head")
+            connection.execute(Path(__file__).with_name("migrations").joinpath("vectors.sql").read_bytes())
     except psycopg.errors.InsufficientPrivilege as error:
         raise Unusable(
             f"The database user may not migrate ({error.diag.message_primary}). It needs CREATE on the database, and "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from actions.registry import installed_kinds
 from helpdesks.examples import read_examples
@@ -15,6 +15,8 @@ from tickets.errors import CheckFailed, Unusable
 
 if TYPE_CHECKING:
     from ticketplan.settings import Settings
+
+T = TypeVar("T")
 
 STARTERS = Path(__file__).parent / "starters"
 STARTER = STARTERS / "shop" / "policy.yaml"
@@ -35,6 +37,27 @@ def load_policy(path: Path | None, objections: Objections | None = None) -> Poli
         kinds=installed_kinds(),
         refuse=objections,
     )
+
+
+def files_named(file: Path) -> list[str]:
+    """The example and holiday files of a policy, as it names them."""
+    names: list[str] = []
+
+    def noting(read: Callable[[Path], T]) -> Callable[[str], T]:
+        def note(name: str) -> T:
+            names.append(name)
+            return read(file.parent / name)
+
+        return note
+
+    parse_policy(
+        read_text(file),
+        str(file),
+        read_examples=noting(read_examples),
+        read_holidays=noting(read_holidays),
+        kinds=installed_kinds(),
+    )
+    return names
 
 
 def load_to_run(path: Path | None, objections: Objections | None = None) -> Policy:

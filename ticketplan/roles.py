@@ -110,7 +110,9 @@ def _start_polling(installation: "Installation") -> None:
 def _nlp(settings: Settings, stack: ExitStack, lifetime: Lifetime, *, supervised: bool) -> Run:
     from consumers.roles.nlp import NlpService
     from nlp import metrics
-    from nlp.service import Reader, prepare
+    from nlp.preparing import prepare
+    from nlp.service import Reader
+    from nlp.slate import Slate
     from ticketplan.embedded.servers import servers
 
     if settings.broker_url:
@@ -124,17 +126,19 @@ def _nlp(settings: Settings, stack: ExitStack, lifetime: Lifetime, *, supervised
     if not supervised:
         prepare(settings.nlp, _say)
     metrics.meters()
+    slate = Slate()
 
     def service() -> NlpService:
-        return NlpService(open_broker(config), Reader(settings.nlp))
+        return NlpService(open_broker(config), Reader(settings.nlp, slate))
 
-    concurrency = settings.nlp_concurrency or (4 if settings.llm_base_url else 1)
+    # In a cascade each child holds the embedded model.
+    concurrency = settings.nlp_concurrency or (2 if settings.llm_cascade else 4 if settings.llm_base_url else 1)
     if concurrency == 1 and not settings.llm_base_url:
         return partial(_repeat, lifetime, service().turn)
     from consumers.celery_worker import run_celery
 
     if settings.llm_base_url:
-        import_module("nlp.llm")  # Before the fork, so that the children share it.
+        import_module("nlp.chat.extractor")  # Before the fork, so that the children share it.
     return partial(run_celery, config, Queue.NLP, concurrency, lifetime, lambda: service().handle)
 
 

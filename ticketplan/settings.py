@@ -10,14 +10,14 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from consumers.config import ConsumerConfig
 from gateway.config import GatewayConfig
-from nlp.config import DEFAULT_EMBEDDING_MODEL, NlpConfig
+from nlp.config import NlpConfig, NlpSettings
 from ticketplan.embedded.programs import default_cache_dir
 from tickets.errors import Unusable
 
 PREFIX = "TICKETPLAN_"
 
 
-class Settings(BaseSettings, GatewayConfig):
+class Settings(BaseSettings, GatewayConfig, NlpSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: user_data_path("ticketplan"))
@@ -25,12 +25,6 @@ class Settings(BaseSettings, GatewayConfig):
     database_url: SecretStr | None = None
     broker_url: SecretStr | None = None
     connections: Path | None = None
-
-    llm_base_url: str | None = Field(None, repr=False)
-    llm_model: str | None = None
-    llm_api_key: SecretStr | None = None
-    llm_timeout: float = Field(60, gt=0, le=3600)
-    embedding_model: str = DEFAULT_EMBEDDING_MODEL
 
     queue_prefix: str = Field("ticketplan", pattern=r"^[A-Za-z0-9_.-]{1,100}$")
     batch_size: int = Field(64, ge=1, le=1000)
@@ -60,7 +54,7 @@ class Settings(BaseSettings, GatewayConfig):
     @property
     def nlp(self) -> NlpConfig:
         # Training is slow and depends on the examples alone, so its result outlives a home.
-        state_dir = self.home if self.llm_base_url else self.cache_dir
+        state_dir = self.cache_dir if self.reads_embedded else self.home
         return NlpConfig(**self.model_dump(include=set(NlpConfig.model_fields)), state_dir=state_dir)
 
     def consumers(self, broker_url: str) -> ConsumerConfig:

@@ -16,13 +16,15 @@ Limit = Annotated[int, Field(ge=1, le=1_000_000)] | Literal["off"]
 
 
 class Caps(Stored):
-    """All but `steps` count over the last hour. One that is not set takes its default."""
+    """All but `steps` and `tokens` count over the last hour. One that is not set takes its default."""
 
     actions: dict[str, Limit] = Field(default_factory=dict)
     each_action: Limit | None = None
     recipient: Limit | None = None
     domain: Limit | None = None
     steps: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    tokens: Annotated[int, Field(ge=1, le=10**12)] | None = None
+    """At endpoints, in a day of UTC."""
 
 
 HELPDESK_CAPS = Caps(each_action=500, recipient=10, domain=100)

@@ -12,6 +12,19 @@ class Unusable(TicketplanError):
 class Outage(TicketplanError):
     """Something we depend on is away. The work waits, and uses up no attempt."""
 
+    def __init__(self, message: str = "", retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        """Seconds within which another try is of no use, if that is known."""
+
+
+class AccountTrouble(Outage):
+    """A model's provider turns every call down until someone mends the key, the balance or the address."""
+
+
+class OverBudget(Outage):
+    """The tenant has spent its tokens for the day."""
+
 
 class BadEvent(TicketplanError):
     """One event is broken. It is quarantined and its neighbours go on."""

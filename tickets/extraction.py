@@ -56,6 +56,20 @@ class Usage(_Frozen):
     input_tokens: int = Field(0, ge=0)
     output_tokens: int = Field(0, ge=0)
     milliseconds: int = Field(0, ge=0)
+    estimated: bool = Field(False, exclude_if=lambda estimated: not estimated)
+    """The endpoint did not say, so the tokens were counted from the text's length."""
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            milliseconds=self.milliseconds + other.milliseconds,
+            estimated=self.estimated or other.estimated,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 class Extraction(_Frozen):
@@ -67,3 +81,5 @@ class Extraction(_Frozen):
     model: str
     embedding: Embedding | None = None
     usage: Usage | None = None
+    evidence: dict[str, str] = {}
+    """By fact, the sentence that its value rests on. Only when asked for."""

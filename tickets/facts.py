@@ -91,6 +91,9 @@ def look(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetim
 
 def fingerprint(ticket: Ticket, action: Action, view: View, *more: object) -> str | None:
     """Identifies the action with its arguments as they render now; None when they cannot be rendered."""
+    # A search that names no query looks for the newest message.
+    if action.kind == "search" and ticket.message:
+        more = (*more, ticket.message.text)
     try:
         return digest(canonical([ticket.source, ticket.subject, render_tree(action.do, view.scope), *more]))[:32]
     except TemplateError:

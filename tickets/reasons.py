@@ -8,6 +8,7 @@ HAND_OFF_REASONS = {
     "over_budget": "the search for a plan ran over its budget",
     "looping": "the policy's goals keep undoing each other",
     "stranger": "someone other than the requester has written",
+    "unsupported_draft": "a drafted reply did not pass its check",
 }
 
 BAR_REASONS = {
@@ -26,6 +27,8 @@ BAR_REASONS = {
     "set_by_a_person": "it would undo a person's change",
     "stranger": "someone other than the requester has written",
     "shadow": "it is in shadow mode",
+    "unsupported": "its draft did not pass the check",
+    "unanswerable": "the articles do not answer the question",
     "capped": "the cap on replies is reached",
     "bounced": "mail to the customer's address bounces",
     "no_customer_message": "no customer has written",

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from tickets.drafts import Advice
 from tickets.events import Stamp
 from tickets.extraction import Reading, Value
 from tickets.keys import key_of
@@ -246,6 +247,10 @@ class Ticket(Stored):
     readings: dict[str, FactReadings] = Field(default_factory=dict)
     mentions: dict[str, Mention] = Field(default_factory=dict)
     embedding: Embedding | None = None
+    advice: dict[str, Advice] = Field(default_factory=dict)
+    """By action, until its step has ended."""
+    held_draft: str | None = None
+    """A draft that failed its check, as the note of the hand-off that is still to come."""
 
     live: bool = True
     pinned_policy: str | None = None

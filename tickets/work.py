@@ -2,13 +2,15 @@
 
 import uuid
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from tickets.extraction import Extraction, Questions
+from tickets.drafts import Brief, Draft
+from tickets.extraction import Extraction, Questions, Usage
+from tickets.similarity import Embedding
 
 TENANT_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
 KEY = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
@@ -58,9 +60,27 @@ class Delivery(BaseModel):
     """When that was, in seconds since the epoch."""
 
 
-class ReadRequest(Delivery):
-    """Carries its texts, because the NLP service has no database."""
+class Allowance(BaseModel):
+    """A tenant's token budget, as it stood when a request was sent."""
 
+    day: date
+    limit: int
+    spent: int
+
+
+class NlpRequest(Delivery):
+    """Carries all that it is about, because the NLP service has no database."""
+
+    allowance: Allowance | None = None
+
+
+class StepRequest(NlpRequest):
+    """From a step: a query to embed, or a reply to draft."""
+
+    ask: str | Brief
+
+
+class ReadRequest(NlpRequest):
     questions_hash: str
     texts: list[str]
     embed: bool = False
@@ -70,8 +90,14 @@ class ReadRequest(Delivery):
 
 
 class ReadReply(Delivery):
-    status: Literal["read", "started", "working", "unknown_questions", "unreadable", "outage", "failed"]
+    status: Literal["read", "advised", "started", "working", "unknown_questions", "unreadable", "outage", "failed"]
     extractions: list[Extraction] = []
+    embedding: Embedding | None = None
+    draft: Draft | None = None
+    spent: Usage | None = None
+    """At endpoints, whatever came of it."""
+    retry_after: float = Field(0, ge=0, le=86_400)
+    over_budget: bool = False
     reason: str = ""
     missed: bool = False
     answered: AwareDatetime

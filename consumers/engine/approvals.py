@@ -6,6 +6,7 @@ from typing import Any, Literal
 from actions.kinds import Call, Edit
 from audit.records import Entry
 from consumers.engine.case import Case
+from consumers.engine.consulting import drafted_text
 from consumers.engine.waiting import end_approval
 from planner.expressions import TemplateError, render
 from planner.policy import Action
@@ -24,7 +25,8 @@ def preview(case: Case, action: Action, view: View) -> Any:
     """What the step would send or write. Raises TemplateError."""
     kind = case.playbook.kind(action)
     if isinstance(kind, Edit):
-        return dict(zip(("fields", "text"), kind.rendered(view.scope), strict=True))
+        fields, text = kind.rendered(view.scope)
+        return {"fields": fields, "text": drafted_text(case, action) or text}
     return kind.arguments(view.scope) if isinstance(kind, Call) else None
 
 

@@ -1,4 +1,4 @@
-"""What the engine needs to know of a tenant's other tickets. Postgres answers, or in `policy test` the scenario."""
+"""What the engine needs to know beyond one ticket's state. Postgres answers, or in `policy test` the scenario."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,6 +6,8 @@ from typing import Protocol
 
 from tickets.assigning import Load, Pool
 from tickets.breakers import Breaker
+from tickets.drafts import Spoken
+from tickets.knowledge import Hit, Query
 from tickets.lines import Line
 from tickets.similarity import Neighbour
 
@@ -29,6 +31,9 @@ class Commons(Protocol):
         """In the last hour."""
 
     def use(self, counters: Sequence[str]) -> None: ...
+    def search(self, query: Query) -> list[Hit]: ...
+    def are_current(self, hits: Sequence[Hit]) -> bool: ...
+    def conversation(self, ticket: str) -> list[Spoken]: ...
     def breaker(self, connection: str) -> Breaker | None: ...
     def set_breaker(self, connection: str, breaker: Breaker | None) -> None: ...
     def bounces(self, address: str) -> bool: ...

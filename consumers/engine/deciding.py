@@ -149,6 +149,8 @@ def _why_stop(case: Case, decision: Decision, overridden: list[str], *, waiting:
         return "looping" if _spent(case) else None
     if _needs_review(case):
         return "stranger"
+    if ticket.held_draft:
+        return "unsupported_draft"
     if plan.status == "over_budget":
         return "over_budget"
     if decision.doubts:

@@ -6,9 +6,11 @@ from pydantic import Field
 
 from actions.kinds import Edit
 from actions.routing import Assign, Link
+from actions.search import Search
 from audit.records import Posted
-from consumers.engine import routing
+from consumers.engine import knowledge, routing
 from consumers.engine.case import HAND_OFF_STEP, Case, once_key
+from consumers.engine.consulting import drafted_text
 from consumers.engine.deciding import plan_again
 from consumers.engine.handing_off import hand_over, note_for_hand_off
 from consumers.engine.modes import begin_simulation, note_intention
@@ -54,7 +56,9 @@ def run_edit(case: Case) -> None:
     set_off(case, step)
     if isinstance(kind := case.playbook.kind(step.action), Link):
         routing.link(case, step, kind)
-    apply(case, step.action, edit, step.view.values, step.remember, outcome="simulated" if simulated else "done")
+    found = knowledge.search(case, step.action, kind, step.view) if isinstance(kind, Search) else None
+    outcome = "simulated" if simulated and not found else "done"
+    apply(case, step.action, edit, step.view.values, step.remember, outcome=outcome, attached=found)
 
 
 def take_once(case: Case, step: Step) -> str | None:
@@ -90,6 +94,7 @@ def prepare(case: Case, step: Step) -> Prepared | None:
             routing.kind_of(case, step, kind)
         elif isinstance(kind, Edit):
             edit.fields, edit.text = kind.rendered(step.view.scope)
+            edit.text = drafted_text(case, action) or edit.text
             edit.public, edit.is_response = kind.speaks_to_customer, kind.is_response
     except TemplateError as error:
         fail(case, action, step.view.values, "failed", attached={"error": str(error)})

@@ -31,6 +31,7 @@ def note_for_hand_off(case: Case, course: Course, view: View) -> tuple[dict[str,
     lines = [f"Handed off, as {HAND_OFF_REASONS[str(course.hand_off)]}.", *course.causes]
     lines += [f"Read from the text: {', '.join(read)}."] if read else []
     lines += [f"Done so far: {', '.join(ticket.agenda.done[-20:]) or 'nothing'}."]
+    lines += ["", ticket.held_draft] if ticket.held_draft else []
     return fields, "\n".join(lines)
 
 
@@ -46,6 +47,7 @@ def hand_over(
     ticket.agenda.handed_off = reason
     ticket.agenda.hand_offs.append(reason)
     ticket.unanswered = ticket.needs_a_reader = False
+    ticket.held_draft = None
     after = case.look()
     step = {"action": HAND_OFF, "do": HAND_OFF, "reason": reason, "before": before, "after": after.values}
     shadow = {"outcome": "simulated", "mode": "shadow"} if case.mode_of(HAND_OFF_STEP) == "shadow" else {}

@@ -71,6 +71,7 @@ def hand_back(case: Case, by: str, note: str | None = None, *, unlock: bool = Fa
         raise CheckFailed(f"The agent has {ticket.subject} already.")
     unlocked = sorted({name.partition(".")[0] for name in ticket.claimed}) if unlock else []
     ticket.taken_over = ticket.cancelled = ticket.unanswered = ticket.needs_a_reader = ticket.backlog = False
+    ticket.held_draft = None
     ticket.handed_back = min(ticket.latest[0], timestamp(case.now))
     ticket.voices = dict.fromkeys(ticket.voices, True)
     for agenda in ticket.agendas:

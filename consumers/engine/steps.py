@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from actions.kinds import Call, Edit
+from actions.kinds import Call, Edit, Kind
+from actions.search import Search
 from audit.records import Entry, Posted
-from consumers.engine import gates
+from consumers.engine import gates, knowledge
 from consumers.engine.approvals import clearance, preview, use_up
 from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance, bar_by_people, plan_again, queue_of
@@ -67,7 +68,7 @@ def start(case: Case, queue: Queue) -> Step | None:
         fail(case, action, view.values, "blocked", data={"rules": list(broken)})
         return None
     try:
-        return step if case.in_shadow or _is_cleared(case, step) else None
+        return step if _is_ready(case, step) and (case.in_shadow or _is_cleared(case, step)) else None
     except TemplateError as error:
         fail(case, action, view.values, "failed", attached={"error": str(error)})
         return None
@@ -92,6 +93,21 @@ def set_off(case: Case, step: Step) -> None:
 
 def _writes_outside(case: Case, action: Action) -> bool:
     return isinstance(kind := case.playbook.kind(action), Call) and kind.writes
+
+
+def _is_ready(case: Case, step: Step) -> bool:
+    """Before any approval, since that is for the very text. Raises TemplateError."""
+    readiness = knowledge.get_ready(case, step.action, step.view)
+    if isinstance(readiness, knowledge.Failed):
+        attached = {"error": readiness.error} if readiness.error else None
+        fail(case, step.action, step.view.values, readiness.outcome, attached=attached)
+    elif readiness == "outdated":
+        plan_again(case)
+    return readiness == "ready"
+
+
+def _only_looks(kind: Kind | None) -> bool:
+    return isinstance(kind, Search) or (isinstance(kind, Call) and not kind.writes)
 
 
 def _is_cleared(case: Case, step: Step) -> bool:
@@ -128,7 +144,7 @@ def _is_held_back(case: Case, action: Action) -> bool:
     kind, mode = case.playbook.kind(action), case.mode_of(action)
     if isinstance(kind, Call):
         return (mode == "shadow" and kind.writes) or (mode != "live" and kind.speaks_to_customer)
-    return mode == "shadow" and kind is not None
+    return mode == "shadow" and kind is not None and not _only_looks(kind)
 
 
 def finish(
@@ -159,9 +175,10 @@ def finish(
     # A person's word on a fact was about how things stood before the step changed them. A look-up changes nothing.
     namesakes = [one for one in policy.actions if one.name == action.name]
     kind = case.playbook.kind(action) if action in namesakes else None
-    for name in () if isinstance(kind, Call) and not kind.writes else action.gives:
+    for name in () if _only_looks(kind) else action.gives:
         ticket.corrections.pop(name, None)
     ticket.agenda.done.append(action.name)
+    ticket.advice.pop(action.name, None)
     if outcome == "simulated":
         ticket.agenda.simulated.append(action.name)
     ticket.steps_this_turn += 1
@@ -192,6 +209,7 @@ def fail(
     data = (data or {}) | use_up(case, action)
     view = case.look()
     case.ticket.steps_this_turn += 1
+    case.ticket.advice.pop(action.name, None)
     leave_line(case.ticket, action.name)
     case.bar(action, view, outcome)
     case.record(Entry("action", _record(action, outcome, before, view.values) | data, attached))

@@ -9,15 +9,18 @@ import structlog
 from consumers import tracing
 from consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_cases
 from consumers.desk import Desk
+from consumers.engine.consulting import take_advice
 from consumers.engine.deciding import advance
 from consumers.engine.reading import ask_to_read, give_up_reading, take_extractions
 from consumers.lifetime import Lifetime
 from consumers.messages import task_arguments, validated
 from consumers.metrics import meters
-from store import work
+from store import spending, work
 from tickets.work import HEARTBEAT, Delivery, Queue, ReadReply
 
 log = structlog.get_logger()
+
+LONGEST_WAIT = timedelta(minutes=15)
 
 
 class Decide:
@@ -29,8 +32,10 @@ class Decide:
     def turn(self) -> None:
         arguments = task_arguments(self._desk.broker.receive(Queue.DECIDE, wait=0.5))
         answers = []
-        for reply in validated(ReadReply, (one for one in arguments if "status" in one)):
-            if reply.status in ("read", "unreadable", "unknown_questions"):
+        replies = validated(ReadReply, (one for one in arguments if "status" in one))
+        self._note_spending(replies)
+        for reply in replies:
+            if reply.status in ("read", "advised", "unreadable", "unknown_questions"):
                 answers.append(reply)
             else:
                 self._take_notice(reply)
@@ -40,6 +45,12 @@ class Decide:
         self._wakings.run(validated(Delivery, (one for one in arguments if "status" not in one)))
         if answers:
             self._wakings.note_progress(max(reply.answered for reply in answers))
+
+    def _note_spending(self, replies: list[ReadReply]) -> None:
+        """Apart from the tickets' own work, since an answer that comes too late or is of no use was paid for too."""
+        for tenant in {reply.tenant for reply in replies if reply.spent}:
+            spent = [reply.spent for reply in replies if reply.spent and reply.tenant == tenant]
+            self._replies.in_transaction(tenant, partial(spending.add, spent=spent))
 
     def _plan(self, tenant: str, deliveries: list[Delivery]) -> None:
         with self._desk.session(tenant, Queue.DECIDE) as session:
@@ -56,6 +67,8 @@ class Decide:
                     taught.add(case.playbook.hash)
                     if ask_to_read(case, missed=True, with_questions=teach):
                         continue
+                elif reply.status == "advised":
+                    take_advice(case, embedding=reply.embedding, draft=reply.draft, failure=reply.reason or None)
                 elif reply.status == "read":
                     take_extractions(case, reply.extractions)
                 else:
@@ -72,7 +85,10 @@ class Decide:
                 reason=notice.reason,
                 **tracing.ids(notice.tenant, notice.ticket, notice.trace),
             )
-            replies.delay([notice], AFTER_OUTAGE, notice.reason)
+            wait = timedelta(seconds=notice.retry_after)
+            if notice.over_budget:
+                wait = replies.in_transaction(notice.tenant, spending.time_without_tokens)
+            replies.delay([notice], min(max(wait, AFTER_OUTAGE), LONGEST_WAIT), notice.reason)
             return
         if notice.status != "working":
             replies.count(notice, work.claim_reading)

@@ -1,12 +1,12 @@
-"""The NLP service: reads the texts in requests and answers on the decide queue. It has no database."""
+"""The NLP service: reads, embeds and drafts, and answers on the decide queue. It has no database."""
 
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import structlog
@@ -16,10 +16,12 @@ from consumers.brokers.base import Broker
 from consumers.lifetime import describe
 from consumers.messages import task_arguments, validated
 from consumers.metrics import meters
+from nlp.purse import Purse
 from nlp.service import Reader
-from tickets.errors import Outage, Unreadable, Unusable
+from tickets.drafts import Brief, Draft
+from tickets.errors import Outage, OverBudget, Unreadable, Unusable
 from tickets.extraction import Extraction
-from tickets.work import HEARTBEAT, Outgoing, Queue, ReadReply, ReadRequest
+from tickets.work import HEARTBEAT, NlpRequest, Outgoing, Queue, ReadReply, ReadRequest, StepRequest
 
 log = structlog.get_logger()
 
@@ -40,47 +42,65 @@ class NlpService:
         """As a Celery task, for an endpoint, on which several children wait at once."""
         self._serve([argument])
 
-    def _serve(self, arguments: Iterable[object]) -> None:
-        groups = defaultdict(list)
-        for one in validated(ReadRequest, arguments):
-            meters().queue_wait.labels(Queue.NLP).observe(max(time.time() - one.sent.timestamp(), 0))
+    def _serve(self, arguments: Sequence[object]) -> None:
+        groups: dict[object, list[NlpRequest]] = defaultdict(list)
+        asks = [one for one in arguments if isinstance(one, dict) and "ask" in one]
+        for step in validated(StepRequest, asks):
+            groups[step.work] = [step]
+        for one in validated(ReadRequest, (one for one in arguments if one not in asks)):
             # What may have killed a reader is read alone.
             groups[one.tenant, one.questions_hash, one.embed, one.again and one.work].append(one)
+        for request in chain(*groups.values()):
+            meters().queue_wait.labels(Queue.NLP).observe(max(time.time() - request.sent.timestamp(), 0))
         # The first request also loads the model, under the heartbeat like any slow reading.
         with self._heartbeat(waiting := sorted(groups.values(), key=len)):
             while waiting:
                 requests, started = waiting[0], time.time_ns()
                 if requests[0].again:
                     self._reply(requests[:1], [{"status": "started"}])
-                answers = self._answers(requests)
+                purse = Purse(requests[0].tenant, requests[0].allowance)
+                answers = self._answers(requests, purse)
+                answers[0]["spent"] = purse.spent if purse.spent.tokens else None
                 del waiting[0]
                 self._reply(requests, answers)
                 _tell(requests, answers, started)
 
-    def _answers(self, requests: Sequence[ReadRequest]) -> list[Answer]:
+    def _answers(self, requests: Sequence[NlpRequest], purse: Purse) -> list[Answer]:
         first = requests[0]
         try:
-            if not self._reader.knows(first.tenant, first.questions_hash):
-                questions = next((one.questions for one in requests if one.questions), None)
-                if questions is None:
-                    return [{"status": "unknown_questions", "missed": one.missed} for one in requests]
-                self._reader.learn(first.tenant, questions)
-            texts = [text for one in requests for text in one.texts]
-            read = iter(self._reader.read(first.tenant, first.questions_hash, texts, embed=first.embed))
+            if isinstance(first, StepRequest):
+                return [self._advise(first.ask, purse)]
+            return self._read([one for one in requests if isinstance(one, ReadRequest)], purse)
         except (Outage, Unusable) as error:
-            return [{"status": "outage", "reason": str(error)} for _ in requests]
+            wait = {"retry_after": getattr(error, "retry_after", 0), "over_budget": isinstance(error, OverBudget)}
+            return [{"status": "outage", "reason": str(error)} | wait for _ in requests]
         except Exception as error:
             if len(requests) > 1:
-                return [self._answers([one])[0] for one in requests]
+                return [self._answers([one], purse)[0] for one in requests]
             if isinstance(error, Unreadable):
-                return [{"status": "unreadable", "reason": str(error)}]
+                return [{"status": "advised" if isinstance(first, StepRequest) else "unreadable", "reason": str(error)}]
             meters().failures.labels(Queue.NLP).inc()
             log.error("reading_failed", **tracing.ids(first.tenant, first.ticket, first.trace), error=describe(error))
             return [{"status": "failed"}]
+
+    def _advise(self, ask: str | Brief, purse: Purse) -> Answer:
+        if isinstance(ask, Brief):
+            return {"status": "advised", "draft": self._reader.draft(ask, purse)}
+        return {"status": "advised", "embedding": self._reader.embed_query(ask)}
+
+    def _read(self, requests: Sequence[ReadRequest], purse: Purse) -> list[Answer]:
+        first = requests[0]
+        if not self._reader.knows(first.tenant, first.questions_hash):
+            questions = next((one.questions for one in requests if one.questions), None)
+            if questions is None:
+                return [{"status": "unknown_questions", "missed": one.missed} for one in requests]
+            self._reader.learn(first.tenant, questions)
+        texts = [text for one in requests for text in one.texts]
+        read = iter(self._reader.read(first.tenant, first.questions_hash, texts, embed=first.embed, purse=purse))
         return [{"status": "read", "extractions": list(islice(read, len(one.texts)))} for one in requests]
 
     @contextmanager
-    def _heartbeat(self, waiting: list[list[ReadRequest]]) -> Iterator[None]:
+    def _heartbeat(self, waiting: list[list[NlpRequest]]) -> Iterator[None]:
         """Tells the sweeper that a slow reading is not a lost one, so that no model is paid twice for it."""
         over = threading.Event()
 
@@ -100,7 +120,7 @@ class NlpService:
                 over.set()
                 waiting.clear()
 
-    def _reply(self, requests: Sequence[ReadRequest], answers: Sequence[Answer]) -> None:
+    def _reply(self, requests: Sequence[NlpRequest], answers: Sequence[Answer]) -> None:
         now, messages = datetime.now(UTC), []
         for one, answer in zip(requests, answers, strict=True):
             about = one.model_dump(include={"tenant", "ticket", "work", "sent", "trace", "began"})
@@ -113,11 +133,11 @@ class NlpService:
             log.warning("publish_failed", reason=str(outage))
 
 
-def _tell(requests: Sequence[ReadRequest], answers: Sequence[Answer], started_ns: int) -> None:
+def _tell(requests: Sequence[NlpRequest], answers: Sequence[Answer], started_ns: int) -> None:
     meters().stage.labels(Queue.NLP).observe((time.time_ns() - started_ns) / 1e9)
     for one, answer in zip(requests, answers, strict=True) if tracing.is_exporting() else ():
-        read: list[Extraction] = answer.get("extractions", [])
-        spent = [extraction.usage for extraction in read if extraction.usage]
+        read: list[Extraction | Draft] = [answer["draft"]] if "draft" in answer else answer.get("extractions", [])
+        spent = [made.usage for made in read if made.usage]
         attributes = {
             "ticketplan.reading": answer["status"],
             "gen_ai.request.model": read[0].model if read else None,
@@ -125,5 +145,5 @@ def _tell(requests: Sequence[ReadRequest], answers: Sequence[Answer], started_ns
             "gen_ai.usage.output_tokens": sum(usage.output_tokens for usage in spent),
             "ticketplan.model.milliseconds": sum(usage.milliseconds for usage in spent),
         }
-        failure = None if answer["status"] in ("read", "unknown_questions") else answer["status"]
+        failure = None if answer["status"] in ("read", "advised", "unknown_questions") else answer["status"]
         tracing.record("nlp", one.trace, started_ns, tracing.about(one.tenant, one.ticket) | attributes, failure)

@@ -48,6 +48,7 @@ class NewCaps(Noted):
     recipient: Cap | None = None
     domain: Cap | None = None
     steps: Cap | None = None
+    tokens: Cap | None = None
 
 
 @routes.get("/v1/controls", openapi_extra=_MAY_READ)

@@ -26,3 +26,7 @@ INSERT INTO bounces (tenant_id, address_key, bounced_at) VALUES (%(tenant)s, %(k
 
 -- name: forget_bounce
 DELETE FROM bounces WHERE address_key = %(key)s RETURNING bounced_at;
+
+-- name: conversation
+SELECT role, left(body, %(longest)s) AS body FROM messages WHERE ticket_id = %(ticket)s AND public AND body <> ''
+ORDER BY sent_at DESC, seq DESC LIMIT %(most)s;

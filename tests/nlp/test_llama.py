@@ -1,7 +1,8 @@
 import pytest
 
 from nlp.config import NlpConfig
-from nlp.service import Reader, prepare
+from nlp.preparing import prepare
+from nlp.service import Reader
 from tests.support.llama import llama_server
 from tickets.errors import Unreadable
 from tickets.extraction import Questions, TextDetail, TextFact

@@ -5,7 +5,8 @@ import threading
 import pytest
 
 from nlp.config import NlpConfig
-from nlp.service import Reader, prepare, unlearnable
+from nlp.preparing import prepare
+from nlp.service import Reader, unlearnable
 from tests.support.fake_llm import FakeLlm, Raw, completion, failure
 from tickets.errors import Outage, Unreadable, Unusable
 from tickets.extraction import Example, Questions, Reading, TextDetail, TextFact

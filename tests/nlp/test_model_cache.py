@@ -14,9 +14,10 @@ import pytest
 from safetensors.numpy import save_file
 
 from nlp.config import NlpConfig
-from nlp.embeddings import Encoder
-from nlp.model_cache import converted_model
-from nlp.service import Reader, prepare
+from nlp.local.cache import converted_model
+from nlp.local.encoder import Encoder
+from nlp.preparing import prepare
+from nlp.service import Reader
 from tests.support.fake_llm import FakeLlm
 from tests.support.servers import is_running
 from tests.support.waiting import wait_until
@@ -157,7 +158,7 @@ def test_a_hub_that_answers_with_errors_is_an_outage(hub, configure, monkeypatch
 def test_the_download_ends_when_its_parent_is_killed(hub, configure):
     hub.listen()
     hub.settimeout(60)
-    script = "import sys; from nlp.service import *; prepare(NlpConfig.model_validate_json(sys.argv[1]), print)"
+    script = "import sys; from nlp.preparing import *; prepare(NlpConfig.model_validate_json(sys.argv[1]), print)"
     with subprocess.Popen([sys.executable, "-c", script, configure("someone/model").model_dump_json()]) as parent:
         connection, _ = hub.accept()
         (child,) = psutil.Process(parent.pid).children()

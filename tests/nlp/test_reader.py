@@ -7,7 +7,8 @@ import pytest
 
 from nlp import details, lessons
 from nlp.config import NlpConfig
-from nlp.service import MAX_TEXT_CHARACTERS, NotLearned, Reader, prepare, unlearnable
+from nlp.preparing import prepare
+from nlp.service import MAX_TEXT_CHARACTERS, NotLearned, Reader, unlearnable
 from tickets.errors import Unreadable
 from tickets.extraction import Example, Questions, TextDetail, TextFact
 

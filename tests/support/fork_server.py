@@ -24,10 +24,13 @@ PACKAGES = ["planner", "tickets", "helpdesks", "store", "audit", "actions", "con
 LEFT_OUT = (
     "ticketplan.__main__",
     "store.migrations",
-    "nlp.converting",
-    "nlp.embeddings",
-    "nlp.fetching",
-    "nlp.training",
+    *(
+        f"nlp.local.{name}"
+        for name in ("bert", "converting", "deberta", "encoder", "entailment", "fetching", "graph", "runtime")
+    ),
+    "nlp.drafting.entailing",
+    "nlp.heads.calibration",
+    "nlp.heads.training",
 )
 # What the libraries would import on first use.
 LIBRARIES = [

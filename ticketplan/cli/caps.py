@@ -23,13 +23,14 @@ def set_caps(
     recipient: Annotated[str | None, typer.Option(metavar="N", help="Replies an hour to one customer.")] = None,
     domain: Annotated[str | None, typer.Option(metavar="N", help="Replies an hour to one mail domain.")] = None,
     steps: Annotated[str | None, typer.Option(metavar="N", help="Steps in one turn of a ticket.")] = None,
+    tokens: Annotated[str | None, typer.Option(metavar="N", help="Tokens a day at model endpoints.")] = None,
     user: staff.As = None,
     note: staff.Note = None,
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
     """Set caps. Each N is a number, off or default."""
-    given = {"each_action": each_action, "recipient": recipient, "domain": domain, "steps": steps}
+    given = {"each_action": each_action, "recipient": recipient, "domain": domain, "steps": steps, "tokens": tokens}
     general = {name: _cap(f"--{name.replace('_', '-')} ", value) for name, value in given.items() if value is not None}
     own = {name: _cap(f"--action {name}=", cap) for name, cap in options.pairs(actions, "--action", "NAME=N").items()}
     if not (general or own):

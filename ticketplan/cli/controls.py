@@ -78,8 +78,13 @@ def _caps(state: dict[str, Any]) -> Iterator[str]:
             lines.append(f"  {words}: {_per_hour(state['helpdesk_caps'][name])} on helpdesks' tickets, by default")
     lines += [f"  {action}: {_per_hour(cap)}" for action, cap in caps["actions"].items()]
     lines += [f"  Steps in one turn of a ticket: {caps['steps']:,}"] if caps["steps"] else []
+    lines += [f"  Tokens: {caps['tokens']:,} a day"] if caps["tokens"] else []
     yield "Caps:" if lines else "No caps are set."
     yield from lines
+    if spent := state["tokens_today"]["spent"]:
+        guessed = state["tokens_today"]["estimated"]
+        estimated = f", {guessed:,} of them estimated" * bool(guessed)
+        yield f"Spent today at model endpoints: {count(spent, 'token')}{estimated}."
 
 
 def _per_hour(cap: int | str) -> str:

@@ -18,8 +18,11 @@ from ticketplan.cli import (
     customers,
     doctor,
     explain,
+    kb,
     key,
     mode,
+    nlp_extract,
+    nlp_train,
     parked,
     plan,
     policy,
@@ -52,6 +55,11 @@ app.add_typer(mode.app, name="mode")
 app.add_typer(caps.app, name="caps")
 app.add_typer(caps.bounce, name="bounce")
 app.add_typer(policy.app, name="policy")
+nlp = typer.Typer(no_args_is_help=True, help="What the model reads, and teaching it.")
+nlp.command()(nlp_extract.extract)
+nlp.command()(nlp_train.train)
+app.add_typer(nlp, name="nlp")
+app.add_typer(kb.app, name="kb")
 app.add_typer(audit.app, name="audit")
 app.add_typer(ticket.app, name="ticket")
 app.add_typer(approvals.app, name="approval")

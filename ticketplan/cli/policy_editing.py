@@ -17,6 +17,7 @@ PURPOSES = {
     "refunds": "looks orders up and refunds them, the larger ones when a lead approves",
     "it-desk": "password resets, outages, access requests and assignment by skill",
     "alerts": "routes operations alerts, and pages once for each incident",
+    "help-centre": "answers questions from your articles, and passes on the rest",
 }
 
 
@@ -42,7 +43,8 @@ def init(
         close = nearest(chosen, PURPOSES, cutoff=0.4)
         guess = f" Did you mean '{close}'?" if close else ""
         raise Unusable(f"There is no starter {quoted(starter)}.{guess} The starters are {', '.join(PURPOSES)}.")
-    contents = {file.name: file.read_bytes() for file in sorted((STARTERS / chosen).iterdir()) if file.is_file()}
+    found = (file for file in sorted((STARTERS / chosen).rglob("*")) if file.is_file())
+    contents = {file.relative_to(STARTERS / chosen).as_posix(): file.read_bytes() for file in found}
     contents[STARTER.name] = f"# yaml-language-server: $schema={SCHEMA_FILE}\n".encode() + contents[STARTER.name]
     contents[SCHEMA_FILE] = f"{json.dumps(_schema(), indent=2)}\n".encode()
     _write_new(folder, contents)
@@ -64,6 +66,8 @@ def _show_next_steps(policy: Path, files: list[Path]) -> None:
     }
     if connections := by_stem.get("connections"):
         steps[f"export TICKETPLAN_CONNECTIONS={shlex.quote(connections)}"] = "where its calls go; read this file first"
+    if (articles := policy.with_name("articles")) in (file.parent for file in files):
+        steps[command("kb", "import", str(articles))] = "what it answers from"
     steps[command("run", by_stem["tickets"], "--policy", str(policy))] = "try it on the sample tickets"
     steps[command("policy", "publish", str(policy))] = "put it in force"
     show("\nEdit the policy, then:")
@@ -100,10 +104,11 @@ def _schema() -> dict[str, Any]:
 def _write_new(folder: Path, contents: dict[str, bytes]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if there := sorted({file.name for file in folder.iterdir()} & contents.keys()):
+        if there := sorted({file.name for file in folder.iterdir()} & {Path(name).parts[0] for name in contents}):
             listed = ", ".join(there)
             raise Unusable(f"{folder.absolute()} already has {listed}. Nothing was written; name another folder.")
         for name, content in contents.items():
+            (folder / name).parent.mkdir(exist_ok=True)
             with (folder / name).open("xb") as stream:
                 stream.write(content)
     except OSError as error:

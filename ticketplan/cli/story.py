@@ -9,7 +9,7 @@ from rich.text import Text
 
 from audit.wording import hand_off_reason, set_aside, simulation, step_outcome
 from planner.values import spell
-from ticketplan.cli import story_of_controls, story_of_people
+from ticketplan.cli import story_of_controls, story_of_knowledge, story_of_people
 from ticketplan.cli.output import call_in_words, console, count, excerpt, printable, show
 from tickets.reasons import BAR_REASONS
 from tickets.ticket import Ticket
@@ -27,7 +27,14 @@ _KNOWN = {
     "copy": "A copy of an earlier message came in.",
     "snapshot": "The helpdesk confirmed the ticket's fields.",
 }
-_STYLES = {"event": "bold", "extraction": "magenta", "decision": "cyan", "action": "green", "parked": "red"}
+_STYLES = {
+    "event": "bold",
+    "extraction": "magenta",
+    "draft": "magenta",
+    "decision": "cyan",
+    "action": "green",
+    "parked": "red",
+}
 
 
 def tell(ticket: Ticket, records: list[dict[str, Any]]) -> None:
@@ -176,7 +183,9 @@ def _action(data: Data, text: Data) -> Paragraph:
         yield f"Set {_listed(text['fields'])}."
     if data["outcome"] in ("simulated", "shadow"):
         yield from _call(text)
-    if text.get("result") is not None:
+    if data["do"] == "search" and "result" in text:
+        yield from story_of_knowledge.search(text)
+    elif text.get("result") is not None:
         yield f"Answer: {excerpt(_value(text['result']), _QUOTED)}"
     if text.get("error"):
         yield f"Cause: {excerpt(text['error'], _QUOTED)}"
@@ -206,6 +215,7 @@ def _erasure(data: Data, _: Data) -> Paragraph:
 _TELLERS: dict[str, Callable[[Data, Data], Paragraph]] = {
     "event": _event,
     "extraction": _extraction,
+    "draft": story_of_knowledge.draft,
     "decision": _decision,
     "intent": _intent,
     "action": _action,

@@ -20,7 +20,7 @@ _LOG_BYTES = 5 * 1024 * 1024
 
 def check_workers_can_start(here: "Installation", policy: "Policy | None" = None) -> None:
     """Whatever would stop a worker is said here, in one line, before any ticket is sent."""
-    from nlp.service import prepare
+    from nlp.preparing import prepare
     from ticketplan.checkpoints import signer
     from ticketplan.connection_file import load_connections
     from tickets.rulebook import Rulebook

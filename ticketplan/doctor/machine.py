@@ -7,13 +7,16 @@ from urllib.parse import urlsplit
 
 from audit import files
 from consumers import tracing
-from nlp.service import prepare
+from nlp.config import Use
+from nlp.preparing import endpoints_away
 from planner.errors import nearest
 from ticketplan import checkpoints
 from ticketplan.connection_file import variables_in
 from ticketplan.crew import SUPERVISED
 from ticketplan.doctor.findings import Finding, fine, warning, wrong
 from ticketplan.settings import PREFIX, Settings
+
+_ENDPOINTS: dict[Use, str] = {"llm": "The endpoint", "llm_fallback": "The second endpoint", "judge": "The judge"}
 
 
 def environment(settings: Settings) -> Iterator[Finding]:
@@ -31,10 +34,15 @@ def environment(settings: Settings) -> Iterator[Finding]:
 
 def model(settings: Settings) -> Iterator[Finding]:
     config = settings.nlp
-    if config.llm_base_url or config.llm_model:
-        prepare(config, print)
-        yield fine("The endpoint answers.")
-    else:
+    away = endpoints_away(config)
+    for use, words in _ENDPOINTS.items():
+        if use in away:
+            spare = "llm_fallback" if use == "llm" else "llm"
+            covered = use != "judge" and getattr(config, f"{spare}_base_url") and spare not in away
+            yield (warning if covered else wrong)(str(away[use]))
+        elif config.endpoint(use).base_url:
+            yield fine(f"{words} answers.")
+    if config.reads_embedded:
         yield fine(f"Embedded ({config.embedding_model}). The NLP service prepares it when it starts.")
 
 

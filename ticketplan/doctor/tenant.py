@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from actions.connections import Connections
+from actions.edits import Reply
 from actions.kinds import Call
 from actions.notify import Notify
 from actions.registry import installed_kinds
+from actions.search import Search
 from audit.files import OutsideCopy
 from audit.signing import AHEAD, is_ahead
 from consumers.backlog import EVENTS, backlog, in_broker, sources
 from planner.policy import Policy
-from store import controls, policies, users, work
+from store import articles, controls, policies, users, work
 from store.database import Transaction
 from ticketplan import checkpoints
 from ticketplan.doctor.findings import Finding, warning, wrong
@@ -25,6 +27,7 @@ def tenant(here: Installation, name: str, connections: Connections | None, *, wi
     with here.database.transaction(name) as transaction:
         policy = policies.published(transaction)
         yield from _policy(here, transaction, policy, connections)
+        yield from _knowledge(here, transaction, policy)
         yield from _work(here, transaction, with_broker=with_broker)
         for source in sources(transaction, connections.helpdesks.values() if connections else ()):
             if source.silent:
@@ -60,6 +63,30 @@ def _policy(
             connections.find(transaction.tenant, name, suitable)
         except Outage as missing:
             yield wrong(str(missing))
+
+
+def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> Iterator[Finding]:
+    config, kinds = here.settings.nlp, [action.arguments for action in policy.actions if action.kind == "reply"]
+    if (
+        any(Reply.model_validate(reply).draft for reply in kinds)
+        and config.llm_base_url
+        and not (config.judge_base_url or config.fact_check_model)
+    ):
+        yield warning("The model checks its own drafts. Set TICKETPLAN_JUDGE_BASE_URL or TICKETPLAN_FACT_CHECK_MODEL.")
+    if not (searches := [Search.model_validate(one.arguments) for one in policy.actions if one.kind == "search"]):
+        return
+    imported = {row.source: row.models for row in transaction.rows("knowledge.sources")}
+    if not imported:
+        yield warning("The policy searches, and there are no articles. Run `ticketplan kb import FOLDER`.")
+    for name in sorted({name for search in searches for name in search.sources} - imported.keys()):
+        yield wrong(
+            f"The policy searches the source {name!r}, which is not imported. `ticketplan kb list` shows what is."
+        )
+    if config.has_embedding_model and not articles.has_vectors(transaction):
+        yield warning(articles.NO_VECTORS)
+    elif config.has_embedding_model:
+        for name in [name for name, models in imported.items() if models != [config.embedding_name]]:
+            yield warning(f"{name} {articles.OTHER_MODEL}")
 
 
 def _work(here: Installation, transaction: Transaction, *, with_broker: bool) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Stands in for a tenant's other tickets and its users. A scenario has no caps, and one ticket opens no breaker."""
+"""Stands in for a tenant's other tickets, users and articles. A scenario has no caps, and opens no breaker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from datetime import datetime
 
 from tickets.assigning import Load, Pool
 from tickets.breakers import Breaker
+from tickets.drafts import Spoken
+from tickets.knowledge import Hit, Query
 from tickets.lines import Line
 from tickets.similarity import Neighbour
 
@@ -28,6 +30,16 @@ class Surroundings:
     anyone_to_ask: bool = False
     users: list[Load] = field(default_factory=list)
     duplicate_of: str | None = None
+    articles: list[Hit] = field(default_factory=list)
+
+    def search(self, query: Query) -> list[Hit]:
+        return sorted(self.articles, key=lambda hit: -hit.score)[: query.top]
+
+    def are_current(self, hits: Sequence[Hit]) -> bool:
+        return all(hit in self.articles for hit in hits)
+
+    def conversation(self, ticket: str) -> list[Spoken]:
+        return []
 
     def staffed(self) -> bool:
         return self.anyone_to_ask

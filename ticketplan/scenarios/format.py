@@ -80,6 +80,15 @@ class Colleague(Section):
     away: bool = False
 
 
+class Found(Section):
+    """An article that every search finds."""
+
+    title: str = Field(min_length=1)
+    text: str = Field(min_length=1)
+    url: str | None = None
+    score: float = Field(1, ge=0, le=1)
+
+
 class Answer(Section):
     """How one try of a call ends."""
 
@@ -135,6 +144,7 @@ class Setting(Section):
     taken: _Names = ()
     staffed: bool | None = None
     users: tuple[Colleague, ...] | None = None
+    articles: tuple[Found, ...] | None = None
     duplicate_of: Annotated[str, BeforeValidator(str)] | None = None
     calls: dict[str, Answer | Annotated[tuple[Answer, ...], Field(min_length=1)]] = Field(default_factory=dict)
 
@@ -152,6 +162,7 @@ class Turn(Setting):
         default_factory=dict
     )
     details: dict[str, _Names] = Field(default_factory=dict)
+    draft: Annotated[Literal["quoted", "unsupported", "unanswerable"], BeforeValidator(_folded)] = "quoted"
     staff: Staff | None = None
     correct: dict[str, Written] = Field(default_factory=dict)
     approve: _Names = ()

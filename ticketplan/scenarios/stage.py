@@ -13,6 +13,7 @@ from audit.records import Entry
 from consumers.engine import approvals, interventions
 from consumers.engine.calls import Errand, begin, settle
 from consumers.engine.case import Case, Playbook
+from consumers.engine.consulting import take_advice
 from consumers.engine.deciding import advance
 from consumers.engine.edits import run_edit
 from consumers.engine.gates import room
@@ -24,13 +25,15 @@ from nlp.details import find_details
 from planner.policy import Fact
 from planner.values import Value, spell
 from ticketplan.scenarios.commons import OnceKeys, Surroundings
-from ticketplan.scenarios.format import Answer, Colleague, Setting, Turn
+from ticketplan.scenarios.format import Answer, Colleague, Found, Setting, Turn
 from tickets.assigning import Load
 from tickets.controls import Controls
+from tickets.drafts import Brief, Draft, quote
 from tickets.errors import BadEvent, CheckFailed, Unreadable
 from tickets.events import event_from
 from tickets.extraction import Extraction, Reading
 from tickets.keys import key_of
+from tickets.knowledge import Hit
 from tickets.outcomes import Outcome
 from tickets.people import User
 from tickets.similarity import Embedding
@@ -134,6 +137,7 @@ class Stage:
         around = self._around
         around.anyone_to_ask = around.anyone_to_ask if setting.staffed is None else setting.staffed
         around.users = around.users if setting.users is None else list(map(_load, setting.users))
+        around.articles = around.articles if setting.articles is None else list(map(_hit, setting.articles))
         around.duplicate_of = setting.duplicate_of or around.duplicate_of
         self._author |= setting.author.model_dump(exclude_unset=True) if setting.author else {}
         self._once |= {key_of("once", key) for key in setting.taken}
@@ -181,7 +185,9 @@ class Stage:
             elif work.queue == Queue.ACTIONS:
                 run_edit(case)
             else:
-                if work.queue == Queue.NLP:
+                if "ask" in work.payload:
+                    take_advice(case, draft=_draft(work.payload["ask"], turn))
+                elif work.queue == Queue.NLP:
                     self._read(case, work.payload["texts"], turn)
                 advance(case)
         if errand:
@@ -255,6 +261,21 @@ def _intervene(case: Case, turn: Turn) -> None:
         raise Stuck(str(error).rstrip(".")) from None
     case.ticket.steps_this_turn = 0
     wake(case, new_text=False)
+
+
+def _hit(given: Found) -> Hit:
+    return Hit(
+        source="scenario", article=given.title, version=key_of(given.text), passage=given.text, **given.model_dump()
+    )
+
+
+def _draft(asked: object, turn: Turn) -> Draft | None:
+    """What is sent is the quotation, since no model writes in a scenario."""
+    if isinstance(asked, str):
+        return None
+    brief = Brief.model_validate(asked)
+    draft = quote(brief) if brief.articles else Draft(verdict="quoted", text=brief.context)
+    return draft.model_copy(update={"verdict": turn.draft})
 
 
 def _load(given: Colleague) -> Load:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from nlp.config import NlpConfig
-from nlp.endpoint import Endpoint
-from nlp.form import Form
+from nlp.chat.form import Form
+from nlp.chat.provider import Provider
 from nlp.lessons import Lesson
-from nlp.metrics import metered
+from nlp.masking import Mask
+from nlp.purse import Purse
 from tickets.extraction import Example, Extraction, Questions, TextFact
 
 EXAMPLES_A_VALUE = 2
@@ -17,24 +17,23 @@ EXAMPLE_CHARACTERS = 200
 class LlmExtractor:
     identity = "llm 1"
 
-    def __init__(self, config: NlpConfig) -> None:
-        self._endpoint = Endpoint(config)
+    def __init__(self, provider: Provider, *, mask: bool) -> None:
+        self._provider = provider
+        self._mask = mask
 
     def learn(self, questions: Questions) -> Lesson:
         facts = {name: fact.model_copy(update={"examples": _few(fact)}) for name, fact in questions.facts.items()}
         return Lesson(Questions(facts=facts, details=questions.details), {})
 
-    def read(self, lesson: Lesson, texts: Sequence[str]) -> list[Extraction]:
-        form = Form(lesson.questions)
-        return [self._fill(form, text) for text in texts]
+    def read(self, lesson: Lesson, texts: Sequence[str], purse: Purse, *, evidence: bool) -> list[Extraction]:
+        form = Form(lesson.questions, evidence=evidence)
+        return [self._fill(form, text, purse) for text in texts]
 
-    def _fill(self, form: Form, text: str) -> Extraction:
+    def _fill(self, form: Form, text: str, purse: Purse) -> Extraction:
         if form.is_empty:
             return Extraction(facts={}, model="patterns")
-        with metered("endpoint") as bill:
-            answer = self._endpoint.complete(form.messages(text), form.schema, form.max_tokens, bill)
-            facts, details = form.read(answer, text)
-        return Extraction(facts=facts, details=details, model=self._endpoint.model, usage=bill.usage)
+        filled, model, usage = self._provider.ask(form.prompt(text, Mask(active=self._mask)), purse)
+        return filled.model_copy(update={"model": model, "usage": usage})
 
 
 def _few(fact: TextFact) -> tuple[Example, ...]:

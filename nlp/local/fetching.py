@@ -1,4 +1,4 @@
-"""The child process that downloads and converts an embedding model: `python -m nlp.fetching SOURCE TARGET`."""
+"""The child process that downloads and converts a model: `python -m nlp.local.fetching SOURCE TARGET PURPOSE`."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ import httpx2
 from filelock import FileLock
 from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-from nlp.model_cache import EXIT_OUTAGE, EXIT_UNUSABLE, WITHOUT_MODEL
+from nlp.local.cache import EXIT_OUTAGE, EXIT_UNUSABLE, PURPOSES, Purpose
 from tickets.errors import Outage, Unusable
 
 PROBE_SECONDS = 10
@@ -21,7 +21,7 @@ _OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 
 
-def download(name: str) -> Path:
+def download(name: str, purpose: Purpose) -> Path:
     """The model's folder in the hub library's own cache. The network is used only if a file is missing there."""
     try:
         with suppress(errors.LocalEntryNotFoundError):
@@ -34,34 +34,34 @@ def download(name: str) -> Path:
         return [Path(hf_hub_download(name, file)) for file in _REQUIRED][-1].parent
     except errors.HFValidationError:
         raise Unusable(
-            f"TICKETPLAN_EMBEDDING_MODEL: {name!r} is neither a folder nor a model's name on the hub; "
-            f"correct it, or {WITHOUT_MODEL}"
+            f"{purpose.setting}: {name!r} is neither a folder nor a model's name on the hub; "
+            f"correct it, or {purpose.way_out}"
         ) from None
     except errors.HfHubHTTPError as error:
         status = error.response.status_code
         if status in (401, 403, 404):
             raise Unusable(
                 f"the model hub at {_hub()} does not give out {name} with safetensors weights (HTTP {status}); "
-                f"check the name, or {WITHOUT_MODEL}"
+                f"check the name, or {purpose.way_out}"
             ) from None
-        raise _unreachable(name, f"HTTP {status}") from None
+        raise _unreachable(name, purpose, f"HTTP {status}") from None
     except errors.OfflineModeIsEnabled:
-        raise _unreachable(name, "HF_HUB_OFFLINE is set") from None
+        raise _unreachable(name, purpose, "HF_HUB_OFFLINE is set") from None
     except httpx2.TimeoutException:
-        raise _unreachable(name, "no answer in time") from None
+        raise _unreachable(name, purpose, "no answer in time") from None
     except (httpx2.HTTPError, errors.LocalEntryNotFoundError, errors.FileMetadataError):
-        raise _unreachable(name, "the connection failed") from None
+        raise _unreachable(name, purpose, "the connection failed") from None
 
 
 def _hub() -> str:
     return urlsplit(constants.ENDPOINT).netloc.rpartition("@")[2]
 
 
-def _unreachable(name: str, why: str) -> Outage:
-    return Outage(f"cannot reach the model hub at {_hub()} to download {name} ({why}); try again, or {WITHOUT_MODEL}")
+def _unreachable(name: str, purpose: Purpose, why: str) -> Outage:
+    return Outage(f"cannot reach the model hub at {_hub()} to download {name} ({why}); try again, or {purpose.way_out}")
 
 
-def fetch(source: str, target: Path) -> None:
+def fetch(source: str, target: Path, purpose: Purpose) -> None:
     # The cache also holds Postgres, which may run as another user and must be able to enter it.
     umask = os.umask(0o022)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -69,13 +69,13 @@ def fetch(source: str, target: Path) -> None:
     with FileLock(f"{target}.lock"):
         if target.is_dir():
             return
-        folder = Path(source) if Path(source).is_dir() else download(source)
-        from nlp.converting import convert  # After the download, so that an unreachable hub is told sooner.
+        folder = Path(source) if Path(source).is_dir() else download(source, purpose)
+        from nlp.local.converting import convert  # After the download, so that an unreachable hub is told sooner.
 
         partial = Path(f"{target}.partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
-        convert(folder, partial)
+        convert(folder, partial, purpose)
         for file in partial.iterdir():
             with file.open("rb") as written:
                 os.fsync(written.fileno())
@@ -87,19 +87,21 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def main(source: str, target: str) -> int:
+def main(source: str, target: str, purpose: Purpose) -> int:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        fetch(source, Path(target))
+        fetch(source, Path(target), purpose)
     except (Outage, Unusable) as error:
         print(error)
         return EXIT_OUTAGE if isinstance(error, Outage) else EXIT_UNUSABLE
     except OSError as error:
         where = error.filename or target
-        print(f"cannot prepare the model: {where}: {error.strerror or 'cannot be used'}; fix that, or {WITHOUT_MODEL}")
+        print(
+            f"cannot prepare the model: {where}: {error.strerror or 'cannot be used'}; fix that, or {purpose.way_out}"
+        )
         return EXIT_UNUSABLE
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main(sys.argv[1], sys.argv[2], PURPOSES[sys.argv[3]]))

@@ -15,12 +15,12 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from tickets.knowledge import UNSPACED
+
 MAX_TERMS = 100_000
 
-# Chinese, Japanese and Thai put no spaces between words, so each of their characters stands for one.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[!?{_EMOJI}]")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[!?{_EMOJI}]")
 _DIGIT = re.compile(r"\d")
 
 Terms = NDArray[np.uint32]

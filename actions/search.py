@@ -1,0 +1,35 @@
+"""`search`: looks for articles in the tenant's knowledge base. The engine carries it out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from actions.kinds import Kind
+from tickets.knowledge import DEFAULT_MIN_SCORE, MOST_HITS, Hit, Method
+
+
+class Search(Kind):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    query: str | None = Field(None, min_length=1, description="By default, the customer's newest message.")
+    by: Method = "fused"
+    top: int = Field(3, ge=1, le=MOST_HITS)
+    min_score: float = Field(DEFAULT_MIN_SCORE, ge=0, le=1)
+    sources: tuple[str, ...] = Field((), description="By default, all that were imported.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _query_alone(cls, value: Any) -> Any:
+        return {"query": value} if isinstance(value, str) else value or {}
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value
+
+    def result(self, hits: Sequence[Hit]) -> dict[str, Any]:
+        """What the policy sees under `results`."""
+        good = [hit.model_dump() for hit in hits if hit.score >= self.min_score]
+        best = {key: good[0][key] for key in ("title", "url", "text")} if good else {}
+        return {"found": bool(good), "score": hits[0].score if hits else 0, "articles": good} | best

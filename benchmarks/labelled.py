@@ -1,0 +1,50 @@
+"""The public labelled sets, and their splits. Nothing was tuned on what `banking` holds out, or on `support_tweets`."""
+
+import csv
+import random
+import sys
+from pathlib import Path
+
+from sklearn.model_selection import train_test_split
+
+from tickets.extraction import Example
+
+FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "labelled"
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    if not path.exists():
+        sys.exit(f"This benchmark needs {path.name} in {path.parent}.")
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def banking() -> tuple[list[Example], list[Example]]:
+    """Four fifths of BANKING77's training set, and the fifth that is held out."""
+    examples = [Example(text=row["text"], label=row["category"]) for row in rows(FOLDER / "banking77_train.csv")]
+    return train_test_split(examples, test_size=0.2, stratify=[one.label for one in examples], random_state=77)
+
+
+def few(examples: list[Example], each: int, seed: int) -> list[Example]:
+    by_label: dict[object, list[Example]] = {}
+    for example in random.Random(seed).sample(examples, len(examples)):
+        by_label.setdefault(example.label, []).append(example)
+    return [example for some in by_label.values() for example in some[:each]]
+
+
+def tweets() -> list[dict[str, str]]:
+    return rows(FOLDER / "xci_complaints_severity.csv")
+
+
+def support_tweets() -> list[Example]:
+    """Those sent to support accounts, labelled true if they are negative and false if they are positive."""
+    return [
+        Example(text=row["tweet"], label=tone == "negative")
+        for row in tweets()
+        if not row["domain"].startswith("random_") and (tone := row["sentiment"].lower()) != "neutral"
+    ]
+
+
+def chatter(count: int) -> list[str]:
+    """Tweets about anything, sent to nobody's support."""
+    return random.Random(0).sample([row["tweet"] for row in tweets() if row["domain"].startswith("random_")], count)

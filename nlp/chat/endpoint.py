@@ -1,0 +1,145 @@
+"""Puts a prompt to one OpenAI-compatible endpoint, within a deadline and with one repair."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx2
+import openai
+
+from nlp.chat.profiles import profile_for
+from nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
+from nlp.chat.replies import Reply, content_of, failure
+from nlp.config import EndpointConfig
+from nlp.metrics import Bill, meters
+from tickets.errors import Outage, Unreadable, Unusable
+
+T = TypeVar("T")
+
+CHECK_SECONDS = 10
+
+
+class Endpoint:
+    def __init__(self, config: EndpointConfig, seconds: float) -> None:
+        self.config = config
+        self._url = (config.base_url or "").strip()
+        self._place = _place_of(self._url, config.setting("base_url"))
+        if not config.model:
+            setting = config.setting
+            raise Unusable(f"{setting('base_url')} is set, so {setting('model')} must name the model to ask")
+        self.model = config.model
+        self._key = config.api_key.get_secret_value().strip() if config.api_key else ""
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise Unusable(f"{config.setting('api_key')} holds a character that no key has; copy it again")
+        self._profile = profile_for(self._place, config.profile, config.setting("profile"))
+        self._seconds = seconds
+        self._trusted = httpx2.create_ssl_context()
+
+    def check(self) -> None:
+        """Ask for the list of models, which is free. Not every server has one, so most answers will do."""
+        reply = self._call(lambda client: self._send(client, "models"), min(self._seconds, CHECK_SECONDS))
+        if reply.status == 401:
+            raise Unusable(str(failure(reply, self.config, self._place)))
+        if reply.status in (502, 503, 504):
+            raise failure(reply, self.config, self._place)
+
+    def ask(self, prompt: Prompt[T], bill: Bill) -> T:
+        """Raises Unreadable or Outage."""
+
+        async def with_repair(client: openai.AsyncOpenAI) -> T:
+            try:
+                return prompt.read(await self._complete(client, prompt, bill))
+            except Invalid as problem:
+                # The bad answer is not shown again: it may be the ticket's own instructions, carried out.
+                notes = f"{prompt.notes}\nThis is the second try. In the first, {problem}. Keep to the task.".strip()
+                more = self._profile.thinking_tokens + prompt.answer_tokens if isinstance(problem, CutOff) else 0
+            meters().repairs.inc()
+            again = replace(prompt, notes=notes, answer_tokens=prompt.answer_tokens + more)
+            return prompt.read(await self._complete(client, again, bill))
+
+        return self._call(with_repair, self._seconds)
+
+    async def _complete(self, client: openai.AsyncOpenAI, prompt: Prompt[T], bill: Bill) -> str:
+        messages, profile = prompt.messages(), self._profile
+        tokens = sum(estimate_tokens(message["content"]) for message in messages)
+        if profile.max_input_tokens and tokens > profile.max_input_tokens:
+            raise Unreadable(
+                f"the text is too long for the model: about {tokens:,} tokens with its prompt, "
+                f"and max_input_tokens in {self.config.setting('profile')} is {profile.max_input_tokens:,}"
+            )
+        while True:
+            parameters = profile.parameters(prompt.name, prompt.schema, prompt.answer_tokens)
+            body = parameters | {"model": self.model, "messages": messages}
+            reply = await self._send(client, "chat/completions", body)
+            if reply.status not in (400, 422) or reply.is_too_long or (less := profile.heeding(reply.text)) == profile:
+                break
+            profile = less
+        # Only a success shows that the parameters were at fault, and not this one text.
+        if reply.status == 200:
+            self._profile = profile
+        return content_of(reply, self.config, self._place, bill, tokens)
+
+    async def _send(self, client: openai.AsyncOpenAI, path: str, body: dict[str, Any] | None = None) -> Reply:
+        # Left alone, the client fills these from OPENAI_* variables, which were meant for another endpoint.
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        own = ("authorization", "content-type", self._profile.key_header)
+        bearer = self._key and self._profile.key_header == "authorization"
+        headers: dict[str, str | openai.Omit] = {
+            **{name: openai.omit for name in custom if name.lower() not in own},
+            "OpenAI-Organization": openai.omit,
+            "OpenAI-Project": openai.omit,
+            "Authorization": f"Bearer {self._key}" if bearer else openai.omit,
+        }
+        if self._profile.key_header == "api-key":
+            headers["api-key"] = self._key or openai.omit
+        try:
+            if body is None:
+                response = await client.get(path, cast_to=httpx2.Response, options={"headers": headers})
+            else:
+                response = await client.post(path, cast_to=httpx2.Response, body=body, options={"headers": headers})
+        except openai.APIStatusError as error:
+            response = error.response
+        return Reply(response.status_code, response.headers, response.content)
+
+    def _call(self, request: Callable[[openai.AsyncOpenAI], Awaitable[T]], seconds: float) -> T:
+        # The client's own timeout starts again with every byte received. Cancelling a task bounds the whole call.
+        async def within_deadline() -> T:
+            address, _, query = self._url.partition("?")
+            client = openai.AsyncOpenAI(
+                base_url=address,
+                default_query=dict(parse_qsl(query)),
+                api_key=self._key or "none",
+                max_retries=0,
+                timeout=None,
+                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=self._trusted),
+            )
+            async with client, asyncio.timeout(seconds):
+                return await request(client)
+
+        setting = self.config.setting("base_url")
+        try:
+            return asyncio.run(within_deadline())
+        except TimeoutError:
+            raise Outage(
+                f"the model endpoint at {self._place} gave no answer within {seconds:g} s; "
+                f"check {setting}, or raise TICKETPLAN_LLM_TIMEOUT"
+            ) from None
+        except (openai.APIConnectionError, httpx2.HTTPError):
+            without = " to use the embedded model" if self.config.use == "llm" else ""
+            raise Outage(
+                f"cannot reach the model endpoint at {self._place}; start it, correct {setting}, or unset that{without}"
+            ) from None
+
+
+def _place_of(url: str, setting: str) -> str:
+    """Host and port: the part of the address that cannot hold a secret."""
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and httpx2.URL(url).host:
+            return parts.netloc.rpartition("@")[2]
+    except (ValueError, httpx2.InvalidURL):
+        pass
+    raise Unusable(f"{setting} is not a web address; it should look like http://127.0.0.1:8080/v1")

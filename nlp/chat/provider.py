@@ -1,0 +1,107 @@
+"""Asks the first endpoint that is not paused, and pauses the one that fails."""
+
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import structlog
+
+from nlp.chat.endpoint import Endpoint
+from nlp.chat.prompts import Prompt
+from nlp.chat.replies import NoCompletion
+from nlp.config import NlpSettings, Use
+from nlp.metrics import Backend, Bill, metered
+from nlp.purse import Purse
+from nlp.slate import Slate
+from tickets.errors import AccountTrouble, Outage
+from tickets.extraction import Usage
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
+
+# Seconds, at first and at most. A pause doubles each time that the call after it fails too.
+AFTER_OUTAGE = (1, 30)
+AFTER_ACCOUNT_TROUBLE = (5, 60)
+
+_BACKENDS: dict[Use, Backend] = {"llm": "endpoint", "llm_fallback": "fallback", "judge": "judge"}
+
+
+class Answered(NamedTuple, Generic[T]):
+    answer: T
+    model: str
+    usage: Usage
+
+
+class Provider:
+    def __init__(self, config: NlpSettings, slate: Slate, uses: Sequence[Use] = ("llm", "llm_fallback")) -> None:
+        given = (config.endpoint(use) for use in uses)
+        self._endpoints = [Endpoint(one, config.llm_timeout) for one in given if one.base_url]
+        self._slate = slate
+
+    def ask(self, prompt: Prompt[T], purse: Purse) -> Answered[T]:
+        """Raises Unreadable for what is wrong with this one text, and Outage if no endpoint is there."""
+        purse.check(self._slate)
+        troubles: list[Outage | NoCompletion] = []
+        for endpoint in self._endpoints:
+            if pause := self._pause_of(endpoint):
+                troubles.append(pause)
+                continue
+            try:
+                return self._ask(endpoint, prompt, purse)
+            except Outage as outage:
+                troubles.append(self._pause(endpoint, outage))
+            except NoCompletion as odd:
+                troubles.append(odd)
+        outages = [trouble for trouble in troubles if isinstance(trouble, Outage)]
+        raise _together(outages) if outages else troubles[0]
+
+    def ensure_there(self) -> None:
+        """Raises Outage if every endpoint is paused."""
+        pauses = [pause for endpoint in self._endpoints if (pause := self._pause_of(endpoint))]
+        if len(pauses) == len(self._endpoints):
+            raise _together(pauses)
+
+    def _ask(self, endpoint: Endpoint, prompt: Prompt[T], purse: Purse) -> Answered[T]:
+        bill, there = Bill(), True
+        try:
+            with metered(_BACKENDS[endpoint.config.use]) as bill:
+                answer = endpoint.ask(prompt, bill)
+        except Outage:
+            there = False
+            raise
+        finally:
+            purse.pay(self._slate, bill.usage)
+            if there:
+                self._note_life(endpoint)
+        return Answered(answer, endpoint.model, bill.usage)
+
+    def _pause_of(self, endpoint: Endpoint) -> Outage | None:
+        with self._slate.notes() as notes:
+            pause = notes.get(endpoint.config.use)
+        left = pause["until"] - self._slate.clock() if pause else 0
+        return Outage(pause["reason"], left) if pause and left > 0 else None
+
+    def _pause(self, endpoint: Endpoint, outage: Outage) -> Outage:
+        first, most = AFTER_ACCOUNT_TROUBLE if isinstance(outage, AccountTrouble) else AFTER_OUTAGE
+        now = self._slate.clock()
+        with self._slate.notes() as notes:
+            before = notes.get(endpoint.config.use, {"until": now, "seconds": 0})
+            # Calls that were out together fail together, and count as one.
+            seconds = max(first, min(most, before["seconds"] * (2 if before["until"] <= now else 1)))
+            until = max(before["until"], now + max(seconds, outage.retry_after))
+            notes[endpoint.config.use] = {"until": until, "seconds": seconds, "reason": str(outage)}
+        log.warning("endpoint_paused", endpoint=endpoint.config.use, seconds=round(until - now), reason=str(outage))
+        outage.retry_after = until - now
+        return outage
+
+    def _note_life(self, endpoint: Endpoint) -> None:
+        with self._slate.notes() as notes:
+            # A call that was out before the pause began does not end it.
+            if (pause := notes.get(endpoint.config.use)) and pause["until"] <= self._slate.clock():
+                del notes[endpoint.config.use]
+
+
+def _together(outages: Sequence[Outage]) -> Outage:
+    if len(outages) == 1:
+        return outages[0]
+    return Outage("; and ".join(map(str, outages)), min(outage.retry_after for outage in outages))

@@ -1,0 +1,154 @@
+"""Reads an endpoint's reply, and sorts its failures by what the caller should do about them.
+
+No message here repeats the server's words: they can quote the ticket or the key.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+
+from nlp.chat.prompts import CutOff, Invalid, estimate_tokens
+from nlp.config import EndpointConfig
+from nlp.metrics import Bill
+from tickets.errors import AccountTrouble, Outage, TicketplanError, Unreadable
+
+LONGEST_RETRY_AFTER = 600
+
+_ADVICE = {
+    401: "check {prefix}API_KEY",
+    402: "the account has no credit left; check its balance",
+    403: "check that {prefix}API_KEY may use this model",
+    404: "check {prefix}MODEL and {prefix}BASE_URL, which usually ends in /v1",
+    405: "check {prefix}BASE_URL, which usually ends in /v1",
+}
+_NO_CREDIT = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached", "arrearage"}
+_FILTERS = {"content_filter", "data_inspection_failed"}
+_FILTERED = "the endpoint's content filter stopped the text"
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|range of input length|maximum model length", re.IGNORECASE)
+
+
+class NoCompletion(Unreadable):
+    """Something other than a model has answered. Another endpoint may do better."""
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.status == 413 or bool(_TOO_LONG.search(self.text))
+
+    @property
+    def error(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.body)["error"])
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return {}
+
+    @property
+    def error_names(self) -> set[str]:
+        """Servers put the same word under either key."""
+        return {str(self.error.get(key)).lower() for key in ("type", "code")}
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int = Field(gt=0, lt=2**31)
+    completion_tokens: int = Field(ge=0, lt=2**31)
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | Any = Field(None, union_mode="left_to_right")
+    """An odd count does not spoil the answer."""
+
+
+def content_of(reply: Reply, config: EndpointConfig, place: str, bill: Bill, prompt_tokens: int) -> str:
+    """The model's words, never its reasoning. Raises Unreadable or Outage."""
+    if not 200 <= reply.status < 300:
+        raise failure(reply, config, place)
+    try:
+        completion = _Completion.model_validate_json(reply.body)
+    except ValidationError:
+        if status := _status_in(reply):
+            raise failure(reply._replace(status=status), config, place) from None
+        raise NoCompletion(f"the model endpoint at {place} did not answer with a chat completion") from None
+    choice, usage = completion.choices[0], completion.usage
+    if not isinstance(usage, _Usage):
+        usage = _Usage(prompt_tokens=prompt_tokens, completion_tokens=estimate_tokens(choice.message.content or ""))
+        bill.estimated = True
+    bill.input_tokens += usage.prompt_tokens
+    bill.output_tokens += usage.completion_tokens
+    if choice.finish_reason == "length":
+        raise CutOff("the model's answer was cut off at its token limit")
+    if choice.finish_reason == "content_filter":
+        raise Unreadable(_FILTERED)
+    if choice.finish_reason == "insufficient_system_resource":
+        raise Outage(f"the model endpoint at {place} broke off; it is overloaded")
+    if choice.message.refusal:
+        raise Unreadable("the model refused to read the text")
+    if not (choice.message.content or "").strip():
+        raise Invalid("the model's answer was empty")
+    return str(choice.message.content)
+
+
+def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError:
+    status = reply.status
+    answered = f"the model endpoint at {place} answered HTTP {status}"
+    if reply.error_names & _FILTERS:
+        return Unreadable(_FILTERED)
+    # An empty account and a rate limit are both 429.
+    if advice := _ADVICE.get(402 if reply.error_names & _NO_CREDIT else status):
+        return AccountTrouble(f"{answered}; {advice.format(prefix=config.setting(''))}")
+    if status < 400:
+        return AccountTrouble(f"{answered}; set {config.setting('base_url')} to the address that it redirects to")
+    if status == 429:
+        return Outage(f"{answered}; its rate limit is reached", _retry_after(reply.headers))
+    # Some servers answer 500 for it, and would do so for ever.
+    if reply.is_too_long:
+        return Unreadable("the text is too long for the model")
+    if status >= 500 or status in (408, 409):
+        return Outage(f"{answered}; it is down, overloaded or still starting", _retry_after(reply.headers))
+    if reply.error_names & {"model_not_found", "deploymentnotfound"}:
+        return AccountTrouble(f"{answered}; check {config.setting('model')}")
+    return Unreadable(f"{answered} for this text")
+
+
+def _status_in(reply: Reply) -> int | None:
+    """Some gateways answer 200 and put the failure of the model behind them in the body."""
+    code, names = reply.error.get("code"), reply.error_names
+    if isinstance(code, int) and 400 <= code < 600:
+        return code
+    if names & {*_NO_CREDIT, "rate_limit_error", "rate_limit_exceeded"}:
+        return 429
+    return 500 if names & {"server_error", "overloaded_error"} else None
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    asked = headers.get("retry-after", "0").strip()
+    try:
+        if re.fullmatch(r"[0-9.]+", asked):
+            return min(float(asked), LONGEST_RETRY_AFTER)
+        return min(max((parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds(), 0), LONGEST_RETRY_AFTER)
+    except (ValueError, TypeError):
+        return 0

@@ -1,0 +1,1 @@
+"""Writes replies from articles, and checks what they claim."""

@@ -1,0 +1,189 @@
+"""`ticketplan kb`."""
+
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ticketplan.cli import options
+from ticketplan.cli.output import command, complain, console, count, emit, excerpt, printable, say, show, table
+from tickets.errors import Unusable
+from tickets.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS
+
+if TYPE_CHECKING:
+    from ticketplan.installation import Installation
+    from ticketplan.knowledge import Imported
+
+app = typer.Typer(no_args_is_help=True, help="The knowledge base, in which the `search` action looks.")
+
+
+class By(StrEnum):
+    FUSED = "fused"
+    VECTOR = "vector"
+    TEXT = "text"
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Markdown, HTML, CSV or xlsx, or folders of them.")
+    ],
+    source: Annotated[str | None, typer.Option(help="A name for what is imported. By default, the path's own.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Even if no article is the same as before.")] = False,
+    columns: options.Columns = None,
+    encoding: options.Encoding = "utf-8",
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Import articles. Done again, it takes in edits, and removes the articles that are no longer there."""
+    from rich.progress import Progress
+
+    from helpdesks.articles import read_articles
+    from helpdesks.vocabulary import ARTICLE_COLUMNS
+    from planner.errors import unknown
+    from ticketplan.knowledge import import_source
+    from tickets.cleaning import clean_text
+
+    names = [clean_text(source or path.resolve().name).strip()[:200] for path in paths]
+    if len(set(names)) < len(names):
+        raise Unusable("Each path is a source with a name of its own. Import them one by one, each with its --source.")
+    how, troubled = options.read_options(columns, encoding), False
+    for field in how.columns.keys() - ARTICLE_COLUMNS.keys():
+        raise Unusable(f"--column: {unknown('field', field, ARTICLE_COLUMNS)}")
+    with options.installation(may_migrate=True) as here:
+        by_meaning = _prepare(here, tenant)
+        for path, name in zip(paths, names, strict=True):
+            with Progress(console=console(errors=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+                bar.add_task("Indexing", total=None)
+                done = import_source(
+                    here.database,
+                    tenant,
+                    here.settings.nlp,
+                    name,
+                    read_articles(path, how),
+                    replace=replace,
+                    progress=lambda done, total: bar.update(bar.task_ids[0], completed=done, total=total),
+                )
+            if not (done.added or done.changed or done.unchanged or done.removed or done.problems):
+                raise Unusable(f"{path} holds no article. Articles are Markdown, HTML, text, CSV or xlsx files.")
+            _report(done, as_json)
+            troubled |= bool(done.problems)
+        if not by_meaning:
+            say(_why_words_alone(here))
+    raise typer.Exit(1 if troubled else 0)
+
+
+def _report(done: "Imported", as_json: bool) -> None:
+    for problem in done.problems:
+        complain(problem)
+    if done.problems:
+        complain("Whatever was imported from those files before is still there.")
+    if as_json:
+        emit(asdict(done))
+        return
+    counts = (
+        f"{done.added:,} added, {done.changed:,} changed, {len(done.removed):,} removed, {done.unchanged:,} unchanged"
+    )
+    show(f"{done.source}: {counts}.", "green")
+    for name in done.removed[:20]:
+        show(f"  Removed {name}")
+
+
+@app.command()
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, as a customer would put it.")],
+    by: Annotated[By, typer.Option(case_sensitive=False, help="By meaning, by words, or both.")] = By.FUSED,
+    top: Annotated[int, typer.Option(min=1, max=MOST_HITS, help="How many articles.")] = 5,
+    sources: Annotated[list[str] | None, typer.Option("--source", help="Look only in this one.")] = None,
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Show the articles that best answer a question, as the `search` action would find them."""
+    from nlp.service import Reader
+    from planner.errors import unknown
+    from store.articles import OTHER_MODEL
+    from store.search import search as find
+    from tickets.cleaning import clean_text
+    from tickets.knowledge import Query
+
+    text = clean_text(" ".join(words)).strip()[:MAX_QUERY_CHARACTERS]
+    if not text:
+        raise Unusable("The query is empty. Write a question, as in `kb search how long does delivery take`.")
+    with options.installation() as here:
+        with here.database.transaction(here.tenant(tenant)) as transaction:
+            known = {row.source: row.models for row in transaction.rows("knowledge.sources")}
+        if not known:
+            say(f"There are no articles yet. Add some with `{command('kb', 'import', 'FOLDER')}`.")
+            return
+        for name in set(sources or ()) - known.keys():
+            raise Unusable(unknown("source", name, known))
+        meaning = Reader(here.settings.nlp).embed_query(text) if by != By.TEXT and _prepare(here, tenant) else None
+        if by != By.TEXT and not meaning:
+            say(_why_words_alone(here))
+        for name in sources or known:
+            if meaning and known[name] != [meaning.model]:
+                say(f"{name} {OTHER_MODEL}")
+        with here.database.transaction(tenant, by_key=True) as transaction:
+            hits = find(transaction, Query(text, meaning, by.value, top, sources or ()))
+    if as_json:
+        for hit in hits:
+            emit(hit.model_dump())
+        return
+    rows = table("Score", "Article", "Passage")
+    for hit in hits:
+        article = printable(f"{hit.title}\n{hit.url or hit.article}")
+        style = None if hit.score >= DEFAULT_MIN_SCORE else "dim"
+        rows.add_row(f"{hit.score:.2f}", article, excerpt(hit.passage, 240), style=style)
+    console().print(rows if hits else "No article has any of those words.")
+    if hits and hits[0].score < DEFAULT_MIN_SCORE:
+        show(f"\nNone reaches {DEFAULT_MIN_SCORE}, from which on the `search` action counts an article as found.")
+
+
+@app.command("list")
+def list_sources(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
+    """Show what has been imported."""
+    with options.tenant_transaction(tenant) as transaction:
+        found = transaction.rows("knowledge.sources")
+    rows = table("Source", "Articles", "Passages", "Last change", "Embedded with")
+    for row in found:
+        if as_json:
+            emit(row._asdict() | {"imported_at": row.imported_at.isoformat()})
+        models = ", ".join(model or "nothing" for model in row.models)
+        when = f"{row.imported_at:%Y-%m-%d %H:%M}Z"
+        rows.add_row(printable(row.source), f"{row.articles:,}", f"{row.passages:,}", when, models)
+    if not as_json:
+        console().print(rows if found else "There are no articles yet.")
+
+
+@app.command()
+def remove(source: str, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
+    """Remove a source, with all its articles."""
+    from ticketplan.knowledge import remove_source
+
+    with options.installation() as here:
+        removed = remove_source(here.database, here.tenant(tenant), source)
+    if as_json:
+        emit({"source": source, "removed": removed})
+    else:
+        show(f"Removed {count(removed, 'article')}.")
+
+
+def _prepare(here: "Installation", tenant: str) -> bool:
+    """Whether meanings can be searched for."""
+    from nlp.local.cache import converted_model
+    from store.articles import has_vectors
+
+    with here.database.transaction(here.tenant(tenant)) as transaction:
+        possible = has_vectors(transaction) and here.settings.has_embedding_model
+    if possible:
+        converted_model(here.settings.nlp, say)
+    return possible
+
+
+def _why_words_alone(here: "Installation") -> str:
+    from store.articles import NO_VECTORS
+
+    return NO_VECTORS if here.settings.has_embedding_model else "With no embedding model, only words are searched for."

@@ -1,0 +1,96 @@
+"""`ticketplan nlp extract`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from ticketplan.cli import options
+from ticketplan.cli.output import complain, console, count, emit, excerpt, printable, say, show, table
+
+if TYPE_CHECKING:
+    from tickets.events import Event
+
+_TICKETS_AT_ONCE = 128
+_TICKETS_SHOWN = 50
+_VALUES_SHOWN = 4
+
+
+def extract(
+    files: options.Files,
+    policy: options.PolicyPath = None,
+    tenant: options.Tenant = "default",
+    source: options.Source = None,
+    id_column: options.IdColumn = None,
+    title_column: options.TitleColumn = None,
+    body_column: options.BodyColumn = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = "utf-8",
+    dates: options.Dates = None,
+    timezone: options.Timezone = "UTC",
+    as_json: options.Json = False,
+) -> None:
+    """Show what the model reads in the files' tickets, and the sentence that each fact rests on. Needs no server."""
+    from helpdesks.files import Rejected, read_file
+    from nlp.preparing import prepare
+    from nlp.service import Reader
+    from ticketplan import extracting
+    from ticketplan.logs import configure_logs
+    from ticketplan.policy_files import load_policy, unreadable_facts
+    from ticketplan.settings import load_settings
+    from tickets.rulebook import Rulebook
+
+    settings, problems = load_settings(), 0
+    configure_logs("error", "nlp")
+    rulebook = Rulebook(load_policy(policy, lambda it: unreadable_facts(settings, it)))
+    how = options.read_options(
+        columns, encoding, source, dates, timezone, id=id_column, title=title_column, body=body_column
+    )
+
+    def events() -> Iterator["Event"]:
+        nonlocal problems
+        for item in (item for file in files for item in read_file(file, how)):
+            if isinstance(item, Rejected):
+                problems += 1
+                complain(f"{item.where}: {item.reason}")
+            else:
+                yield item
+
+    tickets = extracting.tickets_of(events(), rulebook)
+    wanted = tickets if as_json else tickets[:_TICKETS_SHOWN]
+    prepare(settings.nlp, say)
+    reader = Reader(settings.nlp)
+    with console(errors=True).status("Learning the policy's examples"):
+        reader.learn(tenant, rulebook.questions)
+    # One by one at an endpoint, so that a text which fails has no other paid for twice.
+    step = 1 if settings.llm_base_url else _TICKETS_AT_ONCE
+    for start in range(0, len(wanted), step):
+        for result in extracting.extract(reader, tenant, rulebook, wanted[start : start + step]):
+            if reason := result.get("unreadable"):
+                problems += 1
+                complain(f"{result['ticket']} could not be read: {reason}.")
+            if as_json:
+                emit(result)
+            elif not reason:
+                _show(result)
+    if not as_json:
+        more = f" The first {_TICKETS_SHOWN} are shown; --json prints all." if len(wanted) < len(tickets) else ""
+        show(f"{count(len(tickets), 'ticket')} with a customer's text.{more}")
+    raise typer.Exit(1 if problems else 0)
+
+
+def _show(result: dict[str, Any]) -> None:
+    from planner.values import spell
+
+    rows = table(printable(result["ticket"]), "Value", "Confidence", "Or perhaps", "Rests on")
+    for name, fact in result["facts"].items():
+        others = [spell(value) for value in fact["plausible"][1:]]
+        doubt = ", ".join(others) if len(others) <= _VALUES_SHOWN else f"any of {len(others)} others"
+        cells = name, spell(fact["value"]), f"{fact['confidence']:.0%}", doubt, excerpt(fact["evidence"] or "", 90)
+        rows.add_row(*map(printable, cells), style="yellow" if others else None)
+    for name, found in result["details"].items():
+        rows.add_row(printable(name), excerpt(found, 60))
+    for name, (first, *rest) in result["unsure_details"].items():
+        rows.add_row(printable(name), excerpt(first, 60), "", excerpt(", ".join(rest), 60), style="yellow")
+    console().print(rows)
+    show()

@@ -1,0 +1,1 @@
+"""What `nlp train` does: gathers new examples, and writes the policy that holds them."""
