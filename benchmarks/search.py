@@ -14,6 +14,7 @@ from helpdesks.article_text import read_page
 from nlp.config import NlpConfig
 from nlp.meanings import embeddings
 from store import tenants
+from store.articles import as_vector
 from store.database import Database
 from store.migrating import migrate
 from store.search import search
@@ -27,6 +28,10 @@ METHODS = ("text", "vector", "fused")
 QUESTIONS_AN_ARTICLE = 5
 PASSAGES = 20_000
 TIMED = 300
+NEAREST = """
+SELECT (SELECT body FROM passages WHERE id = passage_id)
+FROM (SELECT passage_id FROM meanings ORDER BY meaning <#> %s::real[]::vector LIMIT 5) near
+"""
 
 
 def article(name, title, paragraphs):
@@ -89,6 +94,17 @@ def speed(database, config, texts):
     return {name: {"p50_ms": round(1000 * cut[9], 1), "p95_ms": round(1000 * cut[18], 1)} for name, cut in cuts.items()}
 
 
+def agreement(database, config, texts):
+    """How many of the five nearest passages the scan by signs finds."""
+    found = []
+    for text, meaning in zip(texts, embeddings(config, texts), strict=True):
+        with database.transaction("large") as transaction:
+            exact = transaction.connection.execute(NEAREST, [as_vector(meaning)]).fetchall()
+        hits = [hit.passage for hit in find(database, "large", text, meaning, "vector")]
+        found += [body in hits for (body,) in exact]
+    return {"by": "vector, of an exact scan", "recall_at_5": round(100 * statistics.mean(found), 1)}
+
+
 def main():
     rest, held_out = labelled.banking()
     with (
@@ -111,6 +127,7 @@ def main():
         ]
         timed = speed(database, config, [one.text for one in held_out[:TIMED]])
         rows = [row | timed[row["by"]] for row in quality(database, config, held_out)]
+        rows.append(agreement(database, config, [one.text for one in held_out[:100]]))
     report([*rows, {"by": "embedding the query"} | timed["embedding"], *imports])
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from store.database import Transaction, as_json, as_keys
 from tickets.keys import key_of
 from tickets.knowledge import Article, Hit, search_words
-from tickets.similarity import Embedding
+from tickets.similarity import Embedding, signs
 
 MAX_PASSAGES = 100_000
 OTHER_MODEL = "was imported without this embedding model, so only its words are searched. Import it again."
 NO_VECTORS = (
-    "The database has no pgvector, so only words are searched for. Have an administrator run "
+    "The database lacks pgvector 0.7 or later, so only words are searched for. Have an administrator run "
     "`CREATE EXTENSION vector`, then run `ticketplan migrate` and import the articles again."
 )
 
@@ -58,7 +58,11 @@ def save(transaction: Transaction, source: str, articles: Sequence[Article], mea
     ids = {row[:2]: row.id for row in transaction.rows("knowledge.add_passages", source=source, rows=as_json(passages))}
     if meanings:
         vectors = [
-            {"id": ids[passage["article_id"], passage["seq"]], "meaning": as_vector(meaning)}
+            {
+                "id": ids[passage["article_id"], passage["seq"]],
+                "meaning": as_vector(meaning),
+                "signs": signs(meaning.vector),
+            }
             for passage, meaning in zip(passages, meanings, strict=True)
         ]
         transaction.rows("knowledge.add_meanings", source=source, model=model, rows=as_json(vectors))

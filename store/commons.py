@@ -16,7 +16,7 @@ from tickets.drafts import LONGEST_MESSAGE, MOST_MESSAGES, Spoken
 from tickets.keys import key_of
 from tickets.knowledge import Hit, Query
 from tickets.lines import Line
-from tickets.similarity import Neighbour
+from tickets.similarity import Neighbour, signs
 from tickets.strangers import name_key
 
 HOUR = timedelta(hours=1)
@@ -81,13 +81,13 @@ class StoredCommons:
         return [Spoken(role=row.role, text=row.body) for row in reversed(rows)]
 
     def neighbours(self, ticket: str, kind: str, vector: Sequence[int], since: datetime) -> list[Neighbour]:
-        rows = self._transaction.rows("links.nearest", ticket=ticket, kind=kind, signs=_signs(vector), since=since)
+        rows = self._transaction.rows("links.nearest", ticket=ticket, kind=kind, signs=signs(vector), since=since)
         return [Neighbour(*row) for row in rows]
 
     def link(self, ticket: str, kind: str, original: str, vector: Sequence[int] | None) -> None:
-        signs = _signs(vector) if vector else None
+        bits = signs(vector) if vector else None
         self._transaction.rows(
-            "links.save", ticket=ticket, kind=kind, original=original, signs=signs, vector=vector, now=self._now
+            "links.save", ticket=ticket, kind=kind, original=original, signs=bits, vector=vector, now=self._now
         )
 
     def tell_duplicates(self, original: str, *, solved: bool) -> None:
@@ -98,7 +98,3 @@ class StoredCommons:
 
     def hand_on_duplicates(self, original: str, heir: str) -> None:
         self._transaction.rows("links.hand_on", original=original, heir=heir)
-
-
-def _signs(vector: Sequence[int]) -> str:
-    return "".join("1" if number > 0 else "0" for number in vector)

@@ -3,27 +3,29 @@
 from store.articles import as_vector, has_vectors
 from store.database import Transaction, as_keys
 from tickets.knowledge import MAX_QUERY_CHARACTERS, Hit, Query, search_words
+from tickets.similarity import signs
 
 # Chosen on the four fifths of BANKING77 that the benchmark's queries are not from.
 WORDS_SHARE = 0.5
 WHOLE_ARTICLE_CHARACTERS = 1500
-_CANDIDATES = 200
+_BY_WORDS = 100
+_BY_SIGNS = 400
 
 
 def search(transaction: Transaction, query: Query) -> list[Hit]:
     """The best first, each article once. Where there are no vectors to compare, words alone are searched for."""
-    scope = {"sources": list(query.sources) or None, "most": _CANDIDATES}
+    sources = list(query.sources) or None
 
     def by_words() -> dict[int, float]:
         words = list(dict.fromkeys(search_words(query.text[:MAX_QUERY_CHARACTERS])))
-        return dict(transaction.rows("knowledge.by_words", words=words, **scope))
+        return dict(transaction.rows("knowledge.by_words", words=words, sources=sources, most=_BY_WORDS))
 
     worded = {} if query.by == "vector" else by_words()
     meant: dict[int, float] = {}
     if query.by != "text" and query.meaning and has_vectors(transaction):
         vector, also = (as_keys(map(str, numbers)) for numbers in (as_vector(query.meaning), worded))
-        rows = transaction.rows("knowledge.by_meaning", vector=vector, model=query.meaning.model, also=also, **scope)
-        meant = dict(rows)
+        about = {"vector": vector, "signs": signs(query.meaning.vector), "model": query.meaning.model}
+        meant = dict(transaction.rows("knowledge.by_meaning", sources=sources, most=_BY_SIGNS, also=also, **about))
     if meant:
         scores = {one: _fused(meant.get(one, 0), worded.get(one, 0)) for one in meant | worded}
     else:
@@ -40,12 +42,8 @@ def _fused(meaning: float, words: float) -> float:
 
 
 def _hits(transaction: Transaction, scores: dict[int, float], top: int) -> list[Hit]:
-    best: dict[object, int] = {}
-    rows = transaction.rows("knowledge.articles_of", ids=as_keys(map(str, scores)))
-    for passage, article in sorted(rows, key=lambda row: (-scores[row.id], row.id)):
-        best.setdefault(article, passage)
-    chosen = list(best.values())[:top]
-    rows = transaction.rows("knowledge.hits", ids=as_keys(map(str, chosen)), whole=WHOLE_ARTICLE_CHARACTERS)
+    best = as_keys(map(str, sorted(scores, key=lambda passage: (-scores[passage], passage))[: 30 * top]))
+    rows = transaction.rows("knowledge.hits", ids=best, top=top, whole=WHOLE_ARTICLE_CHARACTERS)
     return [
         Hit(
             source=row.source,
@@ -57,5 +55,5 @@ def _hits(transaction: Transaction, scores: dict[int, float], top: int) -> list[
             text=row.text,
             score=round(min(max(scores[row.id], 0), 1), 3),
         )
-        for row in sorted(rows, key=lambda row: chosen.index(row.id))
+        for row in rows
     ]

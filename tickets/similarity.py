@@ -32,3 +32,8 @@ class Neighbour(NamedTuple):
 def cosine(one: Sequence[int], other: Sequence[int]) -> float:
     product: int = sum(map(mul, one, other))
     return product / (math.hypot(*one) * math.hypot(*other) or 1)
+
+
+def signs(vector: Sequence[int]) -> str:
+    """Vectors that point the same way share most of these bits."""
+    return "".join("1" if number > 0 else "0" for number in vector)

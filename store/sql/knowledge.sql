@@ -33,8 +33,13 @@ FROM json_to_recordset(%(rows)s) AS r (article_id uuid, seq integer, body text, 
 RETURNING article_id::text, seq, id;
 
 -- name: add_meanings
-INSERT INTO meanings (tenant_id, passage_id, source, model, meaning)
-SELECT %(tenant)s, id, %(source)s, %(model)s, meaning FROM json_to_recordset(%(rows)s) AS r (id bigint, meaning real[]);
+WITH given AS (
+    SELECT * FROM json_to_recordset(%(rows)s) AS r (id bigint, meaning real[], signs varbit)
+), sketched AS (
+    INSERT INTO sketches (tenant_id, passage_id, source, model, signs)
+    SELECT %(tenant)s, id, %(source)s, hashtext(%(model)s), signs FROM given
+)
+INSERT INTO meanings (tenant_id, passage_id, model, meaning) SELECT %(tenant)s, id, %(model)s, meaning FROM given;
 
 -- name: drop_terms
 DELETE FROM terms;
@@ -55,8 +60,8 @@ SELECT %(tenant)s, term, source,
 FROM counted GROUP BY term, source;
 
 -- name: by_words
--- A score is the share of the query's words that a passage has, the rare ones counting most. Only the rarest are
--- looked up in a long query.
+-- A score is the share of the query's words that a passage has, the rare ones counting most. The commonest are
+-- not looked up where they would be most of the work.
 WITH asked AS (
     SELECT DISTINCT unnest(ts_lexize('english_stem', word)) COLLATE "C" AS term FROM unnest(%(words)s::text[]) AS word
 ), known AS MATERIALIZED (
@@ -64,22 +69,28 @@ WITH asked AS (
 ), whole AS (
     SELECT sum(coalesce(rarity, 1)) AS weight FROM asked LEFT JOIN (SELECT DISTINCT term, rarity FROM known) k USING (term)
 ), wanted AS (
-    SELECT *, sum(cardinality(passages)) OVER (ORDER BY rarity DESC, term, source) - cardinality(passages) AS before
+    SELECT *, sum(cardinality(passages)) OVER (ORDER BY rarity DESC) AS postings, rank() OVER (ORDER BY rarity DESC)
     FROM known WHERE %(sources)s::text[] IS NULL OR source = ANY (%(sources)s::text[])
 )
 SELECT id, sum(weight) / (SELECT weight FROM whole) AS score
-FROM (SELECT unnest(passages) AS id, rarity * unnest(weights) AS weight FROM wanted WHERE before < 10000) found
+FROM (
+    SELECT unnest(passages) AS id, rarity * unnest(weights) AS weight FROM wanted WHERE postings <= 10000 OR rank = 1) found
 GROUP BY id ORDER BY sum(weight) DESC, id LIMIT %(most)s;
 
 -- name: by_meaning
-SELECT id, score FROM nearest(%(vector)s::real[], %(model)s, %(sources)s::text[], %(most)s, %(also)s::bigint[]);
-
--- name: articles_of
-SELECT id, article_id FROM passages WHERE id = ANY (%(ids)s::bigint[]);
+SELECT id, score
+FROM nearest(%(vector)s::real[], %(signs)s::varbit, %(model)s, %(sources)s::text[], %(most)s, %(also)s::bigint[]);
 
 -- name: hits
+-- Of the passages, which come best first, each article's best. Every step is a look-up by key, whatever the statistics.
+WITH best AS (
+    SELECT DISTINCT ON (article_id) * FROM unnest(%(ids)s::bigint[]) WITH ORDINALITY AS given (key, place),
+        LATERAL (SELECT id, article_id, seq, body FROM passages WHERE id = key OFFSET 0) p
+    ORDER BY article_id, place
+)
 SELECT p.id, a.source, a.name, a.version, a.title, a.url, p.body AS passage,
        CASE WHEN length(a.body) <= %(whole)s THEN a.body ELSE (
            SELECT string_agg(n.body, E'\n\n' ORDER BY n.seq) FROM passages n
            WHERE n.article_id = p.article_id AND n.seq BETWEEN p.seq - 1 AND p.seq + 1) END AS text
-FROM passages p JOIN articles a ON a.id = p.article_id WHERE p.id = ANY (%(ids)s::bigint[]);
+FROM (SELECT * FROM best ORDER BY place LIMIT %(top)s) p, LATERAL (SELECT * FROM articles WHERE id = p.article_id OFFSET 0) a
+ORDER BY place;

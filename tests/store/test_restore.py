@@ -155,7 +155,9 @@ def test_work_in_hand_under_the_previous_schema_is_finished_after_the_migration(
         with psycopg.connect(url, options="-c search_path=ticketplan") as admin:
             admin.execute("UPDATE work SET payload = payload::jsonb - 'trace' - 'began', alive_at = NULL")
             admin.execute("ALTER TABLE work DROP delayed_since; DROP INDEX tickets_parked; DROP TABLE sources")
-            admin.execute("DROP TABLE token_spend, articles, passages, terms, meanings; DROP FUNCTION nearest")
+            admin.execute(
+                "DROP TABLE token_spend, articles, passages, terms, meanings, sketches; DROP FUNCTION nearest"
+            )
             admin.execute("UPDATE alembic_version SET version_num = '0006'")
 
         assert "ticketplan migrate" in old.cli("status", status=2).stderr
