@@ -19,6 +19,7 @@ x-connections-file: &connections-file ./deploy/connections.yaml:/etc/ticketplan/
 x-model: &model
   TICKETPLAN_LLM_BASE_URL:
   TICKETPLAN_LLM_MODEL:
+  TICKETPLAN_LLM_CASCADE:
 
 x-container: &container
   build: .
@@ -56,7 +57,8 @@ x-connected-role: &connected-role
 
 services:
   postgres:
-    image: postgres:18
+    # The same Debian as postgres:18, so that a volume made by that image keeps its sort order.
+    image: pgvector/pgvector:pg18-trixie
     restart: unless-stopped
     networks: [database]
     shm_size: 256m
@@ -127,6 +129,19 @@ services:
     environment:
       <<: [*settings, *model]
       TICKETPLAN_LLM_API_KEY:
+      TICKETPLAN_LLM_PROFILE:
+      TICKETPLAN_LLM_TIMEOUT:
+      TICKETPLAN_LLM_MASK:
+      TICKETPLAN_LLM_FALLBACK_BASE_URL:
+      TICKETPLAN_LLM_FALLBACK_MODEL:
+      TICKETPLAN_LLM_FALLBACK_API_KEY:
+      TICKETPLAN_LLM_FALLBACK_PROFILE:
+      TICKETPLAN_JUDGE_BASE_URL:
+      TICKETPLAN_JUDGE_MODEL:
+      TICKETPLAN_JUDGE_API_KEY:
+      TICKETPLAN_JUDGE_PROFILE:
+      TICKETPLAN_FACT_CHECK_MODEL:
+      TICKETPLAN_COVERAGE:
       TICKETPLAN_EMBEDDING_MODEL:
     volumes: ["models:/var/cache/ticketplan"]
 

@@ -80,7 +80,10 @@ def sentiment(model):
     lesson = model.learn(Rulebook(load_policy(None)).questions)
     written = labelled.rows(Path(__file__).with_name("sentiment_zh.csv"))
     chinese = [Example(text=row["text"], label=row["label"] == "unhappy") for row in written]
-    for name, examples in (("support tweets", labelled.support_tweets()), ("model-written Chinese", chinese)):
+    for name, examples in (
+        ("held-out support tweets", labelled.support_tweets()[1]),
+        ("model-written Chinese", chinese),
+    ):
         readings = read(model, lesson, [one.text for one in examples], "sentiment")
         happy, unhappy = recall_score(
             [one.label for one in examples], [r.value != "calm" for r in readings], average=None

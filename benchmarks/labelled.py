@@ -1,4 +1,4 @@
-"""The public labelled sets, and their splits. Nothing was tuned on what `banking` holds out, or on `support_tweets`."""
+"""The public labelled sets, and their splits. Nothing was tuned on the part of each that is held out."""
 
 import csv
 import random
@@ -36,13 +36,14 @@ def tweets() -> list[dict[str, str]]:
     return rows(FOLDER / "xci_complaints_severity.csv")
 
 
-def support_tweets() -> list[Example]:
-    """Those sent to support accounts, labelled true if they are negative and false if they are positive."""
-    return [
+def support_tweets() -> tuple[list[Example], list[Example]]:
+    """A third of the tweets to support accounts, and the rest, which is held out. True is negative, false positive."""
+    examples = [
         Example(text=row["tweet"], label=tone == "negative")
         for row in tweets()
         if not row["domain"].startswith("random_") and (tone := row["sentiment"].lower()) != "neutral"
     ]
+    return train_test_split(examples, test_size=2 / 3, stratify=[one.label for one in examples], random_state=77)
 
 
 def chatter(count: int) -> list[str]:

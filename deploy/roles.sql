@@ -5,3 +5,5 @@ CREATE ROLE ticketplan_app;
 CREATE ROLE ticketplan_owner LOGIN PASSWORD :'owner_password' IN ROLE ticketplan_app;
 CREATE ROLE ticketplan_worker LOGIN PASSWORD :'worker_password' IN ROLE ticketplan_app;
 ALTER DATABASE :"DBNAME" OWNER TO ticketplan_owner;
+-- Only a superuser may add it.
+CREATE EXTENSION IF NOT EXISTS vector;

@@ -24,6 +24,8 @@ secrets:
   oidcClientSecret: {existingSecret: "", key: oidc-client-secret, value: ""}
   # nlp, and `helm test`.
   llmApiKey: {existingSecret: "", key: llm-api-key, value: ""}
+  llmFallbackApiKey: {existingSecret: "", key: llm-fallback-api-key, value: ""}
+  judgeApiKey: {existingSecret: "", key: judge-api-key, value: ""}
   # The clock. Without it no checkpoints are signed.
   signingKey: {existingSecret: "", key: signing-key.pem, value: ""}
   # The connections file: gateway, ingest, effects and clock.

@@ -11,6 +11,7 @@ _END = re.compile(r"(?<=[.!?…؟।])(?<!\b\w\.)(?<!\b\d\d\.)(?<!\b[DM]r\.)\s+|
 
 LONG_TEXT_WORDS = 60
 _PASSAGE_WORDS = 6
+_MOST_PASSAGES = 400
 
 
 def sentences(text: str) -> list[str]:
@@ -23,12 +24,13 @@ def count_words(text: str) -> int:
 
 def passages(text: str) -> list[str]:
     """A short text is its own only passage."""
-    if count_words(text) <= LONG_TEXT_WORDS:
+    if (length := count_words(text)) <= LONG_TEXT_WORDS:
         return [text]
+    least = max(_PASSAGE_WORDS, length // _MOST_PASSAGES)
     found: list[list[str]] = []
-    words = _PASSAGE_WORDS
+    words = least
     for sentence in sentences(text):
-        if words >= _PASSAGE_WORDS:
+        if words >= least:
             found.append([])
             words = 0
         found[-1].append(sentence)

@@ -76,6 +76,18 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of the calls to the {{ $labels.backend }} model fail."
           runbook: docs/runbook.md#ticketplanmodelfailing
+      - alert: TicketplanModelAccount
+        expr: sum by (namespace, backend) (increase(ticketplan_model_errors_total{error="account"}[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The provider of the {{ $labels.backend }} model turns calls down for its key, balance or address.
+          runbook: docs/runbook.md#ticketplanmodelaccount
+      - alert: TicketplanTokenBudgetSpent
+        expr: sum by (namespace) (increase(ticketplan_over_budget_total[20m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Tickets wait because a tenant has spent its tokens for the day.
+          runbook: docs/runbook.md#ticketplantokenbudgetspent
       - alert: TicketplanConnectionDown
         expr: max by (namespace) (ticketplan_in_line{reason="outage"}) > 0
         for: 5m

@@ -9,18 +9,18 @@
 {{- $wanted := get (dict
   "gateway" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret")
   "ingest" (list "databaseUrl" "brokerUrl" "connections")
-  "nlp" (list "brokerUrl" "llmApiKey")
+  "nlp" (list "brokerUrl" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")
   "decide" (list "databaseUrl" "brokerUrl")
   "actions" (list "databaseUrl" "brokerUrl")
   "effects" (list "databaseUrl" "brokerUrl" "connections")
   "clock" (list "databaseUrl" "brokerUrl" "connections" "signingKey")
   "migrate" (list "databaseUrl")
-  "doctor" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "signingKey" "llmApiKey")
+  "doctor" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "signingKey" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")
 ) .role -}}
 {{- if and (eq .role "gateway") $values.checkpoints.verifyInGateway }}{{ $wanted = append $wanted "signingKey" }}{{ end -}}
 {{- $found := dict -}}
 {{- range $name := $wanted -}}
-  {{- $secret := get $values.secrets $name -}}
+  {{- $secret := get $values.secrets $name | default dict -}}
   {{- $suffix := kebabcase $name -}}
   {{- if eq $.role "migrate" -}}
     {{- $suffix = "migrate" -}}

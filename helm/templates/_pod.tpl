@@ -106,7 +106,7 @@ env:
   {{- end }}
   {{- range $name, $value := $values.settings }}
   {{- /* The gateway never calls the model, but accepts a policy without examples only if it knows there is one. */}}
-  {{- if or (not (hasPrefix "LLM_" $name)) (has $.role (list "nlp" "gateway" "doctor")) }}
+  {{- if or (not (regexMatch "^(LLM|JUDGE)_" $name)) (has $.role (list "nlp" "gateway" "doctor")) }}
   {{- /* As JSON, since Go would print 10485760 as 1.048576e+07. */}}
   - {name: TICKETPLAN_{{ $name }}, value: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }}}
   {{- end }}

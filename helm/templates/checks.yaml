@@ -27,8 +27,10 @@
     {{- fail "TICKETPLAN_DATABASE_URL in env would reach the NLP service. Use secrets.databaseUrl." }}
   {{- end }}
 {{- end }}
-{{- if ne (empty $settings.LLM_BASE_URL) (empty $settings.LLM_MODEL) }}
-  {{- fail "Set both settings.LLM_BASE_URL and settings.LLM_MODEL, or neither." }}
+{{- range list "LLM" "LLM_FALLBACK" "JUDGE" }}
+  {{- if ne (empty (get $settings (print . "_BASE_URL"))) (empty (get $settings (print . "_MODEL"))) }}
+    {{- fail (printf "Set both settings.%s_BASE_URL and settings.%s_MODEL, or neither." . .) }}
+  {{- end }}
 {{- end }}
 {{- if and .Values.connectionsEnvFrom (not (include "ticketplan.given" $secrets.connections)) }}
   {{- fail "connectionsEnvFrom has no effect without secrets.connections." }}

@@ -13,7 +13,7 @@ _PREMISES_TRIED = 4
 
 # The model rejects greetings and apologies, which follow from nothing. A whole clause must be one of these.
 _COURTESY = re.compile(
-    r"(?:(?:hi|hello|dear|good (?:morning|afternoon|evening))(?: \w+){0,2}"
+    r"(?:(?:hi|hello|dear|good (?:morning|afternoon|evening))(?: there)?"
     r"|(?:many )?(?:thanks|thank you)(?: (?:very|so) much)?"
     r"(?: for (?:your (?:message|question|patience|email)|(?:reaching out|writing|asking|contacting)(?: to)?(?: us)?"
     r"|getting in touch(?: with us)?))?"
@@ -25,10 +25,11 @@ _COURTESY = re.compile(
     r"|(?:(?:best|kind|warm) )?(?:regards|wishes)|sincerely|(?:the |your )?(?:customer )?support(?: team)?|and"
     r")(?: |$)"
 )
+_NAME = re.compile(r"^((?i:hi|hello|dear))(?: [A-Z][a-z]*\.?){1,2}[,!]")
 
 
 def is_courtesy(sentence: str) -> bool:
-    rest = " ".join(search_words(sentence))
+    rest = " ".join(search_words(_NAME.sub(r"\1,", sentence)))
     while match := _COURTESY.match(rest):
         rest = rest[match.end() :]
     return not rest

@@ -21,9 +21,9 @@ class Figure(NamedTuple):
 def _any(words: Iterable[str]) -> str:
     """Latin words end at a boundary; Chinese ones and signs have none."""
     ordered = sorted(words, key=len, reverse=True)
-    latin = "|".join(re.escape(word) for word in ordered if re.fullmatch("[a-zß-ÿ-]+", word))
-    others = [re.escape(word) for word in ordered if not re.fullmatch("[a-zß-ÿ-]+", word)]
-    return f"(?:{'|'.join([f'(?<![a-zß-ÿ])(?:{latin})(?![a-zß-ÿ])', *others])})"
+    latin = [word for word in ordered if re.fullmatch("[a-zß-ÿ -]+", word)]
+    bounded = f"(?<![a-zß-ÿ])(?:{'|'.join(latin)})(?![a-zß-ÿ])"
+    return f"(?:{'|'.join([bounded, *(re.escape(word) for word in ordered if word not in latin)])})"
 
 
 _DIGITS = r"(?<![a-z\d#])(?<![a-z]-)\d+(?:[.,]\d+)*"
@@ -32,7 +32,8 @@ _ENGLISH = (
 )
 _CHINESE = f"[{''.join([*lexicon.CHINESE_DIGITS, *lexicon.CHINESE_POWERS])}]{{1,8}}"
 _NUMBER = f"(?:{_DIGITS}|{_ENGLISH}|{_any(lexicon.OTHER_NUMBERS)}|{_CHINESE})"
-_FROM = rf"(?:(?P<low>{_NUMBER}) ?(?:[-~\u2010-\u2015]|{_any(lexicon.RANGES)}) ?)?"
+# "Twenty-one" is no range.
+_FROM = rf"(?:(?P<low>{_NUMBER}) ?(?:(?<!ty)[-~\u2010-\u2015]|{_any(lexicon.RANGES)}) ?)?"
 _MONTH, _DAY = rf"(?P<month>{_any(lexicon.MONTHS)})\.?", r"(?<![\d.,])(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?(?!\d)"
 _YEAR = r"(?:,? (?:de )?(?P<year>\d{4})(?!\d))?"
 _LIST_NUMBER = re.compile(r"^ *\d\d?[.)、] ?(?!\d)", re.MULTILINE)

@@ -45,6 +45,7 @@ OTHER_NUMBERS = _counted(
     "un/une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze",
     "un/una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince",
 ) | _counted("zwanzig dreissig", "vingt trente", "veinte treinta", start=20, step=10)
+OTHER_NUMBERS |= {"a couple of": 2, "a couple": 2}
 CHINESE_DIGITS = _counted("零 一 二/两/兩 三 四 五 六 七 八 九", start=0)
 CHINESE_POWERS = {"十": 10, "百": 100, "千": 1000}
 

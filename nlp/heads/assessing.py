@@ -51,6 +51,8 @@ class Assessor(EmbeddedExtractor):
         self._embedded: dict[str, Floats] = {}
 
     def embed(self, texts: Sequence[str]) -> Floats:
+        if not texts:
+            return super().embed(texts)
         missing = [text for text in dict.fromkeys(texts) if text not in self._embedded]
         self._embedded.update(zip(missing, super().embed(missing), strict=True))
         return np.stack([self._embedded[text] for text in texts])

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from nlp.local.encoder import Encoder
 
 # Raise this when features or training change, so that stored heads are trained again.
-RECIPE = 5
+RECIPE = 8
+_PASSAGES_AT_ONCE = 128
 # An order number, a link or a handle is many tokens, and in a short text it would outweigh the words.
 _IDENTIFIER = re.compile(r"(?:[A-Za-z]{1,5}-?)?[0-9]{5,}")
 _NO_WORDS = re.compile(r"https?://[!-~]+|(?<![\w.])@[A-Za-z0-9_]+")
@@ -82,9 +83,15 @@ class EmbeddedExtractor:
         return shared_encoder(self._folder)
 
     def _see(self, lesson: Lesson, texts: Sequence[Sequence[str]]) -> Iterator[Seen]:
-        embeddings = self.embed([part for parts in texts for part in parts])
-        for parts, (start, end) in zip(texts, pairwise(accumulate(map(len, texts), initial=0)), strict=True):
-            yield lesson.heads.see(parts, embeddings[start:end])
+        """Several at once is quicker, and all at once would take memory for every passage times every example."""
+        embeddings, done = self.embed([part for parts in texts for part in parts]), 0
+        starts = accumulate(map(len, texts), initial=0)
+        for _, group in groupby(texts, key=lambda _: next(starts) // _PASSAGES_AT_ONCE):
+            some = list(group)
+            ends = list(accumulate(map(len, some), initial=0))
+            seen = lesson.heads.see([part for parts in some for part in parts], embeddings[done : done + ends[-1]])
+            done += ends[-1]
+            yield from (seen.part(slice(*rows)) for rows in pairwise(ends))
 
     def _read_facts(self, lesson: Lesson, text: str, seen: Seen) -> dict[str, Reading]:
         plain_text = plain(text)
@@ -100,7 +107,7 @@ class EmbeddedExtractor:
         return {name: reading(name, fact) for name, fact in lesson.questions.facts.items()}
 
     def _evidence(self, lesson: Lesson, texts: Sequence[str], read: list[dict[str, Reading]]) -> list[dict[str, str]]:
-        cut = [sentences(text) for text in texts]
+        cut = [parts if len(parts := sentences(text)) <= _PASSAGES_AT_ONCE else passages(text) for text in texts]
         several = self._see(lesson, [parts for parts in cut if len(parts) > 1])
         found = []
         for parts, facts in zip(cut, read, strict=True):

@@ -22,66 +22,73 @@ _KNOWN_WORDING = 0.2
 
 @dataclass(frozen=True)
 class Seen:
-    """Some passages, beside every example."""
+    """What each head makes of some passages."""
 
-    likeness: Floats
-    cosines: Floats
-    wording: list[tuple[NDArray[np.intp], Floats]]
+    scores: dict[str, Floats]
+    """For each passage and value, the pair that `Doubt` takes. Both are near 1 for a typical example."""
+    familiar: dict[str, NDArray[np.bool_]]
+
+    def part(self, rows: slice) -> "Seen":
+        return Seen(
+            {name: scores[rows] for name, scores in self.scores.items()},
+            {name: familiar[rows] for name, familiar in self.familiar.items()},
+        )
 
 
 class Heads:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self._arrays = arrays
         self._vocabulary = Vocabulary(arrays["terms"], arrays["rarity"])
         examples = arrays["examples"].astype(np.float32)
         self._centre = examples.mean(axis=0)
         self._meanings, self._sentences = centred(examples, self._centre), _sentences(examples)
+        self._heads: dict[str, dict[str, NDArray[Any]]] = {}
+        for key, array in arrays.items():
+            part, _, name = key.partition("/")
+            if name:
+                self._heads.setdefault(name, {})[part] = array
 
     def knows(self, name: str) -> bool:
-        return f"weights/{name}" in self._arrays
+        return name in self._heads
 
     def see(self, passages: Sequence[str], embeddings: Floats) -> Seen:
-        # One passage at a time, since a product of matrices rounds differently with their size.
-        meanings = centred(embeddings, self._centre)[:, np.newaxis]
-        return Seen(
-            np.concatenate([likeness(meaning, self._meanings) for meaning in meanings]),
-            np.stack([self._sentences @ sentence for sentence in _sentences(embeddings)]),
-            [self._vocabulary.weigh(terms_of(passage)) for passage in passages],
-        )
+        meanings = centred(embeddings, self._centre)
+        alike, cosines = likeness(meanings, self._meanings), _sentences(embeddings) @ self._sentences.T
+        wordings = [self._vocabulary.weigh(terms_of(passage)) for passage in passages]
+        seen = Seen({}, {})
+        for name, head in self._heads.items():
+            fitted = alike.take(head["rows"], axis=1) @ head["weights"]
+            fitted += np.stack([weights @ head["wording"][columns] for columns, weights in wordings])
+            seen.scores[name] = np.stack([fitted, meanings @ head["middles"].T], axis=-1)
+            if self._sentences.size:
+                seen.familiar[name] = cosines.take(head["rows"], axis=1).max(axis=1) >= head["familiar"]
+            else:
+                seen.familiar[name] = np.array([np.linalg.norm(weights) >= _KNOWN_WORDING for _, weights in wordings])
+        return seen
 
     def read(self, name: str, fact: TextFact, seen: Seen, coverage: float) -> Reading:
-        values, scores = self._values(name, fact), self._scores(name, seen)
-        telling = [at for at, value in enumerate(values) if value != fact.default]
-        shares = np.exp(_FOCUS * scores[:, telling].max(axis=1))
-        doubt = Doubt(self._arrays[f"scales/{name}"], self._arrays[f"floors/{name}"])
-        likely = doubt.probabilities(shares @ scores / shares.sum())
-        ranked = np.argsort(-likely, kind="stable")
-        best = float(likely.max())
-        if not self._is_familiar(name, seen):
-            return Reading(value=values[ranked[0]], confidence=1 / len(values), plausible=[values[at] for at in ranked])
-        stays = likely >= doubt.least_plausible(best, coverage)
-        # One passage may take back what a stronger one says.
-        stays[telling] |= doubt.probabilities(scores)[:, telling].max(axis=0) >= _PLAINLY
-        plausible = tuple(values[at] for at in ranked if stays[at])
-        return Reading(value=plausible[0], confidence=round(best, 4), plausible=plausible)
+        head, values, scores = self._heads[name], self._values(name, fact), seen.scores[name]
+        doubt = Doubt(head["trust"], head["boosts"], head["floors"])
+        if len(scores) == 1:
+            likely, said = doubt.probabilities(scores[0]), np.zeros(len(values), bool)
+        else:
+            telling = np.array([value != fact.default for value in values])
+            shares = np.exp(_FOCUS * scores[:, telling, 0].max(axis=1))
+            likely = doubt.probabilities(np.average(scores, axis=0, weights=shares))
+            # One passage may take back what a stronger one says.
+            said = telling & (doubt.probabilities(scores)[seen.familiar[name]] >= _PLAINLY).any(axis=0)
+        ranked, best = np.argsort(-likely, kind="stable"), float(likely.max())
+        if seen.familiar[name].any():
+            ranked = ranked[(said | (likely >= doubt.least_plausible(best, coverage)))[ranked]]
+        else:
+            best = 1 / len(values)
+        return Reading(value=values[ranked[0]], confidence=round(best, 4), plausible=[values[at] for at in ranked])
 
     def most_telling(self, name: str, fact: TextFact, seen: Seen, value: Value) -> int:
         """The passage that speaks most for a value."""
-        return int(self._scores(name, seen)[:, self._values(name, fact).index(value)].argmax())
+        return int(seen.scores[name][:, self._values(name, fact).index(value), 0].argmax())
 
     def _values(self, name: str, fact: TextFact) -> list[Value]:
-        return [fact.values[position] for position in self._arrays[f"values/{name}"]]
-
-    def _scores(self, name: str, seen: Seen) -> Floats:
-        """For each passage and value: near 1 for a typical example of it, and near 0 for none."""
-        by_term = self._arrays[f"wording/{name}"]
-        wording = np.stack([weights @ by_term[columns] for columns, weights in seen.wording])
-        return np.asarray(seen.likeness[:, self._arrays[f"rows/{name}"]] @ self._arrays[f"weights/{name}"] + wording)
-
-    def _is_familiar(self, name: str, seen: Seen) -> bool:
-        if not self._sentences.size:
-            return any(np.linalg.norm(weights) >= _KNOWN_WORDING for _, weights in seen.wording)
-        return bool(seen.cosines[:, self._arrays[f"rows/{name}"]].max() >= self._arrays[f"familiar/{name}"][0])
+        return [fact.values[position] for position in self._heads[name]["values"].tolist()]
 
 
 def _sentences(embeddings: Floats) -> Floats:

@@ -15,7 +15,7 @@ from scipy.linalg import lapack
 from nlp.heads.calibration import calibrate
 from nlp.heads.kernel import RIDGE, WORDING_SHARE, centred, likeness
 from nlp.heads.tfidf import Terms, Vocabulary, plain, terms_of
-from nlp.vectors import Floats
+from nlp.vectors import Floats, unit
 from tickets.extraction import TextFact
 
 Embed = Callable[[Sequence[str]], Floats]
@@ -24,7 +24,7 @@ Embed = Callable[[Sequence[str]], Floats]
 EXAMPLES_A_PART = 10_500
 _ROWS_AT_ONCE = 500
 # The cosine to the nearest example, below which a text is unlike them all: at least, and at most.
-_FAMILIAR = (0.25, 0.45)
+_FAMILIAR = (0.3, 0.45)
 _STRANGEST_SHARE = 0.005
 
 
@@ -43,8 +43,9 @@ def train(facts: Mapping[str, TextFact], embed: Embed) -> dict[str, NDArray[Any]
         rows = np.array([row_of[text] for text, _ in examples + names])
         values, labels = np.unique([label for _, label in examples + names], return_inverse=True)
         weights, left_out = _fit(meaning[rows], wording[rows], labels)
-        doubt = calibrate(left_out[: len(examples)], labels[: len(examples)])
-        head = {"rows": rows, "values": values, "weights": weights, "scales": doubt.scales, "floors": doubt.floors}
+        middles, near = _middles(meaning[rows], labels)
+        doubt = calibrate(np.stack([left_out, near], axis=-1)[: len(examples)], labels[: len(examples)])
+        head = {"rows": rows, "values": values, "weights": weights, "middles": middles, **vars(doubt)}
         head["wording"] = WORDING_SHARE * (wording[rows].T @ weights)
         head["familiar"] = _least_familiar(embeddings[rows[: len(examples)]])
         arrays |= {f"{part}/{name}": np.ascontiguousarray(array) for part, array in head.items()}
@@ -81,6 +82,14 @@ def _fit(meaning: Floats, wording: Any, labels: NDArray[np.intp]) -> tuple[Float
         left_out[rows] = targets[rows] - solved / np.einsum("ij,ij->i", inverse, inverse)[:, np.newaxis]
         del factor, inverse
     return weights, left_out
+
+
+def _middles(meaning: Floats, labels: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """The direction of each value's examples, and each example's cosine to each when it is left out."""
+    sums = np.stack([meaning[labels == label].sum(axis=0) for label in range(labels.max() + 1)])
+    near = meaning @ unit(sums).T
+    near[np.arange(len(labels)), labels] = (meaning * unit(sums[labels] - meaning)).sum(axis=1)
+    return unit(sums), near
 
 
 def _kernel(meaning: Floats, wording: Any) -> Floats:

@@ -7,6 +7,8 @@ secrets:
   tokenSecret: {value: a-token-secret-of-32-characters-or-more}
   oidcClientSecret: {existingSecret: sign-on}
   llmApiKey: {value: the-model-key}
+  llmFallbackApiKey: {value: the-second-model-key}
+  judgeApiKey: {value: the-judge-key}
   signingKey: {existingSecret: audit}
   connections: {value: "connections: {}"}
 connectionsEnvFrom: [{secretRef: {name: tokens}}]

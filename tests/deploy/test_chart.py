@@ -70,6 +70,8 @@ def test_each_secret_reaches_only_the_pods_that_use_it(full):
         "token-secret": {"gateway", "doctor"},
         "sign-on": {"gateway", "doctor"},
         "llm-api-key": {"nlp", "doctor"},
+        "llm-fallback-api-key": {"nlp", "doctor"},
+        "judge-api-key": {"nlp", "doctor"},
         "audit": {"clock", "gateway", "doctor"},
         "connections": CONNECTED,
         "tokens": CONNECTED,

@@ -1,9 +1,13 @@
 import pytest
 
 from nlp.config import NlpConfig
+from nlp.drafting.checking import Checker
 from nlp.preparing import prepare
+from nlp.purse import Purse
 from nlp.service import Reader
+from nlp.slate import Slate
 from tests.support.llama import llama_server
+from tickets.drafts import Brief, Spoken
 from tickets.errors import Unreadable
 from tickets.extraction import Questions, TextDetail, TextFact
 
@@ -14,14 +18,19 @@ QUESTIONS = Questions(
 
 
 @pytest.fixture(scope="module")
-def reader(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("llama")
+def server():
     with llama_server(context=2048) as url:
-        config = NlpConfig(llm_base_url=url, llm_model="smollm2", llm_timeout=200, cache_dir=folder, state_dir=folder)
-        prepare(config, print)
-        reader = Reader(config)
-        reader.learn("shop", QUESTIONS)
-        yield reader
+        yield url
+
+
+@pytest.fixture(scope="module")
+def reader(server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("llama")
+    config = NlpConfig(llm_base_url=server, llm_model="smollm2", llm_timeout=200, cache_dir=folder, state_dir=folder)
+    prepare(config, print)
+    reader = Reader(config)
+    reader.learn("shop", QUESTIONS)
+    return reader
 
 
 def test_a_real_server_accepts_the_schema_and_fills_it_in(reader):
@@ -37,3 +46,19 @@ def test_a_real_server_accepts_the_schema_and_fills_it_in(reader):
 def test_a_text_beyond_the_real_servers_context_is_unreadable(reader):
     with pytest.raises(Unreadable, match="too long"):
         reader.read("shop", QUESTIONS.hash, ["my parcel is late " * 2000])
+
+
+def test_a_real_server_accepts_the_schemas_of_a_draft_and_of_its_verdicts(server, tmp_path):
+    config = NlpConfig(
+        llm_base_url=server, llm_model="smollm2", llm_timeout=200, cache_dir=tmp_path, state_dir=tmp_path
+    )
+    brief = Brief(conversation=[Spoken(role="customer", text="Are returns free?")], context="Returns are free.")
+    purse = Purse()
+    # So small a model may write something unfit to send, but never something that does not fit the schema.
+    try:
+        assert Reader(config).draft(brief, purse).model == "smollm2"
+    except Unreadable as error:
+        assert "the model's reply" in str(error)
+    assert purse.spent.output_tokens > 0 and not purse.spent.estimated
+    checked = Checker(config, Slate()).check("Returns are free.", brief, purse)
+    assert checked.by == ["exact", "smollm2"]

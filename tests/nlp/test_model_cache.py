@@ -113,9 +113,11 @@ def test_the_graph_computes_bert_whatever_the_padding_and_reads_long_texts_whole
     encoder = Encoder(converted_model(configure(source)))
     short, _, long = encoder.embed(["late parcel", "refund " * 9, "late " * 14 + "refund " * 14])
     layers = list(bert(random_weights(), [1, 3, 4, 2]))
-    assert np.allclose(short, [layers[3], layers[2]], atol=1e-4)
+    # Products are rounded to bytes, and the layers are much further apart than that.
+    assert short[0] @ layers[3] > 0.999 and short[1] @ layers[2] > 0.999 and layers[2] @ layers[3] < 0.9
+    assert (short == encoder.embed(["late parcel"])[0]).all()
     halves = sum(list(bert(random_weights(), [1, *[word] * 14, 2]))[3] for word in (3, 5))
-    assert np.allclose(long[0], halves / np.linalg.norm(halves), atol=1e-4)
+    assert long[0] @ halves / np.linalg.norm(halves) > 0.999
 
 
 def test_two_at_once_end_with_one_model_and_later_starts_say_nothing(source, configure):

@@ -28,6 +28,11 @@ class Request:
     headers: dict
     """By lower-case name."""
     body: dict
+    query: str = ""
+
+    @property
+    def system(self):
+        return self.body["messages"][0]["content"]
 
     @property
     def text(self):
@@ -41,6 +46,18 @@ def completion(content, finish_reason="stop", **message):
         "message": {"role": "assistant", "content": content, **message},
     }
     return Raw({"id": "chatcmpl-1", "object": "chat.completion", "created": 0, "model": "fake", "choices": [choice]})
+
+
+def counted(answer, prompt_tokens, completion_tokens):
+    reply = completion(json.dumps(answer))
+    reply.body["usage"] = {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
+    return reply
+
+
+def in_turn(*replies):
+    """The last one from then on."""
+    left = list(replies)
+    return lambda text: left.pop(0) if len(left) > 1 else left[0]
 
 
 def failure(status, message="failed", **error):
@@ -73,10 +90,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/chat/completions":
+        path, _, query = self.path.partition("?")
+        if path != "/v1/chat/completions":
             self._send(failure(404))
             return
-        request = Request({name.lower(): value for name, value in self.headers.items()}, body)
+        request = Request({name.lower(): value for name, value in self.headers.items()}, body, query)
         self.server.llm.requests.append(request)
         reply = self.server.llm.answer(request.text)
         if not isinstance(reply, Raw):

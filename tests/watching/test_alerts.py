@@ -69,6 +69,8 @@ CASES = {
     "MessagesGoingMissing": ([{"republished_total": rising(1)}], [{"republished_total": once(3)}]),
     "ChoreFailing": ([{"chore_failures_total": rising(1)}], [{"chore_failures_total": once(3)}]),
     "ModelFailing": ([MODEL_CALLS | {MODEL_ERRORS: rising(3)}], [MODEL_CALLS | {MODEL_ERRORS: rising(1)}]),
+    "ModelAccount": ([{MODEL_ERRORS.replace("outage", "account"): once(3)}], [{MODEL_ERRORS: rising(1)}]),
+    "TokenBudgetSpent": ([{"over_budget_total": once(3)}], [{"over_budget_total": once(30)}]),
     "ConnectionDown": ([{'in_line{reason="outage"}': level(3)}], [{'in_line{reason="paused"}': level(3)}]),
     "ActionsFailing": ([actions(done=2, refused=1)], [actions(done=9, refused=1), actions(done=0, refused=0.1)]),
     "SourceInTrouble": ([{'sources_in_trouble{trouble="silent"}': level(1)}], [{"sources_in_trouble": briefly(1)}]),
