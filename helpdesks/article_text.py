@@ -16,6 +16,7 @@ PASSAGE_BYTES = 480
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _MARK = "\ue000"
+_UNFIT = re.compile(f"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff{_MARK}]")
 _AROUND = (
     "//nav | //footer | //aside | //button | //template | //noscript | //head | //*[@hidden or @role='navigation'] "
     "| //header[not(.//h1)] | //comment()"
@@ -37,7 +38,7 @@ def markdown_as_html(markdown: str) -> str:
 def read_page(html: str) -> Page:
     """Without a site's menus and footer. A heading begins a new passage."""
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
-    root = etree.fromstring(f"{clean_text(html).replace(_MARK, '')}<p></p>".encode(), parser)
+    root = etree.fromstring(f"{_UNFIT.sub('', clean_text(html))}<p></p>".encode(), parser)
     url = next(iter(root.xpath("//link[@rel='canonical']/@href")), None)
     title = _words(root.find(".//title"))
     for element in root.xpath(_AROUND):
@@ -58,7 +59,7 @@ def read_page(html: str) -> Page:
 
 
 def _words(element: Any) -> str:
-    return "" if element is None else " ".join("".join(element.itertext()).split()).rstrip(" ¶#")
+    return "" if element is None else " ".join(_UNFIT.sub("", "".join(element.itertext())).split()).rstrip(" ¶#")
 
 
 def _passages(heading: str, text: str) -> Iterator[Passage]:

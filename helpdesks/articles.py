@@ -24,7 +24,7 @@ MAX_PAGE_BYTES = 5 * 1024 * 1024
 
 _MARKDOWN, _HTML, _PLAIN = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml"), (".txt",)
 _TABLES = (".csv", ".tsv", ".xlsx")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.{0,20000}?)\r?\n---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
 class Broken(NamedTuple):
@@ -89,7 +89,7 @@ def _whole(file: TextFile) -> str:
     for line in lines:
         if line.cut or not is_decoded(line.text):
             raise Unusable(f"{file.where(line.number)}: {'too long a line' if line.cut else file.undecodable}")
-    return "".join(line.text for line in lines)
+    return "\n".join(line.text.rstrip("\r\n") for line in lines).replace("\xa0", " ")
 
 
 def _front_matter(path: Path, text: str) -> tuple[dict[str, str], str]:

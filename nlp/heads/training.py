@@ -24,7 +24,7 @@ Embed = Callable[[Sequence[str]], Floats]
 EXAMPLES_A_PART = 10_500
 _ROWS_AT_ONCE = 500
 # The cosine to the nearest example, below which a text is unlike them all: at least, and at most.
-_FAMILIAR = (0.3, 0.45)
+_FAMILIAR = (0.35, 0.45)
 _STRANGEST_SHARE = 0.005
 
 

@@ -39,6 +39,10 @@ def read(tmp_path):
             "<p>Returns are <b>free</b>.<script>x()</script>"
             "<h2>Labels <a href='#labels'>¶</a></h2><p>Print one &amp; stick it on.</main><footer>Imprint</footer>",
         ),
+        (
+            "a.md",
+            f"---\rurl: {URL}\r---\r#\xa0Returns\r\rReturns are free.\r\r## Lab\x1bels\r\rPrint one & stick it on.",
+        ),
         ("a.csv", f'title,body,url\nReturns,"{TEXT}",{URL}\n'),
         ("a.csv", f'Our FAQ\n\nQUESTION;Answer;Link;Draft\n;;;\nReturns;"{TEXT}";{URL};no\nSecret;Not yet;;TRUE\n'),
         (
