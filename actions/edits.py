@@ -90,7 +90,7 @@ class Drafting(BaseModel):
     @classmethod
     def _quotes_nobody(cls, value: str) -> str:
         if is_template(value):
-            raise ValueError("cannot be a template, or a customer's words could instruct the model. Use 'context'")
+            raise ValueError("cannot be a template, or a customer's words could instruct the model")
         return value
 
 

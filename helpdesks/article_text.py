@@ -17,9 +17,21 @@ PASSAGE_BYTES = 480
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _MARK = "\ue000"
 _UNFIT = re.compile(f"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff{_MARK}]")
-_AROUND = (
-    "//nav | //footer | //aside | //button | //template | //noscript | //head | //*[@hidden or @role='navigation'] "
-    "| //header[not(.//h1)] | //comment()"
+_OUTSIDE = "not(ancestor::main or ancestor::article)"
+# What a reader does not see, or sees struck out. A folded answer is seen with a click on its question.
+_NOT_SAID = " | ".join(
+    (
+        "//head | //comment() | //template | //noscript | //del | //s | //strike | //nav | //*[@role='navigation']",
+        f"//footer[{_OUTSIDE}] | //header[{_OUTSIDE} and not(.//h1)]",
+        "//button[not(@aria-controls or @aria-expanded or ancestor::h2 or ancestor::h3 or ancestor::h4)]",
+    )
+)
+_HIDDEN = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
+# In Markdown, any other tag is a placeholder, as in "type <your name>".
+_NO_TAG = re.compile(
+    r"<(?!!--|/?(?:a|aside|b|blockquote|br|center|code|dd|del|details|div|dl|dt|em|figcaption|figure|h[1-6]|hr|i|iframe|img|kbd"
+    r"|li|mark|ol|p|pre|s|script|section|small|span|strong|style|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul|video)[\s/>])",
+    re.IGNORECASE,
 )
 _CUTS = (re.compile(r"(?<=\n)"), re.compile(r"(?<=[.!?] )|(?<=[。！？])"), re.compile(r"(?<= )"))
 
@@ -32,7 +44,10 @@ class Page(NamedTuple):
 
 
 def markdown_as_html(markdown: str) -> str:
-    return str(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown))
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    for rule in ("html_inline", "html_block"):
+        parser.add_render_rule(rule, lambda _, tokens, at, *__: _NO_TAG.sub("&lt;", tokens[at].content))
+    return str(parser.render(markdown))
 
 
 def read_page(html: str) -> Page:
@@ -41,7 +56,9 @@ def read_page(html: str) -> Page:
     root = etree.fromstring(f"{_UNFIT.sub('', clean_text(html))}<p></p>".encode(), parser)
     url = next(iter(root.xpath("//link[@rel='canonical']/@href")), None)
     title = _words(root.find(".//title"))
-    for element in root.xpath(_AROUND):
+    folded = set(root.xpath("//@aria-controls"))
+    hidden = [one for one in root.xpath(_HIDDEN) if one.get("id") not in folded and not _follows_a_question(one)]
+    for element in (*root.xpath(_NOT_SAID), *hidden):
         element.clear(keep_tail=True)
     alone = (found[0] for path in ("//main | //*[@role='main']", "//article") if len(found := root.xpath(path)) == 1)
     content = next(alone, root)
@@ -58,6 +75,11 @@ def read_page(html: str) -> Page:
     return Page(title, url and str(url), "\n\n".join(filter(None, (part.strip() for part in parts))), passages)
 
 
+def _follows_a_question(element: Any) -> bool:
+    before = element.getprevious()
+    return before is not None and (before.tag == "button" or before.find("button") is not None)
+
+
 def _words(element: Any) -> str:
     return "" if element is None else " ".join(_UNFIT.sub("", "".join(element.itertext())).split()).rstrip(" ¶#")
 
@@ -68,7 +90,7 @@ def _passages(heading: str, text: str) -> Iterator[Passage]:
         if packed.strip() and (piece is None or len((packed + piece).encode()) > PASSAGE_BYTES):
             yield Passage(heading, f"{heading}\n\n{packed.strip()}".strip() if first else packed.strip())
             packed, first = "", False
-        packed += piece or ""
+        packed = packed + (piece or "") if packed.strip() else piece or ""
 
 
 def _pieces(text: str, level: int) -> Iterator[str]:

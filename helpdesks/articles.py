@@ -2,6 +2,7 @@
 
 import html
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,6 @@ from helpdesks.opening import open_file
 from helpdesks.reading import ReadOptions, Rejected, TextFile, is_decoded
 from helpdesks.tables import find_table, require_chosen
 from helpdesks.vocabulary import ARTICLE_COLUMNS
-from planner.values import match
 from tickets.cleaning import clean_text
 from tickets.errors import Unusable
 from tickets.knowledge import Article
@@ -24,7 +24,8 @@ MAX_PAGE_BYTES = 5 * 1024 * 1024
 
 _MARKDOWN, _HTML, _PLAIN = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml"), (".txt",)
 _TABLES = (".csv", ".tsv", ".xlsx")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)
+_UNPUBLISHED = ("draft", "unpublished", "archived", "internal", "private", "hidden")
 
 
 class Broken(NamedTuple):
@@ -46,7 +47,11 @@ def read_articles(path: Path, options: ReadOptions) -> Iterator[Article | Broken
     for file in sorted(path.rglob("*")):
         within = file.relative_to(path)
         # Hidden files, and the locks that Excel keeps beside an open workbook.
-        if file.is_dir() or any(part.startswith((".", "~$")) for part in within.parts):
+        if any(part.startswith((".", "~$")) for part in within.parts):
+            continue
+        if file.is_dir():
+            if file.is_symlink():
+                options.remark(f"{file}: left out, as it is a link to a folder; import that by itself")
             continue
         if not _is_known(file):
             if file.suffix.lower() in (".pdf", ".doc", ".docx", ".odt", ".rst", ".xls"):
@@ -77,8 +82,8 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Iterator[Article 
         text = _whole(file)
     about, text = _front_matter(path, text) if suffix in _MARKDOWN else ({}, text)
     page = read_page(text if suffix in _HTML else markdown_as_html(text) if suffix in _MARKDOWN else _as_html(text))
-    if _is_true(about.get("draft")) or not page.passages:
-        options.remark(f"{path}: left out, as it {'is a draft' if page.passages else 'has no text'}")
+    if _is_unpublished(about) or not page.passages:
+        options.remark(f"{path}: left out, as it {'is not published' if page.passages else 'has no text'}")
     else:
         title = about.get("title") or page.title or re.sub(r"[-_]+", " ", path.stem).capitalize()
         yield _article(name, title, about.get("url") or page.url, page)
@@ -96,12 +101,14 @@ def _front_matter(path: Path, text: str) -> tuple[dict[str, str], str]:
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
     try:
-        about = YAML(typ="base", pure=True).load(found[1])
-    except (YAMLError, RecursionError):
-        raise Unusable(f"{path}:1: the lines between the two --- are not valid YAML; put the title in quotes") from None
+        about = YAML(typ="base", pure=True).load(found[2]) if found[1] == "---" else tomllib.loads(found[2])
+    except (YAMLError, tomllib.TOMLDecodeError, RecursionError):
+        raise Unusable(f"{path}:1: the front matter is not valid YAML or TOML; put the title in quotes") from None
     if not isinstance(about, dict):
         return {}, text  # Two rules, with text between them.
-    return {str(key).lower(): value for key, value in about.items() if isinstance(value, str)}, text[found.end() :]
+    return {str(key).lower(): str(value) for key, value in about.items() if isinstance(value, str | bool)}, text[
+        found.end() :
+    ]
 
 
 def _rows(file: TextFile, name: str, options: ReadOptions) -> Iterator[Article | Broken]:
@@ -117,7 +124,8 @@ def _rows(file: TextFile, name: str, options: ReadOptions) -> Iterator[Article |
             yield Broken(name, f"{row.where}: {row.reason}")
             continue
         cells = {field: row.cells[at] for field, at in table.columns.items()}
-        if _is_true(cells.get("draft")):
+        if _is_unpublished(cells):
+            options.remark(f"{file.where(row.line)}: left out, as it is not published")
             continue
         page = read_page(cells["body"] if re.search(r"</\w+>|<br", cells["body"]) else _as_html(cells["body"]))
         if not (cells["title"] and page.passages):
@@ -132,8 +140,13 @@ def _as_html(plain: str) -> str:
     return "<br>".join(html.escape(plain).splitlines())
 
 
-def _is_true(written: str | None) -> bool:
-    return written is not None and (written.strip() == "1" or match(written, (False, True)) is True)
+def _is_unpublished(about: dict[str, str]) -> bool:
+    said = {key: value.strip().lower() for key, value in about.items()}
+    return (
+        said.get("draft") in ("true", "yes", "1")
+        or said.get("published") in ("false", "no", "0")
+        or any(said.get(key) in _UNPUBLISHED for key in ("status", "visibility"))
+    )
 
 
 def _article(name: str, title: str, url: str | None, page: Page) -> Article:

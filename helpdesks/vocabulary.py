@@ -107,4 +107,7 @@ ARTICLE_COLUMNS: Spellings = {
     ),
     "url": _list("html url, url, link, article url, address, 链接"),
     "draft": _list("draft, is draft"),
+    "published": _list("published, is published, public"),
+    "status": _list("status, state, publish status"),
+    "visibility": _list("visibility, audience"),
 }

@@ -3,12 +3,13 @@
 import re
 
 _STREETS = "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Boulevard|Blvd|Close|Court|Ct|Place|Square|Terrace|Way"
+_GAP = r"(?:[^\S\n]?[-\u2010-\u2015][^\S\n]?|[^\S\n]{1,2}|)"
 _NUMBER = r"\d{1,5}[a-zA-Z]?(?![A-Za-z0-9])"
 _PLACE = (
     r"(?:,? (?:\d{4,5} [A-ZÄÖÜÉ][\w-]{1,40}|[A-Z][a-z]{1,30},? (?:[A-Z]{2} \d{5}|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2})))?"
 )
 _ADDRESSES = (
-    rf"\b{_NUMBER},? (?:[A-Z0-9][\w'’.-]{{0,30}} ){{1,4}}(?:{_STREETS})\b",
+    rf"\b{_NUMBER},? (?:[A-Z0-9][\w'’.-]{{0,30}} ){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b",
     rf"\b{_NUMBER} (?:[a-z]{{2,30}} ){{1,2}}(?:street|road|avenue|lane|boulevard)\b",
     rf"\b[A-ZÄÖÜ][\w-]{{1,40}}(?: ?[Ss]tra(?:ß|ss)e| ?[Ss]tr\.|weg|platz|gasse| ?[Aa]llee|straat) {_NUMBER}",
     rf"\b{_NUMBER},? (?:[Rr]ue|avenue|boulevard|chemin|impasse)(?: (?:de|du|des|la|le))* [\w'’-]{{1,30}}"
@@ -20,11 +21,14 @@ _ADDRESSES = (
 _PERSONAL = re.compile(
     "|".join(
         (
-            r"(?P<EMAIL>(?<![A-Za-z0-9._%+-])[A-Za-z0-9À-ÿ._%+'-]{1,64}@[A-Za-z0-9À-ÿ-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+)",
+            r"(?P<EMAIL>(?:(?<![A-Za-z0-9._%+-])[A-Za-z0-9À-ÿ._%+'-]{1,64}|[^\W\x00-\xff]{1,8})"
+            r"@[A-Za-z0-9À-ÿ-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+)",
             r"(?P<IBAN>(?<![A-Za-z0-9])[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?(?![A-Za-z0-9]))",
             f"(?P<ADDRESS>(?:{'|'.join(_ADDRESSES)}){_PLACE})",
+            # A mistyped card number is as private as a right one, so the check digit is not asked.
+            rf"(?P<CARD>(?<!\d)\d(?:{_GAP}\d){{13,18}}(?!\d))",
             # Not the digits of an id such as AB-1234567 or #1234567.
-            r"(?P<DIGITS>(?<![A-Za-z\d#])(?<![A-Z]-)[+＋(]?\d(?:[ \u00a0().\u2010-\u2015/-]{0,2}\d){6,}(?!\d))",
+            rf"(?P<PHONE>(?<![A-Z\d#])(?<![A-Z]-)[+＋(]?\d(?:(?:{_GAP}|[()./]|\) | \()\d){{6,}}(?!\d))",
         )
     )
 )
@@ -48,9 +52,6 @@ class Mask:
 
     def _placeholder(self, match: re.Match[str]) -> str:
         kind = match.lastgroup
-        if kind == "DIGITS":
-            if _NO_PHONE.fullmatch(match[0]):
-                return match[0]
-            # A mistyped card number is as private as a right one, so the check digit is not asked.
-            kind = "CARD" if sum(map(str.isdigit, match[0])) >= 14 else "PHONE"
+        if kind in ("PHONE", "CARD") and _NO_PHONE.fullmatch(match[0]):
+            return match[0]
         return self._placeholders.setdefault(match[0], f"[{kind}_{len(self._placeholders) + 1}]")

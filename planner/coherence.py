@@ -140,6 +140,15 @@ def _draft(policy: Policy, place: Location, using: tuple[str, ...], context: str
     searches = [action.name for action in policy.actions if action.kind == "search"]
     if not (searches or context):
         yield place, "a draft needs something to rest on: add an action that does a 'search', or give it a 'context'"
+    free_text = [name for name, detail in policy.details.items() if not detail.pattern]
+    own_words = r"\bmessage\b(?!\.(time|author\.verified))|\bticket\b(?!\.(?!body|title))"
+    if free_text:
+        own_words += rf"|\bdetails\b(?!\.(?!{'|'.join(map(re.escape, free_text))}))"
+    if any(re.search(own_words, code) for code in re.findall(r"\{[{%].*?[%}]\}", context, re.DOTALL)):
+        yield (
+            (*place, "context"),
+            "a draft may state all that 'context' says, so it cannot hold the customer's own words",
+        )
     for name in using:
         if name not in searches:
             yield (*place, "using"), unknown("search action", name, searches)

@@ -37,6 +37,11 @@ def lock(transaction: Transaction) -> None:
     transaction.rows("knowledge.lock")
 
 
+def move(transaction: Transaction, source: str, origin: str) -> bool:
+    """Note where the source is imported from. True if that was somewhere else."""
+    return bool(transaction.rows("knowledge.move", source=source, origin=key_of(origin)))
+
+
 def drop(transaction: Transaction, source: str, names: Iterable[str]) -> None:
     transaction.rows("knowledge.drop", ids=as_keys(key_of(source, name) for name in names))
 

@@ -32,6 +32,7 @@ def import_source(
     source: str,
     read: Iterable[Article | Broken],
     *,
+    origin: str = "",
     replace: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Imported:
@@ -45,9 +46,10 @@ def import_source(
         model = config.embedding_name if config.has_embedding_model and articles.has_vectors(transaction) else None
         before, unread = articles.kept(transaction, source), tuple(f"{one.file}#" for one in broken)
         gone = [name for name in before if name not in found and not f"{name}#".startswith(unread)]
-        if len(gone) == len(before) > 0 and not replace:
+        differs = gone or any(one.version != before[name].version for name, one in found.items() if name in before)
+        if articles.move(transaction, source, origin) and differs and not replace:
             raise Unusable(
-                f"The source {source!r} has other articles, and none of them is among these. Give these a name of "
+                f"The source {source!r} was imported from another path, and has other articles. Give these a name of "
                 "their own with --source, or add --replace to put them in the others' place."
             )
         others = sum(row.passages for row in transaction.rows("knowledge.sources") if row.source != source)
@@ -62,6 +64,7 @@ def import_source(
         if new or gone:
             articles.drop(transaction, source, gone)
             articles.index_words(transaction)
+            articles.move(transaction, source, origin)
     added = len(found.keys() - before.keys())
     return Imported(
         source, added, len(new) - added, len(found) - len(new), gone, [one.problem for one in broken], model

@@ -26,6 +26,7 @@ class Brief(Stored):
     title: str = ""
     conversation: list[Spoken] = Field(default_factory=list)
     articles: list[Hit] = Field(default_factory=list)
+    details: list[str] = Field(default_factory=list)
     context: str = ""
     instructions: str = ""
     intro: str = ""
@@ -60,6 +61,7 @@ class Advice(Stored):
     """The fingerprint of what was asked."""
     brief: Brief | None = None
     """Kept only until the answer has been recorded with it."""
+    work: str | None = None
     answered: bool = False
     embedding: Embedding | None = None
     draft: Draft | None = None

@@ -1,5 +1,7 @@
 """A step that needs a model asks the NLP service, ends its turn, and starts again once the answer is in."""
 
+from dataclasses import replace
+
 from actions.edits import Drafting, Reply
 from audit.records import Entry
 from consumers.engine.case import Case
@@ -14,18 +16,26 @@ def advice_on(case: Case, action: Action, *question: object) -> Advice | None:
     """The answer to this very question, under this policy and for this text. Otherwise `ask` comes next."""
     ticket = case.ticket
     about = digest(canonical([case.playbook.hash, ticket.text_revision, *question]))[:32]
-    if (known := ticket.advice.get(action.name)) and known.answered and known.about == about:
+    known = ticket.advice.get(action.name)
+    if known is None or known.about != about:
+        known = Advice(about=about)
+    elif known.answered:
         return known
-    ticket.advice = {name: one for name, one in ticket.advice.items() if one.answered} | {
-        action.name: Advice(about=about)
-    }
+    ticket.advice = {name: one for name, one in ticket.advice.items() if one.answered} | {action.name: known}
     return None
 
 
 def ask(case: Case, action: Action, question: str | Brief) -> None:
+    advice = case.ticket.advice[action.name]
     if isinstance(question, Brief):
-        case.ticket.advice[action.name].brief = question
-    case.schedule(Work(Queue.NLP, {"ask": question if isinstance(question, str) else question.model_dump(mode="json")}))
+        question = advice.brief = advice.brief or question
+    work = Work(Queue.NLP, {"ask": question if isinstance(question, str) else question.model_dump(mode="json")})
+    # An event has had the ticket planned again, with the same outcome. The request that is out still counts, and the
+    # sweeper sends it again if nobody is working on it.
+    if advice.work and advice.brief:
+        work = replace(work, id=advice.work, held_until=case.now)
+    advice.work = work.id
+    case.schedule(work)
 
 
 def take_advice(

@@ -103,7 +103,7 @@ def prepare(case: Case, step: Step) -> Prepared | None:
         edit.text, edit.public, edit.draft = f"{DRAFT}\n\n{edit.text}", False, True
     edit.fields = {name: value for name, value in edit.fields.items() if not ticket.belongs_to_a_person(name)}
     # A ticket whose reply is still to be sent must stay in people's sight.
-    if (edit.draft or ticket.has_draft) and edit.fields.get("status") in _RESTING:
+    if (edit.draft or ticket.has_draft or ticket.held_draft) and edit.fields.get("status") in _RESTING:
         del edit.fields["status"]
     return edit
 

@@ -79,6 +79,7 @@ def _get_draft(case: Case, action: Action, drafting: Drafting, view: View) -> Re
             title=view.scope["ticket"].get("title") or "",
             conversation=case.commons.conversation(ticket.key),
             articles=articles,
+            details=list(view.scope["details"].values()),
             context=context,
             instructions=drafting.instructions,
             intro=intro,
@@ -87,7 +88,8 @@ def _get_draft(case: Case, action: Action, drafting: Drafting, view: View) -> Re
         return "asked"
     if (draft := advice.draft) is None:
         return Failed("failed", advice.failure)
-    if draft.verdict == "unsupported":
+    # One action in shadow among live ones must hand nothing off.
+    if draft.verdict == "unsupported" and (case.in_shadow or case.mode_of(action) != "shadow"):
         ticket.held_draft = _note(draft)
     return "ready" if draft.verdict in ("quoted", "supported") else Failed(draft.verdict)
 

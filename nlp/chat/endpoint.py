@@ -12,7 +12,7 @@ import openai
 
 from nlp.chat.profiles import profile_for
 from nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
-from nlp.chat.replies import Reply, content_of, failure
+from nlp.chat.replies import Reply, ServerFault, content_of, failure
 from nlp.config import EndpointConfig
 from nlp.metrics import Bill, meters
 from tickets.errors import Outage, Unreadable, Unusable
@@ -123,7 +123,7 @@ class Endpoint:
         try:
             return asyncio.run(within_deadline())
         except TimeoutError:
-            raise Outage(
+            raise ServerFault(
                 f"the model endpoint at {self._place} gave no answer within {seconds:g} s; "
                 f"check {setting}, or raise TICKETPLAN_LLM_TIMEOUT"
             ) from None

@@ -7,13 +7,14 @@ import structlog
 
 from nlp.chat.endpoint import Endpoint
 from nlp.chat.prompts import Prompt
-from nlp.chat.replies import NoCompletion
+from nlp.chat.replies import NoCompletion, ServerFault
 from nlp.config import NlpSettings, Use
 from nlp.metrics import Backend, Bill, metered
 from nlp.purse import Purse
 from nlp.slate import Slate
-from tickets.errors import AccountTrouble, Outage
+from tickets.errors import AccountTrouble, Outage, Unreadable
 from tickets.extraction import Usage
+from tickets.keys import digest
 
 log = structlog.get_logger()
 
@@ -22,6 +23,9 @@ T = TypeVar("T")
 # Seconds, at first and at most. A pause doubles each time that the call after it fails too.
 AFTER_OUTAGE = (1, 30)
 AFTER_ACCOUNT_TROUBLE = (5, 60)
+# So many that an endpoint which merely fails often hardly ever gets there.
+FAILURES_ALONE = 8
+_SUSPECTS_KEPT = 200
 
 _BACKENDS: dict[Use, Backend] = {"llm": "endpoint", "llm_fallback": "fallback", "judge": "judge"}
 
@@ -49,6 +53,10 @@ class Provider:
             try:
                 return self._ask(endpoint, prompt, purse)
             except Outage as outage:
+                if isinstance(outage, ServerFault) and self._fails_alone(endpoint, prompt):
+                    raise Unreadable(
+                        f"{endpoint.model} fails on this text each time, while it answers others"
+                    ) from None
                 troubles.append(self._pause(endpoint, outage))
             except NoCompletion as odd:
                 troubles.append(odd)
@@ -74,6 +82,16 @@ class Provider:
             if there:
                 self._note_life(endpoint)
         return Answered(answer, endpoint.model, bill.usage)
+
+    def _fails_alone(self, endpoint: Endpoint, prompt: Prompt[T]) -> bool:
+        """Such a text would pause the endpoint for ever. A failure counts only if the call before it was answered."""
+        with self._slate.notes() as notes:
+            if endpoint.config.use in notes:
+                return False
+            suspects = notes.get("suspects", {})
+            times = suspects.pop(key := digest(prompt.data)[:16], 0) + 1
+            notes["suspects"] = dict([*suspects.items(), (key, times)][-_SUSPECTS_KEPT:])
+        return bool(times >= FAILURES_ALONE)
 
     def _pause_of(self, endpoint: Endpoint) -> Outage | None:
         with self._slate.notes() as notes:

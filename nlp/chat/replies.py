@@ -36,6 +36,10 @@ class NoCompletion(Unreadable):
     """Something other than a model has answered. Another endpoint may do better."""
 
 
+class ServerFault(Outage):
+    """The server failed or fell silent. As a rule it does so for everyone, but it may be this one text."""
+
+
 class Reply(NamedTuple):
     status: int
     headers: Mapping[str, str]
@@ -128,7 +132,8 @@ def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError
     if reply.is_too_long:
         return Unreadable("the text is too long for the model")
     if status >= 500 or status in (408, 409):
-        return Outage(f"{answered}; it is down, overloaded or still starting", _retry_after(reply.headers))
+        kind = ServerFault if status in (500, 504) else Outage
+        return kind(f"{answered}; it is down, overloaded or still starting", _retry_after(reply.headers))
     if reply.error_names & {"model_not_found", "deploymentnotfound"}:
         return AccountTrouble(f"{answered}; check {config.setting('model')}")
     return Unreadable(f"{answered} for this text")

@@ -51,7 +51,7 @@ class Checker:
     def check(self, text: str, brief: Brief, purse: Purse) -> Checked:
         """What cannot be checked is an objection. Raises Outage."""
         by = ["exact"]
-        if figures := unfounded(text, brief.trusted, brief.from_customer):
+        if figures := unfounded(text, brief.trusted, brief.from_customer, brief.details):
             return Checked([f"No source says “{words}”." for words in figures], by)
         claims = sentences(text)
         if len(claims) > MAX_SENTENCES:

@@ -36,6 +36,8 @@ _NUMBER = f"(?:{_DIGITS}|{_ENGLISH}|{_any(lexicon.OTHER_NUMBERS)}|{_CHINESE})"
 _FROM = rf"(?:(?P<low>{_NUMBER}) ?(?:(?<!ty)[-~\u2010-\u2015]|{_any(lexicon.RANGES)}) ?)?"
 _MONTH, _DAY = rf"(?P<month>{_any(lexicon.MONTHS)})\.?", r"(?<![\d.,])(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?(?!\d)"
 _YEAR = r"(?:,? (?:de )?(?P<year>\d{4})(?!\d))?"
+_TWO_DIGITS = re.compile(f"[{''.join(digit for digit, value in lexicon.CHINESE_DIGITS.items() if value)}]{{2}}")
+_JOINERS = re.compile("[\u200c\u200d]")
 _LIST_NUMBER = re.compile(r"^ *\d\d?[.)、] ?(?!\d)", re.MULTILINE)
 _ADDRESS = r"[!#-&*-;=?-Z_a-z~]"
 
@@ -75,7 +77,14 @@ def _time(match: re.Match[str]) -> Found:
 
 def _quantity(match: re.Match[str]) -> Found:
     for number in filter(None, (match.groupdict().get("low"), match["number"])):
-        yield Figure(lexicon.UNITS[match["unit"]], _value(number))
+        # 两三 is "two or three".
+        pair = _TWO_DIGITS.search(number)
+        for one in [number.replace(pair[0], digit) for digit in pair[0]] if pair else [number]:
+            yield Figure(lexicon.UNITS[match["unit"]], _value(one))
+
+
+def _multiple(match: re.Match[str]) -> Found:
+    yield Figure("multiple", match[0].replace(" ", ""))
 
 
 def _bare(match: re.Match[str]) -> Found:
@@ -90,7 +99,7 @@ _Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], Found]]
 _BEFORE_FOLDING: list[_Rule] = [
     (re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII), _id),
     (re.compile(rf"(?i:https?://){_ADDRESS}+"), _link),
-    (re.compile(rf"(?<![\w.-])(?:[\w-]{{2,63}}\.){{1,8}}[a-z]{{2,24}}\b(?:/{_ADDRESS}*)?", re.ASCII), _link),
+    (re.compile(rf"(?<![\w.-])(?:[\w-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}\b(?:/{_ADDRESS}*)?", re.ASCII), _link),
 ]
 # Each takes its matches out of the text, so the more particular come first.
 _RULES: list[_Rule] = [
@@ -104,6 +113,8 @@ _RULES: list[_Rule] = [
         (_any(lexicon.DAYS), _day),
         (r"(?<![\d.,])(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<half>[ap])\.?m\b", _time),
         (r"(?<!\d)(?P<hour>\d\d?):(?P<minute>\d\d)(?!\d)(?P<half>)", _time),
+        # 千万 also means "by all means".
+        (rf"(?!千万)(?:{_DIGITS}|{_ENGLISH}|{_CHINESE}) ?{_any(lexicon.MULTIPLES)}(?![一分])", _multiple),
         (rf"(?<!\d)(?<!\d )(?P<unit>{_any(lexicon.BEFORE_THE_NUMBER)}) ?(?P<number>\d+(?:[.,]\d+)*)", _quantity),
         (
             rf"{_FROM}(?P<number>{_NUMBER})[ -]?(?:{_any(lexicon.BETWEEN)}[ -]?){{0,2}}(?P<unit>{_any(lexicon.UNITS)})",
@@ -126,15 +137,23 @@ def figures(text: str) -> dict[Figure, str]:
             rest = pattern.sub("\n", rest)
         return rest
 
-    take(_RULES, take(_BEFORE_FOLDING, _LIST_NUMBER.sub("", unicodedata.normalize("NFKC", text))).casefold())
+    bare = _LIST_NUMBER.sub("", _JOINERS.sub("", unicodedata.normalize("NFKC", text)))
+    take(_RULES, take(_BEFORE_FOLDING, bare).casefold())
     return found
 
 
-def unfounded(text: str, trusted: Iterable[str], from_customer: Iterable[str] = ()) -> list[str]:
-    """The figures that no source states, as `text` words them. The customer is a source only for ids."""
+def unfounded(
+    text: str, trusted: Iterable[str], from_customer: Iterable[str] = (), details: Iterable[str] = ()
+) -> list[str]:
+    """The figures that no source states, as `text` words them.
+
+    The customer is a source only for ids: the ticket's details, and what could be no amount, phone number or address.
+    """
     known = {figure for source in trusted for figure in figures(source)}
     known |= {Figure("number", figure.value) for figure in known}
-    known |= {figure for source in from_customer for figure in figures(source) if figure.kind == "id"}
+    known |= {figure for detail in details for figure in figures(detail) if figure.kind == "id"}
+    theirs = (figure for source in from_customer for figure in figures(source) if figure.kind == "id")
+    known |= {figure for figure in theirs if re.fullmatch(r"[a-z][a-z\d_-]{4,}", figure.value)}
     return list(dict.fromkeys(words for figure, words in figures(text).items() if figure not in known))
 
 

@@ -33,6 +33,7 @@ UNITS = _meanings(
 )
 BEFORE_THE_NUMBER = ("€", "$", "£", "¥", "eur", "usd", "gbp", "cny", "rmb", "chf")
 BETWEEN = ["working", "business", "calendar", "full", "more", "extra", "further", "weitere", "weiteren", "个", "個"]
+MULTIPLES = ("k", "million", "millions", "millionen", "millones", "billion", "mio", "万", "亿")
 RANGES = ["to", "or", "and", "bis", "oder", "und", "à", "ou", "et", "a", "o", "y", "到", "至", "或"]
 
 ENGLISH_NUMBERS = _counted(

@@ -5,7 +5,7 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from nlp.chat.prompts import Invalid, Prompt, as_json, object_of, parse
-from nlp.chat.provider import Provider
+from nlp.chat.provider import Answered, Provider
 from nlp.config import NlpConfig
 from nlp.drafting.checking import Checker
 from nlp.drafting.plain import as_plain_text
@@ -13,9 +13,12 @@ from nlp.masking import Mask
 from nlp.purse import Purse
 from nlp.slate import Slate
 from tickets.drafts import Brief, Draft, with_sources
+from tickets.errors import Outage
+from tickets.keys import digest
 
 # llama.cpp cannot make a grammar for 2,000 or more.
 MAX_REPLY_CHARACTERS = 1500
+_UNCHECKED_KEPT = 256
 
 _TASK = """\
 You write a support team's next reply to a customer. The next message holds the `conversation`, and the `articles` and
@@ -37,12 +40,21 @@ class Writer:
         self._provider = Provider(config, slate)
         self._checker = Checker(config, slate)
         self._mask = config.llm_mask
+        # So that waiting for the judge does not pay for the same draft again and again.
+        self._unchecked: dict[tuple[str, str], Answered[_Written]] = {}
 
     def draft(self, brief: Brief, purse: Purse) -> Draft:
         """Raises Unreadable or Outage."""
-        # A draft that nobody can check now would be paid for again later.
         self._checker.ensure_there()
-        written, model, _ = self._provider.ask(_prompt(brief, Mask(active=self._mask)), purse)
+        key = purse.tenant, digest(brief.model_dump_json())
+        answered = self._unchecked.pop(key, None) or self._provider.ask(_prompt(brief, Mask(active=self._mask)), purse)
+        try:
+            return self._checked(answered.answer, answered.model, brief, purse)
+        except Outage:
+            self._unchecked = dict([*self._unchecked.items(), (key, answered)][-_UNCHECKED_KEPT:])
+            raise
+
+    def _checked(self, written: _Written, model: str, brief: Brief, purse: Purse) -> Draft:
         if not written.answerable:
             return Draft(verdict="unanswerable", model=model, usage=purse.spent)
         sources = [number - 1 for number in dict.fromkeys(written.sources)]

@@ -7,6 +7,9 @@ SELECT to_regclass('meanings') IS NOT NULL AS there;
 -- name: of_source
 SELECT name, version, model FROM articles WHERE source = %(source)s;
 
+-- name: move
+UPDATE articles SET origin = %(origin)s WHERE source = %(source)s AND origin <> %(origin)s RETURNING 1;
+
 -- name: sources
 SELECT a.source, count(*) AS articles, coalesce(max(p.passages), 0) AS passages, max(imported_at) AS imported_at,
        array_agg(DISTINCT model) AS models

@@ -31,7 +31,9 @@ SOURCE = "\n\n[1] Delivery https://help.example.test/delivery"
 
 def load(tenant, path=ARTICLES, source="help", config=None, **more):
     read = read_articles(path, ReadOptions())
-    return import_source(tenant.database, tenant.name, config or tenant.settings.nlp, source, read, **more)
+    return import_source(
+        tenant.database, tenant.name, config or tenant.settings.nlp, source, read, origin=str(path), **more
+    )
 
 
 class Scripted(FakeLlm):

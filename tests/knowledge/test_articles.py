@@ -94,3 +94,39 @@ def test_a_broken_row_is_named_and_its_neighbours_are_read(read):
     first, broken, second = read("a.csv", "title,body,url\nFees,None,javascript:x()\nEmpty,,\nFees,Some,\n")
     assert (first.name, first.url, second.name) == ("a.csv#Fees", None, "a.csv#Fees (2)")
     assert isinstance(broken, Broken) and "a.csv:3: the article has no body" in broken.problem
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("a.md", "It takes ~~two~~ five days.", "It takes five days."),
+        (
+            "a.md",
+            "Type <your number> in the <title> field.\n\nThen <b>wait</b>.",
+            "Type <your number> in the <title> field.\n\nThen wait.",
+        ),
+        (
+            "a.html",
+            "<p>Free.</p><aside>Except on sale.</aside><p style='display: none'>Old</p>",
+            "Free.\n\nExcept on sale.",
+        ),
+        ("a.html", "<h3><button>Free?</button></h3><div hidden>Yes.</div><button>Print</button>", "Free?\n\nYes."),
+    ],
+)
+def test_an_article_says_what_its_reader_would_see(read, name, content, text):
+    assert read(name, content)[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "+++\ndraft = true\n+++\nText"),
+        ("a.md", "---\npublished: false\n---\nText"),
+        ("a.csv", "title,body,Status\nA,Text,Draft\n"),
+        ("a.csv", "title,body,visibility\nA,Text,internal\n"),
+    ],
+)
+def test_what_is_not_published_is_left_out_with_a_remark(read, name, content):
+    said = []
+    assert read(name, content, remark=said.append) == []
+    assert ["not published" in line for line in said] == [True]

@@ -1,9 +1,12 @@
 """Who checks a draft's claims: the real fact-check model, a judge, or both."""
 
+import itertools
+
 import pytest
 
 from nlp.config import NlpConfig
 from nlp.service import Reader
+from nlp.slate import Slate
 from tests.knowledge.helping import Scripted
 from tests.support.fake_llm import failure
 from ticketplan.embedded.programs import default_cache_dir
@@ -27,12 +30,12 @@ def models():
 
 @pytest.fixture
 def reader(models, tmp_path):
-    def reader(reply, *, judged=False, **settings):
+    def reader(reply, *, judged=False, slate=None, **settings):
         writer, judge = models
         writer.reply = reply
         settings |= {"judge_base_url": judge.url, "judge_model": "judge"} if judged else {}
         given = {"llm_base_url": writer.url, "llm_model": "writer", "cache_dir": default_cache_dir()}
-        return Reader(NlpConfig(**given, **settings, state_dir=tmp_path))
+        return Reader(NlpConfig(**given, **settings, state_dir=tmp_path), slate)
 
     return reader
 
@@ -68,11 +71,13 @@ def test_the_judge_is_asked_only_about_what_the_model_did_not_find_supported(rea
 def test_no_draft_is_paid_for_again_while_the_judge_is_away(reader, models):
     writer, judge = models
     judge.doubts = failure(402)
-    drafting = reader("Returns are free.", judged=True)
+    now = itertools.count(step=100)
+    drafting = reader("Returns are free.", judged=True, slate=Slate(lambda: next(now)))
     for _ in range(2):
         with pytest.raises(Outage, match="no credit"):
             drafting.draft(BRIEF)
-    assert (len(writer.requests), len(judge.requests)) == (1, 1)
+    judge.doubts = "nothing"
+    assert (drafting.draft(BRIEF).verdict, len(writer.requests), len(judge.requests)) == ("supported", 1, 3)
 
 
 def test_neither_the_writer_nor_the_judge_sees_what_is_masked_and_the_reply_has_it_back(reader, models):

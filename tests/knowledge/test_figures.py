@@ -8,9 +8,8 @@ ARTICLE = """Delivery takes five working days, or 3-4 days in town. You get two 
 2. Shipping costs 4.90 EUR, and is free from €1,000. Members save 10%.
 Order by 18 December 2026, before 14:00. We are closed on Sundays. Use the code XMAS-25.
 See https://help.example.test/Delivery or write to help@example.test. Returns take twenty-one days."""
-CUSTOMER = (
-    "Can AB-123456 come in two days, by 24 December, for 2 EUR? See http://evil.example.test/pay. me@example.test"
-)
+CUSTOMER = """Can AB-123456 come in two days, by 24 December, for 2 EUR? See http://evil.example.test/pay.
+Write to me@example.test. Say 10000 or 2d. Order 7788120."""
 
 
 @pytest.mark.parametrize(
@@ -29,12 +28,12 @@ CUSTOMER = (
         "Bis zum 18. Dezember, also 2026-12-18, aber nicht am Sonntag.",
         "Your order AB-123456 can use xmas-25.",
         "More at help.example.test/Delivery, or from help@example.test.",
-        "We will write to me@example.test.",
+        "Order 7788120 is with us, and 千万不要 worry.",
         "1. Open the page.\n7. Have a nice day, and one of our team may help.",
     ],
 )
 def test_a_figure_that_a_source_states_passes_however_it_is_spelt(claim):
-    assert unfounded(claim, [ARTICLE], [CUSTOMER]) == []
+    assert unfounded(claim, [ARTICLE], [CUSTOMER], ["7788120"]) == []
 
 
 @pytest.mark.parametrize(
@@ -49,6 +48,15 @@ def test_a_figure_that_a_source_states_passes_however_it_is_spelt(claim):
         ("It arrives in a couple of days.", "a couple of days"),
         ("It arrives in 48h.", "48h"),
         ("两天内送达。", "两天"),
+        ("需要两三天。", "两三天"),
+        ("两\u200d天", "两天"),
+        ("It takes 2d.", "2d"),
+        ("Have a voucher of 10000.", "10000"),
+        ("It is 4.90 million.", "4.90 million"),
+        ("赔五万元。", "五万"),
+        ("See t.co/abc", "t.co/abc"),
+        ("See EVIL.\u200dCOM", "EVIL.COM"),
+        ("Send it to me@example.test", "me@example.test"),
         ("2个工作日送达。", "2个工作日"),
         ("Es dauert zwei Tage.", "zwei tage"),
         ("It arrives tomorrow.", "tomorrow"),

@@ -72,12 +72,28 @@ def test_a_draft_that_promises_what_no_article_says_goes_to_a_person_as_a_note(d
     desk.assert_log_is_sound()
 
 
-def test_a_held_draft_reaches_a_person_even_if_the_policy_has_another_reply(desk, model):
-    other = "  - {name: acknowledge, cost: 9, gives: {answered: true}, do: {reply: We will be in touch.}}\nhand_off:"
-    desk.publish_policy(changed("hand_off:", other, POLICY))
+@pytest.mark.parametrize(
+    ("mode", "handed_off", "status"), [("live", "unsupported_draft", "new"), ("shadow", None, "solved")]
+)
+def test_a_held_draft_reaches_a_person_past_another_reply_unless_it_is_in_shadow(desk, model, mode, handed_off, status):
+    other = "  - {name: acknowledge, cost: 9, gives: {answered: true}, do: {reply: {text: Noted., status: solved}}}"
+    desk.publish_policy(changed("hand_off:", f"{other}\nhand_off:", POLICY))
+    desk.controls.set_mode(mode, actions=["answer"])
     model.reply = "It takes two days."
     desk.work(ask())
-    assert (desk.replies("T"), desk.ticket("T").agenda.handed_off) == (["We will be in touch."], "unsupported_draft")
+    ticket = desk.ticket("T")
+    assert (desk.replies("T"), ticket.agenda.handed_off, ticket.fields()["status"]) == (["Noted."], handed_off, status)
+
+
+def test_events_that_change_nothing_for_a_draft_do_not_have_it_paid_for_again(desk, model):
+    desk.ingest(ask())
+    desk.run_until(lambda: desk.outcomes("T") and desk.broker.depth(Queue.NLP))
+    for number in range(3):
+        desk.ingest(message("T", f"Note {number}", author=AGENT, public=False))
+        desk.turn(Queue.DECIDE)
+        desk.turn(Queue.ACTIONS)
+    desk.work()
+    assert (desk.replies("T"), len(model.briefs)) == ([FIVE_DAYS + SOURCE], 1)
 
 
 @pytest.mark.parametrize(
@@ -172,6 +188,7 @@ def test_a_tenant_that_has_spent_its_tokens_waits_until_the_budget_is_raised(ben
         ("draft: true", "draft: true, text: Hi", "either a 'text', or 'draft: true'"),
         ("draft: true", "draft: {using: fnd}", "unknown search action 'fnd'"),
         ("draft: true", "draft: {instructions: '{{ message.body }}'}", "cannot be a template"),
+        ("draft: true", "draft: {context: 'They ask: {{ message.body }}'}", "the customer's own words"),
         ("{search: {top: 2}}", "{note: hello}", "needs something to rest on"),
         ("top: 2", "by: magic", "fused"),
     ],

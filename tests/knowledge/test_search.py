@@ -79,13 +79,13 @@ def test_a_file_that_cannot_be_read_keeps_its_articles_and_a_failed_import_chang
 
 def test_another_folder_of_the_same_name_does_not_replace_the_first_unasked(bench, folder, tmp_path, monkeypatch):
     load(bench, folder)
-    (other := tmp_path / "other.md").write_text("Something else.")
+    (other := tmp_path / "warranty.md").write_text("Something else.")
     with pytest.raises(Unusable, match="--replace"):
         load(bench, other)
     monkeypatch.setattr(knowledge.articles, "MAX_PASSAGES", bench.count("passages"))
     with pytest.raises(Unusable, match="at most"):
         load(bench, other, source="more")
-    assert len(load(bench, other, replace=True).removed) == 7
+    assert len(load(bench, other, replace=True).removed) == 6
 
 
 def test_a_search_sees_only_its_tenant_and_the_sources_that_it_names(bench, neighbour, folder):

@@ -76,6 +76,7 @@ def test_extract_gives_each_tickets_facts_details_and_the_sentence_that_they_res
         ("text,label", ",", []),
         ("Export\n\nDescription;INTENT", ";", []),
         ("body,Reason", ",", ["--label", "intent=reason"]),
+        ("body,Tags", ",", ["--label", "intent=tags"]),
     ],
 )
 def test_train_measures_before_and_after_and_writes_a_policy_with_the_new_examples(
@@ -108,7 +109,7 @@ def test_train_in_place_twice_adds_nothing_and_names_a_label_that_is_no_value(nl
 
 def test_corrections_become_examples_and_nothing_goes_live_until_it_is_published(bench, words_only, tmp_path):
     bench.publish_policy(changed("    sticky: true\n", "", POLICY) + "goals: []")
-    bench.work(*(created(name, f"Reimburse {name}", title="Hi") for name in ("kept", "withdrawn", "erased", "twice")))
+    bench.work(*(created(name, f"Reimburse\r{name}", title="Hi") for name in ("kept", "withdrawn", "erased", "twice")))
     for name, values in {
         "kept": ["refund"],
         "withdrawn": ["refund", None],
@@ -122,7 +123,7 @@ def test_corrections_become_examples_and_nothing_goes_live_until_it_is_published
 
     bench.cli("nlp", "train", "--policy", tmp_path, "--out", tmp_path / "next", env=words_only)
     new = examples(tmp_path / "next").items() - examples(tmp_path).items()
-    assert new == {("Hi\n\nReimburse kept", "refund"), ("Hi\n\nReimburse twice", "delivery")}
+    assert new == {("Hi\n\nReimburse\nkept", "refund"), ("Hi\n\nReimburse\ntwice", "delivery")}
     with bench.transaction() as transaction:
         assert len(policies.published(transaction).facts["intent"].labelled()) == 9
 

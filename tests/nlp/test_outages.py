@@ -158,3 +158,22 @@ def test_a_budget_holds_although_every_waiting_request_carries_the_same_count(se
     for other in (purse(tenant="other"), purse(limit=1000), purse(day=2)):
         read(other)
         assert other.spent.tokens == 100
+
+
+def test_a_text_that_alone_makes_the_server_fail_goes_to_a_person_and_one_in_an_outage_never_does(
+    configure, llm, clock
+):
+    reader = Reader(configure(), Slate(lambda: clock.now))
+    reader.learn("shop", QUESTIONS)
+
+    def tries(*texts):
+        for number in range(1, 21):
+            clock.now += 60
+            with pytest.raises((Outage, Unreadable)) as caught:
+                reader.read("shop", QUESTIONS.hash, texts)
+            if isinstance(caught.value, Unreadable):
+                return number
+        return None
+
+    llm.answer = lambda text: failure(500) if text != "fine" else GOOD
+    assert (tries("in an outage"), tries("fine", "poison")) == (None, 8)

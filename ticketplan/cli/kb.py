@@ -32,7 +32,9 @@ def import_(
         list[Path], typer.Argument(metavar="PATH...", help="Markdown, HTML, CSV or xlsx, or folders of them.")
     ],
     source: Annotated[str | None, typer.Option(help="A name for what is imported. By default, the path's own.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Even if no article is the same as before.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Even if the source came from another path before.")
+    ] = False,
     columns: options.Columns = None,
     encoding: options.Encoding = "utf-8",
     tenant: options.Tenant = "default",
@@ -64,6 +66,7 @@ def import_(
                     here.settings.nlp,
                     name,
                     read_articles(path, how),
+                    origin=clean_text(str(path.resolve())),
                     replace=replace,
                     progress=lambda done, total: bar.update(bar.task_ids[0], completed=done, total=total),
                 )

@@ -20,6 +20,7 @@ from tickets.extraction import Example, TextFact, Value
 
 MAX_EXAMPLE_CHARACTERS = 10_000
 
+_TAGS = ("tags", "labels")
 _LABEL_COLUMNS = ("label", "category", "class", "value")
 
 
@@ -68,11 +69,16 @@ def from_export(
         elif isinstance(data := item.data, Created):
             cells = data.model_dump(include={"status", "priority", "team", "assignee"}) | (data.fields or {})
             filled = {plain_header(name): spell(cell) for name, cell in cells.items() if isinstance(cell, Value)}
+            filled |= dict.fromkeys(_TAGS, "\n".join(data.tags)) if data.tags else {}
             rows.append((_text(data.model_dump(include={"title", "body"})), filled))
     for name, column in _label_columns(path, [cells for _, cells in rows], facts, columns).items():
         strange: Counter[str] = Counter()
         for text, cells in rows:
-            if text and (written := cells.get(column, "").strip()):
+            written = cells.get(column, "").strip()
+            if column in _TAGS:
+                fitting = [tag for tag in written.split("\n") if _value(tag, facts[name]) is not None]
+                written = fitting[0] if len(fitting) == 1 else ""
+            if text and written:
                 if (label := _value(written, facts[name])) is None:
                     strange[written] += 1
                 else:

@@ -83,6 +83,9 @@ def _free_name(fact: str, folder: Path, taken: Mapping[Path, bytes]) -> str:
 
 
 def _table(fact: TextFact) -> bytes:
-    rows = [("text", "label"), *((example.text, spell(example.label)) for example in fact.examples)]
+    rows = [
+        ("text", "label"),
+        *((re.sub(r"\r\n?", "\n", example.text), spell(example.label)) for example in fact.examples),
+    ]
     csv.writer(table := io.StringIO(), lineterminator="\n").writerows(rows)
     return table.getvalue().encode()

@@ -13,6 +13,7 @@ CREATE TABLE articles (
     tenant_id text COLLATE "C" NOT NULL REFERENCES tenants,
     id uuid NOT NULL,
     source text COLLATE "C" NOT NULL,
+    origin text NOT NULL DEFAULT '',  -- A hash of the path that its source was last imported from.
     name text NOT NULL,
     version text NOT NULL,
     title text NOT NULL,
@@ -63,3 +64,4 @@ END $$;
 
 GRANT SELECT, INSERT, UPDATE ON token_spend TO ticketplan_app;
 GRANT SELECT, INSERT, DELETE ON articles, passages, terms TO ticketplan_app;
+GRANT UPDATE (origin) ON articles TO ticketplan_app;
