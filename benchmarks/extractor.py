@@ -80,10 +80,13 @@ def sentiment(model):
     lesson = model.learn(Rulebook(load_policy(None)).questions)
     written = labelled.rows(Path(__file__).with_name("sentiment_zh.csv"))
     chinese = [Example(text=row["text"], label=row["label"] == "unhappy") for row in written]
-    for name, examples in (
-        ("held-out support tweets", labelled.support_tweets()[1]),
-        ("model-written Chinese", chinese),
-    ):
+    tweets, complaints = labelled.support_tweets()[1], labelled.complaints()
+    sets = {
+        "held-out support tweets": tweets,
+        "of them, without positive complaints": [one for one in tweets if one.label or one.text not in complaints],
+        "model-written Chinese": chinese,
+    }
+    for name, examples in sets.items():
         readings = read(model, lesson, [one.text for one in examples], "sentiment")
         happy, unhappy = recall_score(
             [one.label for one in examples], [r.value != "calm" for r in readings], average=None

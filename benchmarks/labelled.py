@@ -46,6 +46,11 @@ def support_tweets() -> tuple[list[Example], list[Example]]:
     return train_test_split(examples, test_size=2 / 3, stratify=[one.label for one in examples], random_state=77)
 
 
+def complaints() -> set[str]:
+    """The tweets that the set's other label calls complaints. Some of them have a positive tone all the same."""
+    return {row["tweet"] for row in tweets() if row["label"] == "1"}
+
+
 def chatter(count: int) -> list[str]:
     """Tweets about anything, sent to nobody's support."""
     return random.Random(0).sample([row["tweet"] for row in tweets() if row["domain"].startswith("random_")], count)
