@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlp.heads.doubt import Doubt
-from nlp.heads.kernel import centred, likeness
+from nlp.heads.kernel import centred, likeness, or_wording
 from nlp.heads.tfidf import Vocabulary, terms_of
 from nlp.vectors import Floats
 from tickets.extraction import Reading, TextFact, Value
@@ -40,7 +40,7 @@ class Heads:
         self._vocabulary = Vocabulary(arrays["terms"], arrays["rarity"])
         examples = arrays["examples"].astype(np.float32)
         self._centre = examples.mean(axis=0)
-        self._meanings, self._sentences = centred(examples, self._centre), _sentences(examples)
+        self._meanings, self._sentences = centred(examples, self._centre), np.ascontiguousarray(examples[:, 0])
         self._heads: dict[str, dict[str, NDArray[Any]]] = {}
         for key, array in arrays.items():
             part, _, name = key.partition("/")
@@ -51,15 +51,16 @@ class Heads:
         return name in self._heads
 
     def see(self, passages: Sequence[str], embeddings: Floats) -> Seen:
-        meanings = centred(embeddings, self._centre)
-        alike, cosines = likeness(meanings, self._meanings), _sentences(embeddings) @ self._sentences.T
         wordings = [self._vocabulary.weigh(terms_of(passage)) for passage in passages]
+        meanings = centred(or_wording(embeddings, wordings), self._centre)
+        alike = likeness(meanings, self._meanings)
+        cosines = embeddings[:, 0] @ self._sentences.T if embeddings.size else None
         seen = Seen({}, {})
         for name, head in self._heads.items():
             fitted = alike.take(head["rows"], axis=1) @ head["weights"]
             fitted += np.stack([weights @ head["wording"][columns] for columns, weights in wordings])
             seen.scores[name] = np.stack([fitted, meanings @ head["middles"].T], axis=-1)
-            if self._sentences.size:
+            if cosines is not None:
                 seen.familiar[name] = cosines.take(head["rows"], axis=1).max(axis=1) >= head["familiar"]
             else:
                 seen.familiar[name] = np.array([np.linalg.norm(weights) >= _KNOWN_WORDING for _, weights in wordings])
@@ -89,7 +90,3 @@ class Heads:
 
     def _values(self, name: str, fact: TextFact) -> list[Value]:
         return [fact.values[position] for position in self._heads[name]["values"].tolist()]
-
-
-def _sentences(embeddings: Floats) -> Floats:
-    return np.ascontiguousarray(embeddings[:, :1].reshape(len(embeddings), embeddings.shape[2]))

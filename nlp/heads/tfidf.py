@@ -24,6 +24,7 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[!?{_EMOJI}]")
 _DIGIT = re.compile(r"\d")
 
 Terms = NDArray[np.uint32]
+Wording = tuple[NDArray[np.intp], NDArray[np.float32]]
 
 
 def plain(text: str) -> str:
@@ -56,7 +57,7 @@ class Vocabulary:
         rarity = 1 + np.log((1 + len(texts)) / (1 + np.append(counts[kept], 1)))
         return cls(terms[kept], rarity.astype(np.float32))
 
-    def weigh(self, text: Terms) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    def weigh(self, text: Terms) -> Wording:
         """The columns and weights of the known terms. The more is unknown, the shorter the vector."""
         terms, counts = np.unique(text, return_counts=True)
         columns = np.searchsorted(self.terms, terms)

@@ -13,8 +13,8 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from nlp.heads.calibration import calibrate
-from nlp.heads.kernel import RIDGE, WORDING_SHARE, centred, likeness
-from nlp.heads.tfidf import Terms, Vocabulary, plain, terms_of
+from nlp.heads.kernel import RIDGE, WORDING_SHARE, centred, likeness, or_wording
+from nlp.heads.tfidf import Vocabulary, Wording, plain, terms_of
 from nlp.vectors import Floats, unit
 from tickets.extraction import TextFact
 
@@ -35,9 +35,10 @@ def train(facts: Mapping[str, TextFact], embed: Embed) -> dict[str, NDArray[Any]
     row_of = {text: row for row, text in enumerate(texts)}
     terms = [terms_of(text) for text in texts]
     vocabulary = Vocabulary.of(terms)
-    stored = embed(texts).astype(np.float16)
+    wordings = list(map(vocabulary.weigh, terms))
+    stored = or_wording(embed(texts), wordings).astype(np.float16)
     embeddings = stored.astype(np.float32)
-    meaning, wording = centred(embeddings, embeddings.mean(axis=0)), _matrix(vocabulary, terms)
+    meaning, wording = centred(embeddings, embeddings.mean(axis=0)), _matrix(wordings, len(vocabulary.terms))
     arrays: dict[str, NDArray[Any]] = {"terms": vocabulary.terms, "rarity": vocabulary.rarity, "examples": stored}
     for name, (examples, names) in lessons.items():
         rows = np.array([row_of[text] for text, _ in examples + names])
@@ -61,11 +62,10 @@ def _lesson(fact: TextFact) -> tuple[list[tuple[str, int]], list[tuple[str, int]
     return [(text, label) for (_, label), text in examples.items()], names
 
 
-def _matrix(vocabulary: Vocabulary, texts: Sequence[Terms]) -> Any:
-    columns, weights = zip(*map(vocabulary.weigh, texts), strict=True)
+def _matrix(wordings: Sequence[Wording], terms: int) -> Any:
+    columns, weights = zip(*wordings, strict=True)
     starts = np.cumsum([0, *map(len, columns)])
-    shape = (len(texts), len(vocabulary.terms))
-    return sparse.csr_matrix((np.concatenate(weights), np.concatenate(columns), starts), shape)
+    return sparse.csr_matrix((np.concatenate(weights), np.concatenate(columns), starts), (len(wordings), terms))
 
 
 def _fit(meaning: Floats, wording: Any, labels: NDArray[np.intp]) -> tuple[Floats, Floats]:
@@ -103,8 +103,6 @@ def _kernel(meaning: Floats, wording: Any) -> Floats:
 
 def _least_familiar(embeddings: Floats) -> Floats:
     """As far from the examples as the strangest of them are from each other."""
-    if not embeddings.size:
-        return np.zeros(1, np.float32)
     sentences = embeddings[:, 0]
     sample = sentences[:: math.ceil(len(sentences) / 1000)]
     nearest = np.partition(sample @ sentences.T, -2, axis=1)[:, -2]

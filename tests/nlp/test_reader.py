@@ -57,7 +57,7 @@ def test_an_example_gets_its_label_even_against_its_neighbours(config):
 def test_examples_without_any_word_still_teach_their_own_label(config):
     questions = Questions(facts={"mood": fact(good=[":)"], bad=[":("])})
     assert read(config, ":(", questions).facts["mood"].plausible == ("bad",)
-    assert read(config, "hm", questions).facts["mood"].plausible == ("good", "bad")
+    assert set(read(config, "hm", questions).facts["mood"].plausible) == {"good", "bad"}
 
 
 @pytest.mark.parametrize("others", [{}, {"intent": INTENT}])

@@ -40,8 +40,7 @@ def run(folder, env, session):
 def test_the_tutorial_takes_a_reader_from_init_to_a_rollback(tmp_path):
     folder = tmp_path / "work"
     folder.mkdir()
-    # Training on embeddings takes most of a minute, and the tutorial's tickets are plain enough to do without.
-    env = {"TICKETPLAN_HOME": tmp_path / "home", "TICKETPLAN_EMBEDDING_MODEL": "none"}
+    env = {"TICKETPLAN_HOME": tmp_path / "home"}
     commands = set()
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```$", TUTORIAL.read_text(), re.DOTALL | re.MULTILINE):
         assert language in ("diff", "console"), "a block that this test would not follow"
