@@ -64,7 +64,8 @@ def _copies(policy: Path) -> dict[Path, bytes]:
     for name in named:
         if ".." in name.parts:
             raise Unusable(f"{policy} names {name}, outside its folder. Change it in place: --out {policy.parent}")
-    files = [policy, *files_beside(policy), *(policy.parent / name for name in named if not name.is_absolute())]
+    files = [policy, *files_beside(policy), *policy.parent.glob("policy.schema.json")]
+    files += [policy.parent / name for name in named if not name.is_absolute()]
     return {file.relative_to(policy.parent): file.read_bytes() for file in files}
 
 
