@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from tickets.errors import Unreadable
+from tickets.keys import digest
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -36,6 +37,10 @@ class Prompt(Generic[T]):
     read: Callable[[str], T]
     """Raises Invalid."""
     notes: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.data)[:16]
 
     def messages(self) -> list[dict[str, str]]:
         # The schema is spelt out, since some servers take none and others fail to enforce it.

@@ -14,7 +14,6 @@ from nlp.purse import Purse
 from nlp.slate import Slate
 from tickets.errors import AccountTrouble, Outage, Unreadable
 from tickets.extraction import Usage
-from tickets.keys import digest
 
 log = structlog.get_logger()
 
@@ -80,7 +79,7 @@ class Provider:
         finally:
             purse.pay(self._slate, bill.usage)
             if there:
-                self._note_life(endpoint)
+                self._note_life(endpoint, prompt)
         return Answered(answer, endpoint.model, bill.usage)
 
     def _fails_alone(self, endpoint: Endpoint, prompt: Prompt[T]) -> bool:
@@ -89,7 +88,7 @@ class Provider:
             if endpoint.config.use in notes:
                 return False
             suspects = notes.get("suspects", {})
-            times = suspects.pop(key := digest(prompt.data)[:16], 0) + 1
+            times = suspects.pop(key := prompt.fingerprint, 0) + 1
             notes["suspects"] = dict([*suspects.items(), (key, times)][-_SUSPECTS_KEPT:])
         return bool(times >= FAILURES_ALONE)
 
@@ -112,8 +111,9 @@ class Provider:
         outage.retry_after = until - now
         return outage
 
-    def _note_life(self, endpoint: Endpoint) -> None:
+    def _note_life(self, endpoint: Endpoint, prompt: Prompt[T]) -> None:
         with self._slate.notes() as notes:
+            notes.get("suspects", {}).pop(prompt.fingerprint, None)
             # A call that was out before the pause began does not end it.
             if (pause := notes.get(endpoint.config.use)) and pause["until"] <= self._slate.clock():
                 del notes[endpoint.config.use]

@@ -9,6 +9,7 @@ import pytest
 from consumers.polling import poll, take_turn
 from tests.connectors.drivers._stand_in import STAFF
 from tests.connectors.loopback import DROP, SECRET, Answer
+from tests.knowledge import helping
 from tests.support.api import gateway
 from tests.support.shop import changed
 from ticketplan.connection_file import load_connections
@@ -181,3 +182,19 @@ def test_after_a_restore_a_reply_to_an_older_message_waits_for_a_person_and_a_ne
 
     assert "restored" in bench.ticket(old).parked
     assert (bench.replies(old), bench.replies(new)) == ([], ["It is on its way."])
+
+
+@on("zendesk")
+def test_a_drafted_reply_is_posted_once_and_one_that_fails_its_check_only_as_a_note(
+    bench, desk, tag_reader, monkeypatch
+):
+    bench.publish_policy(changed("{team: support}", "{team: billing}", helping.POLICY))
+    helping.load(bench)
+    script, posted = helping.Scripted(), []
+    monkeypatch.setattr(tag_reader, "answer", script.answer)
+    for script.reply in (helping.FIVE_DAYS, "It takes two days."):
+        ticket = desk.driver.file_ticket("Delivery", helping.QUESTION)
+        desk.hear()
+        posted += desk.driver.posted(ticket)
+    assert [post.public for post in posted] == [True, False]
+    assert helping.FIVE_DAYS in posted[0].text and "It takes two days." in posted[1].text

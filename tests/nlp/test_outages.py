@@ -177,3 +177,10 @@ def test_a_text_that_alone_makes_the_server_fail_goes_to_a_person_and_one_in_an_
 
     llm.answer = lambda text: failure(500) if text != "fine" else GOOD
     assert (tries("in an outage"), tries("fine", "poison")) == (None, 8)
+
+
+def test_a_common_text_is_not_blamed_for_an_endpoint_that_fails_now_and_then(service, llm, clock):
+    llm.answer, read = in_turn(*[failure(500), GOOD] * 10), service()
+    for _ in range(10):
+        clock.now += outage_of(read).retry_after
+        assert read().model == "fake"
