@@ -29,8 +29,7 @@ def download(name: str, purpose: Purpose) -> Path:
         # A download retries for a long time, and the environment can make its timeout endless. This asks once.
         get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=PROBE_SECONDS)
         for file in _OPTIONAL:
-            with suppress(errors.RemoteEntryNotFoundError):
-                hf_hub_download(name, file)
+            _download_if_there(name, file)
         return [Path(hf_hub_download(name, file)) for file in _REQUIRED][-1].parent
     except errors.HFValidationError:
         raise Unusable(
@@ -51,6 +50,16 @@ def download(name: str, purpose: Purpose) -> Path:
         raise _unreachable(name, purpose, "no answer in time") from None
     except (httpx2.HTTPError, errors.LocalEntryNotFoundError, errors.FileMetadataError):
         raise _unreachable(name, purpose, "the connection failed") from None
+
+
+def _download_if_there(name: str, file: str) -> None:
+    try:
+        hf_hub_download(name, file)
+    except (errors.RemoteEntryNotFoundError, errors.LocalEntryNotFoundError) as error:
+        # A mirror's 404 lacks the hub's own header, and the library takes it for a broken connection.
+        refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+        if not (isinstance(refusal, errors.HfHubHTTPError) and refusal.response.status_code == 404):
+            raise
 
 
 def _hub() -> str:
