@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 
 from consumers.backlog import EVENTS, Pile, backlog, in_broker, sources
 from consumers.brokers.base import Broker
+from consumers.eval_gauges import eval_gauges
 from consumers.lifetime import describe
 from helpdesks.connectors.base import Helpdesk
 from store import tenants
@@ -55,9 +56,11 @@ class Gauges(Collector):
         queues = dict.fromkeys((EVENTS, *Queue), Pile())
         others: dict[str, Pile] = defaultdict(Pile)
         lines, troubles = Counter(dict.fromkeys(_LINES, 0)), Counter(silent=0, poll_failing=0)
+        nights = []
         for tenant in (schedule.tenant for schedule in tenants.schedules(self._database)):
             with self._database.transaction(tenant) as transaction:
                 found = backlog(transaction)
+                nights += transaction.rows("evaluations.last_nights")
                 for row in transaction.rows("places.summary"):
                     lines[Line.from_text(row.line).reason] += row.tickets
                 for source in sources(transaction, self._helpdesks):
@@ -78,6 +81,7 @@ class Gauges(Collector):
         approvals = others["approvals"]
         yield GaugeMetricFamily("ticketplan_approvals", "Approvals that wait for a person.", approvals.waiting)
         yield GaugeMetricFamily("ticketplan_approval_age_seconds", "Of the oldest.", approvals.seconds or 0)
+        yield from eval_gauges(nights)
 
     def _events(self, tenant: str) -> Pile:
         """RabbitMQ does not tell a message's age. There it is the time for which no scrape found the queue empty."""

@@ -11,7 +11,8 @@ Use = Literal["llm", "llm_fallback", "judge"]
 
 
 class EndpointConfig(NamedTuple):
-    use: Use
+    use: str
+    """The middle of its settings' names."""
     base_url: str | None
     model: str | None
     api_key: SecretStr | None

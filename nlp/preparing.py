@@ -22,7 +22,7 @@ def prepare(config: NlpConfig, say: Callable[[str], None]) -> None:
         converted_model(config, say, FACT_CHECK)
 
 
-def endpoints_away(config: NlpConfig) -> dict[Use, Outage]:
+def endpoints_away(config: NlpConfig) -> dict[str, Outage]:
     """Raises Unusable for a setting that is wrong."""
     if not config.llm_base_url and (config.llm_cascade or config.llm_fallback_base_url):
         setting = "TICKETPLAN_LLM_CASCADE" if config.llm_cascade else "TICKETPLAN_LLM_FALLBACK_BASE_URL"

@@ -7,11 +7,20 @@ if TYPE_CHECKING:
     from actions.connections import Connection
     from actions.kinds import Call, CallContext, Change, Edit
     from planner.expressions import render
+    from scoring.answers import Answer, Verdict
+    from scoring.metrics.base import Metric
     from tickets.outcomes import Outcome
 
-__all__ = ["Call", "CallContext", "Change", "Connection", "Edit", "Outcome", "render"]
+__all__ = ["Answer", "Call", "CallContext", "Change", "Connection", "Edit", "Metric", "Outcome", "Verdict", "render"]
 
-_HOMES = {"Connection": "actions.connections", "Outcome": "tickets.outcomes", "render": "planner.expressions"}
+_HOMES = {
+    "Connection": "actions.connections",
+    "Outcome": "tickets.outcomes",
+    "render": "planner.expressions",
+    "Answer": "scoring.answers",
+    "Verdict": "scoring.answers",
+    "Metric": "scoring.metrics.base",
+}
 
 
 def __getattr__(name: str) -> Any:

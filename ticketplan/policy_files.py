@@ -1,6 +1,6 @@
 """Reads a policy, with its example and holiday files, from disk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,6 +14,8 @@ from planner.policy import Policy
 from tickets.errors import CheckFailed, Unusable
 
 if TYPE_CHECKING:
+    from consumers.engine.case import Playbook
+    from scoring.scenarios.loading import Script
     from ticketplan.settings import Settings
 
 T = TypeVar("T")
@@ -99,6 +101,13 @@ def read_text(file: Path) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Unusable(f"{file}:{line}: not UTF-8 text; save the file as UTF-8.") from None
+
+
+def load_scripts(files: Iterable[Path], playbook: "Playbook") -> "list[Script]":
+    """The scenarios in these files. Raises PolicyError, naming file and line, or Unusable."""
+    from scoring.scenarios.loading import parse_scripts
+
+    return [script for file in files for script in parse_scripts(read_text(file), str(file), playbook)]
 
 
 def not_runnable(policy: Policy) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ AFTER_ACCOUNT_TROUBLE = (5, 60)
 FAILURES_ALONE = 8
 _SUSPECTS_KEPT = 200
 
-_BACKENDS: dict[Use, Backend] = {"llm": "endpoint", "llm_fallback": "fallback", "judge": "judge"}
+_BACKENDS: dict[str, Backend] = {"llm": "endpoint", "llm_fallback": "fallback", "judge": "judge"}
 
 
 class Answered(NamedTuple, Generic[T]):

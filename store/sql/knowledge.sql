@@ -19,6 +19,12 @@ GROUP BY a.source ORDER BY a.source;
 -- name: versions
 SELECT id::text, version FROM articles WHERE id = ANY (%(ids)s::uuid[]);
 
+-- name: named
+SELECT DISTINCT ON (asked) asked, version, title, url, body
+FROM articles, LATERAL (VALUES (source || '/' || name, 1), (name, 2), (title, 3)) AS n (called, rank),
+     unnest(%(names)s::text[]) AS asked
+WHERE lower(called COLLATE "default") = lower(asked) ORDER BY asked, called <> asked, rank, source, name;
+
 -- name: drop
 DELETE FROM articles WHERE id = ANY (%(ids)s::uuid[]);
 

@@ -6,9 +6,8 @@ import pytest
 
 from actions.registry import installed_kinds
 from consumers.engine.case import Playbook
-from ticketplan.policy_files import load_to_run
-from ticketplan.scenarios.judging import judge
-from ticketplan.scenarios.loading import load_scripts
+from scoring.scenarios.judging import judge
+from ticketplan.policy_files import load_scripts, load_to_run
 
 FOLDER = Path(__file__).with_name("over_time")
 PLAYBOOK = Playbook(load_to_run(FOLDER), installed_kinds())

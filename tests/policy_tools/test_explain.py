@@ -7,11 +7,11 @@ import pytest
 
 from actions.registry import installed_kinds
 from consumers.engine.case import Playbook
+from scoring.scenarios.format import Turn
+from scoring.scenarios.stage import Stage
 from tests.support import shop
 from ticketplan.cli.main import main
 from ticketplan.cli.output import console
-from ticketplan.scenarios.format import Turn
-from ticketplan.scenarios.stage import Stage
 from tickets.keys import key_of
 
 

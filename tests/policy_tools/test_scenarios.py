@@ -8,10 +8,10 @@ import pytest
 from actions.registry import installed_kinds
 from consumers.engine.case import Playbook
 from planner.errors import PolicyError
+from scoring.scenarios.judging import judge
+from scoring.scenarios.loading import parse_scripts
 from tests.support import shop
 from tests.support.tenant import ticketplan
-from ticketplan.scenarios.judging import judge
-from ticketplan.scenarios.loading import parse_scripts
 
 REFUND = """\
 author: {verified: true}

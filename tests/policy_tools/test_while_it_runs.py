@@ -6,9 +6,10 @@ import pytest
 
 from actions.registry import installed_kinds
 from consumers.engine.case import Playbook
+from scoring.scenarios.judging import judge
+from scoring.scenarios.loading import files_in, parse_scripts
 from tests.support import shop
-from ticketplan.scenarios.judging import judge
-from ticketplan.scenarios.loading import files_in, load_scripts, parse_scripts
+from ticketplan.policy_files import load_scripts
 
 # A hand-off bars the confirmation. Without a goal of its own, the refund would go with it, and "never refunds" would
 # hold after a hand-off for that reason alone.

@@ -4,9 +4,9 @@ import csv
 
 from actions.registry import installed_kinds
 from consumers.engine.case import Playbook
+from scoring.scenarios.format import Turn
+from scoring.scenarios.stage import Stage
 from ticketplan.policy_files import STARTERS, load_to_run
-from ticketplan.scenarios.format import Turn
-from ticketplan.scenarios.stage import Stage
 
 
 def rows(path):

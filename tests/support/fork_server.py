@@ -19,7 +19,7 @@ from types import SimpleNamespace
 from tests.support import forking
 from ticketplan import crew
 
-PACKAGES = ["planner", "tickets", "helpdesks", "store", "audit", "actions", "consumers", "ticketplan", "nlp"]
+PACKAGES = ["planner", "tickets", "helpdesks", "store", "audit", "actions", "consumers", "scoring", "ticketplan", "nlp"]
 # These run when imported, or load libraries that start threads, which a fork would lose.
 LEFT_OUT = (
     "ticketplan.__main__",
@@ -29,6 +29,7 @@ LEFT_OUT = (
         for name in ("bert", "converting", "deberta", "encoder", "entailment", "fetching", "graph", "runtime")
     ),
     "nlp.drafting.entailing",
+    "scoring.judges.fact_checker",
     "nlp.heads.calibration",
     "nlp.heads.training",
 )

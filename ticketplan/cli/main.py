@@ -38,6 +38,7 @@ from ticketplan.cli import (
     user,
     workers,
 )
+from ticketplan.cli.evaluation import app as evaluation
 from ticketplan.cli.output import complain
 from tickets.errors import CheckFailed, TicketplanError
 
@@ -60,6 +61,7 @@ nlp.command()(nlp_extract.extract)
 nlp.command()(nlp_train.train)
 app.add_typer(nlp, name="nlp")
 app.add_typer(kb.app, name="kb")
+app.add_typer(evaluation.app, name="eval")
 app.add_typer(audit.app, name="audit")
 app.add_typer(ticket.app, name="ticket")
 app.add_typer(approvals.app, name="approval")

@@ -66,6 +66,8 @@ def _show_next_steps(policy: Path, files: list[Path]) -> None:
     }
     if connections := by_stem.get("connections"):
         steps[f"export TICKETPLAN_CONNECTIONS={shlex.quote(connections)}"] = "where its calls go; read this file first"
+    if "cases" in by_stem:
+        steps[command("eval", "--policy", str(policy))] = "score it on its golden cases"
     if (articles := policy.with_name("articles")) in (file.parent for file in files):
         steps[command("kb", "import", str(articles))] = "what it answers from"
     steps[command("run", by_stem["tickets"], "--policy", str(policy))] = "try it on the sample tickets"

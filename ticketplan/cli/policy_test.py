@@ -13,7 +13,7 @@ from tickets.errors import Unusable
 
 if TYPE_CHECKING:
     from planner.policy import Policy
-    from ticketplan.scenarios.judging import Verdict
+    from scoring.scenarios.judging import Verdict
 
 
 def run_scenarios(
@@ -27,8 +27,8 @@ def run_scenarios(
     as_json: options.Json = False,
 ) -> None:
     """Play the policy's scenarios through the workers' own decision code. Needs no server and no model."""
+    from scoring.scenarios.loading import files_beside, files_in
     from ticketplan.policy_files import load_policy, not_runnable
-    from ticketplan.scenarios.loading import files_beside, files_in
 
     if named and policy:
         files = [policy, *(files or ())]
@@ -63,8 +63,8 @@ def run_scenarios(
 def verdicts(policy: "Policy", files: Iterable[Path], only: str = "") -> Iterator["Verdict"]:
     from actions.registry import installed_kinds
     from consumers.engine.case import Playbook
-    from ticketplan.scenarios.judging import judge
-    from ticketplan.scenarios.loading import load_scripts
+    from scoring.scenarios.judging import judge
+    from ticketplan.policy_files import load_scripts
 
     playbook = Playbook(policy, installed_kinds())
     for script in load_scripts(files, playbook):

@@ -134,8 +134,8 @@ def show_version(
 def _require_scenarios(policy: "Policy", file: Path) -> int:
     """Gives the number that passed."""
     from planner.errors import PolicyError
+    from scoring.scenarios.loading import files_beside
     from ticketplan.cli.policy_test import verdicts
-    from ticketplan.scenarios.loading import files_beside
 
     advice = f"Run `{command('policy', 'test', str(file))}` to see why, or add --no-scenarios to publish anyway."
     try:

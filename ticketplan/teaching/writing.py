@@ -10,8 +10,10 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from planner.values import spell
+from scoring.dataset import FILE_NAME, parse_dataset
+from scoring.metrics.registry import installed_metrics
+from scoring.scenarios.loading import files_beside
 from ticketplan.policy_files import STARTERS, files_named, read_text
-from ticketplan.scenarios.loading import files_beside
 from tickets.errors import Unusable
 from tickets.extraction import TextFact
 
@@ -65,6 +67,11 @@ def _copies(policy: Path) -> dict[Path, bytes]:
         if ".." in name.parts:
             raise Unusable(f"{policy} names {name}, outside its folder. Change it in place: --out {policy.parent}")
     files = [policy, *files_beside(policy), *policy.parent.glob("policy.schema.json")]
+    if (cases := policy.with_name(FILE_NAME)).is_file():
+        knowledge = parse_dataset(read_text(cases), cases, (), installed_metrics()).file.knowledge
+        within = knowledge and not Path(knowledge).is_absolute() and ".." not in Path(knowledge).parts
+        articles = [(path := policy.parent / str(knowledge)), *path.rglob("*")] if within else []
+        files += [cases, *filter(Path.is_file, articles)]
     files += [policy.parent / name for name in named if not name.is_absolute()]
     return {file.relative_to(policy.parent): file.read_bytes() for file in files}
 

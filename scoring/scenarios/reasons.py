@@ -8,7 +8,7 @@ from planner.explaining import why_not
 from planner.policy import HAND_OFF
 from planner.search import Planner
 from planner.wording import listing
-from ticketplan.scenarios.stage import Happened
+from scoring.scenarios.stage import Happened
 
 _LINES_AT_MOST = 40
 _ACTIONS_AT_MOST = 3

@@ -8,10 +8,10 @@ from typing import Any
 from consumers.engine.case import Playbook
 from planner.policy import HAND_OFF
 from planner.values import match, same, spell
-from ticketplan.scenarios.format import Expect
-from ticketplan.scenarios.loading import Script
-from ticketplan.scenarios.reasons import account, why_missing
-from ticketplan.scenarios.stage import Happened, Stage, Stuck
+from scoring.scenarios.format import Expect
+from scoring.scenarios.loading import Script
+from scoring.scenarios.reasons import account, why_missing
+from scoring.scenarios.stage import Happened, Stage, Stuck
 from tickets.folding import changed_fields
 
 Difference = tuple[tuple[str, ...], str, str]
@@ -115,35 +115,35 @@ def _state(expect: Expect, stage: Stage) -> Iterator[Difference]:
     fields = stage.ticket.fields()
     for name, expected in (changed_fields(expect.ticket) if expect.ticket else {}).items():
         actual = fields.get(name)
-        if not (set(expected) == set(actual or ()) if name == "tags" else _fits(expected, actual)):
-            yield ("ticket", *name.split(".", 1)), _json(expected), _json(actual)
+        if not (set(expected) == set(actual or ()) if name == "tags" else fits(expected, actual)):
+            yield ("ticket", *name.split(".", 1)), as_json(expected), as_json(actual)
 
 
 def _output(expect: Expect, happened: Happened) -> Iterator[Difference]:
     posted = [entry.posted for entry in happened.entries if entry.posted and entry.kind == "action"]
     for key, expected in (("reply", expect.reply), ("note", expect.note)):
         texts = [" ".join(one.body.split()) for one in posted if one.public == (key == "reply")]
-        actual = ", ".join(map(_json, texts)) or "none"
+        actual = ", ".join(map(as_json, texts)) or "none"
         if isinstance(expected, bool) and expected != bool(texts):
             yield (key,), f"a {key}" if expected else "none", actual
         for phrase in expected if isinstance(expected, tuple) else ():
             if not any(" ".join(phrase.split()) in text for text in texts):
-                yield (key,), f"a {key} with {_json(phrase)}", actual
+                yield (key,), f"a {key} with {as_json(phrase)}", actual
     for name, wanted in expect.calls.items():
         tries = happened.calls.get(name, [])
         each = [wanted] * max(len(tries), 1) if isinstance(wanted, dict) else list(wanted)
-        if not _fits(each, tries):
-            yield ("calls", name), _json(wanted), _json(tries) if tries else "no call"
+        if not fits(each, tries):
+            yield ("calls", name), as_json(wanted), as_json(tries) if tries else "no call"
 
 
-def _fits(expected: Any, actual: Any) -> bool:
+def fits(expected: Any, actual: Any) -> bool:
     """A map may have more keys than are expected of it."""
     if isinstance(expected, dict):
-        return isinstance(actual, dict) and all(_fits(value, actual.get(key)) for key, value in expected.items())
+        return isinstance(actual, dict) and all(fits(value, actual.get(key)) for key, value in expected.items())
     if isinstance(expected, list):
-        return isinstance(actual, list) and len(expected) == len(actual) and all(map(_fits, expected, actual))
+        return isinstance(actual, list) and len(expected) == len(actual) and all(map(fits, expected, actual))
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)

@@ -1,22 +1,17 @@
 """Finds and reads scenario files, and says what is wrong with them and where."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from actions.kinds import Call
 from consumers.engine.case import Playbook
-from planner.document import Document, read_document
-from planner.errors import Finding, Location, PolicyError, quoted, unknown
-from planner.parsing import MAX_PROBLEMS
+from planner.document import Document
+from planner.errors import Finding, Location, quoted, unknown
 from planner.policy import HAND_OFF, Policy
-from planner.shapes import shape_findings
 from planner.values import Value, match, spell
-from ticketplan.policy_files import read_text
-from ticketplan.scenarios.format import Expect, Scenario, ScenarioFile, Setting, Turn
+from scoring.scenarios.format import Expect, Scenario, ScenarioFile, Setting, Turn
+from scoring.yaml_files import refuse, shaped
 from tickets.reasons import BAR_REASONS, HAND_OFF_REASONS
 
 _SUFFIXES = (".yaml", ".yml")
@@ -49,36 +44,12 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(file for file in folder.rglob("*") if file.suffix.lower() in _SUFFIXES and file.is_file())
 
 
-def load_scripts(files: Iterable[Path], playbook: Playbook) -> list[Script]:
-    """Raises PolicyError, naming file and line, or Unusable."""
-    return [script for file in files for script in parse_scripts(read_text(file), str(file), playbook)]
-
-
 def parse_scripts(text: str, name: str, playbook: Playbook) -> list[Script]:
-    try:
-        document, file = _shaped(text, name)
-    except PolicyError as error:
-        # The YAML reader and the shape check speak of a policy.
-        reworded = (replace(one, message=one.message.replace("the policy", "the file")) for one in error.problems)
-        raise PolicyError(reworded) from None
-    if findings := list(islice(_mistakes(file, playbook), MAX_PROBLEMS)):
-        raise _error(document, findings)
+    """Raises PolicyError, naming file and line."""
+    advice = "a scenario file has the key 'scenarios', with a list of scenarios beneath it"
+    document, file = shaped(text, name, ScenarioFile, advice)
+    refuse(document, _mistakes(file, playbook))
     return [Script(scenario, file, document, ("scenarios", index)) for index, scenario in enumerate(file.scenarios)]
-
-
-def _shaped(text: str, name: str) -> tuple[Document, ScenarioFile]:
-    document = read_document(text, name)
-    if not isinstance(document.data, dict):
-        raise _error(document, [((), "a scenario file has the key 'scenarios', with a list of scenarios beneath it")])
-    try:
-        return document, ScenarioFile.model_validate(document.data)
-    except ValidationError as error:
-        raise _error(document, shape_findings(error, ScenarioFile, document.data)) from None
-
-
-def _error(document: Document, findings: list[Finding]) -> PolicyError:
-    problems = dict.fromkeys(document.problem(*finding) for finding in findings)
-    return PolicyError(sorted(problems, key=lambda problem: problem.line))
 
 
 def _mistakes(file: ScenarioFile, playbook: Playbook) -> Iterator[Finding]:

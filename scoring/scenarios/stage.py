@@ -24,8 +24,8 @@ from consumers.engine.routing import hear_of_original
 from nlp.details import find_details
 from planner.policy import Fact
 from planner.values import Value, spell
-from ticketplan.scenarios.commons import OnceKeys, Surroundings
-from ticketplan.scenarios.format import Answer, Colleague, Found, Setting, Turn
+from scoring.scenarios.commons import OnceKeys, Surroundings
+from scoring.scenarios.format import Answer, Colleague, Found, Setting, Turn
 from tickets.assigning import Load
 from tickets.controls import Controls
 from tickets.drafts import Brief, Draft, quote
@@ -64,12 +64,14 @@ class Happened:
 
 
 class Stage:
-    def __init__(self, playbook: Playbook, *settings: Setting, start: datetime | None = None) -> None:
+    def __init__(
+        self, playbook: Playbook, *settings: Setting, start: datetime | None = None, around: Surroundings | None = None
+    ) -> None:
         self.playbook = playbook
         self.ticket = Ticket(source="scenario", subject="T-1")
         self.happened = Happened()
         self._now = start or START
-        self._around = Surroundings()
+        self._around = around or Surroundings()
         self._requester: dict[str, Any] = dict(CUSTOMER)
         self._author: dict[str, Any] = {}
         self._answers: dict[str, Iterator[Answer]] = {}
@@ -186,16 +188,22 @@ class Stage:
                 run_edit(case)
             else:
                 if "ask" in work.payload:
-                    take_advice(case, draft=_draft(work.payload["ask"], turn))
+                    self.advise(case, work.payload["ask"], turn)
                 elif work.queue == Queue.NLP:
-                    self._read(case, work.payload["texts"], turn)
+                    self.read(case, work.payload["texts"], turn)
                 advance(case)
         if errand:
             outcome = self._answer(errand)
             with self._case() as case:
                 settle(case, outcome)
 
-    def _read(self, case: Case, texts: list[str], turn: Turn) -> None:
+    def advise(self, case: Case, asked: object, turn: Turn) -> None:
+        take_advice(case, draft=_draft(asked, turn))
+
+    def uncanned(self, errand: Errand, why: str) -> Outcome:
+        raise Stuck(why)
+
+    def read(self, case: Case, texts: list[str], turn: Turn) -> None:
         questions, facts = self.playbook.questions, self.playbook.policy.facts
         readings = {name: _reading(facts[name], turn.facts.get(name)) for name in questions.facts}
         try:
@@ -215,10 +223,12 @@ class Stage:
         name = errand.action.name
         self.happened.calls[name].append(errand.arguments)
         if name not in self._answers:
-            raise Stuck(f"{name} was called, and the scenario has no answer for it. Give one under 'calls'")
+            return self.uncanned(
+                errand, f"{name} was called, and the scenario has no answer for it. Give one under 'calls'"
+            )
         answer = next(self._answers[name], None)
         if answer is None:
-            raise Stuck(f"{name} was called more often than its list under 'calls' has answers")
+            return self.uncanned(errand, f"{name} was called more often than its list under 'calls' has answers")
         pause = answer.retry_after.total_seconds() if answer.retry_after else 0
         return storable(Outcome(answer.outcome, answer.result, "the scenario says so", pause), errand.kind)
 

@@ -12,25 +12,25 @@ from tickets.events import Author, Changes
 MAX_TURNS = 1000
 
 
-def _listed(written: object) -> object:
-    return written if isinstance(written, list) else [written]
+def listed(written: object) -> object:
+    return written if isinstance(written, list | tuple) else [written]
 
 
-def _folded(written: object) -> object:
+def folded(written: object) -> object:
     return written.strip().lower().replace(" ", "_") if isinstance(written, str) else written
 
 
 def _truth_or_text(written: object) -> object:
     truth = match(written, (False, True))
-    return _listed(written) if truth is None else truth
+    return listed(written) if truth is None else truth
 
 
 def _reason(written: object) -> object:
     truth = match(written, (False, True))
-    return _folded(written) if truth is None else "any" if truth else "none"
+    return folded(written) if truth is None else "any" if truth else "none"
 
 
-def _not_empty(entries: tuple[Any, ...]) -> tuple[Any, ...]:
+def not_empty(entries: tuple[Any, ...]) -> tuple[Any, ...]:
     """A minimum length would also complain of a list whose every entry has a mistake."""
     if not entries:
         raise ValueError("may not be empty")
@@ -45,7 +45,7 @@ def _is_empty(key: str, written: object) -> bool:
     return written in (None, "", {}) or (written == [] and key not in ("actions", "asks"))
 
 
-_Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 _Phrases = Annotated[
     bool | Annotated[tuple[Annotated[str, Field(pattern=r"\S")], ...], Field(min_length=1)],
     BeforeValidator(_truth_or_text),
@@ -73,8 +73,8 @@ class Colleague(Section):
     """A user whom `assign` can choose."""
 
     name: str = Field(min_length=1)
-    roles: _Names = ()
-    skills: _Names = ()
+    roles: Names = ()
+    skills: Names = ()
     capacity: int | None = Field(None, ge=0)
     load: int = Field(0, ge=0)
     away: bool = False
@@ -92,7 +92,7 @@ class Found(Section):
 class Answer(Section):
     """How one try of a call ends."""
 
-    outcome: Annotated[Literal["done", "refused", "retry", "unknown"], BeforeValidator(_folded)] = "done"
+    outcome: Annotated[Literal["done", "refused", "retry", "unknown"], BeforeValidator(folded)] = "done"
     result: Any = None
     retry_after: Duration | None = None
 
@@ -108,14 +108,17 @@ class Answer(Section):
         return self
 
 
+Canned = dict[str, Answer | Annotated[tuple[Answer, ...], Field(min_length=1)]]
+
+
 class Expect(Section):
     """What must be so once the turn has come to rest. A key that is left out is not checked."""
 
-    actions: _Names | None = None
-    never: _Names = ()
-    outcome: Annotated[Literal["done", "waiting", "handed_off", "parked"], BeforeValidator(_folded)] | None = None
+    actions: Names | None = None
+    never: Names = ()
+    outcome: Annotated[Literal["done", "waiting", "handed_off", "parked"], BeforeValidator(folded)] | None = None
     hand_off: Annotated[str, BeforeValidator(_reason)] | None = None
-    asks: _Names | None = None
+    asks: Names | None = None
     facts: dict[str, Written] = Field(default_factory=dict)
     barred: dict[str, Annotated[str, BeforeValidator(_reason)]] = Field(default_factory=dict)
     ticket: Fields | None = None
@@ -141,32 +144,32 @@ class Setting(Section):
 
     requester: dict[str, Any] = Field(default_factory=dict)
     author: Sender | None = None
-    taken: _Names = ()
+    taken: Names = ()
     staffed: bool | None = None
     users: tuple[Colleague, ...] | None = None
     articles: tuple[Found, ...] | None = None
     duplicate_of: Annotated[str, BeforeValidator(str)] | None = None
-    calls: dict[str, Answer | Annotated[tuple[Answer, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    calls: Canned = Field(default_factory=dict)
 
 
 class Turn(Setting):
     """Its parts happen in the order of the keys below."""
 
     after: Duration | None = None
-    original: Annotated[Literal["solved", "open"], BeforeValidator(_folded)] | None = None
+    original: Annotated[Literal["solved", "open"], BeforeValidator(folded)] | None = None
     ticket: Fields | None = None
     message: str | None = None
     automatic: bool = False
     unreadable: bool = False
-    facts: dict[str, Annotated[tuple[Written, ...], Field(min_length=1), BeforeValidator(_listed)]] = Field(
+    facts: dict[str, Annotated[tuple[Written, ...], Field(min_length=1), BeforeValidator(listed)]] = Field(
         default_factory=dict
     )
-    details: dict[str, _Names] = Field(default_factory=dict)
-    draft: Annotated[Literal["quoted", "unsupported", "unanswerable"], BeforeValidator(_folded)] = "quoted"
+    details: dict[str, Names] = Field(default_factory=dict)
+    draft: Annotated[Literal["quoted", "unsupported", "unanswerable"], BeforeValidator(folded)] = "quoted"
     staff: Staff | None = None
     correct: dict[str, Written] = Field(default_factory=dict)
-    approve: _Names = ()
-    deny: _Names = ()
+    approve: Names = ()
+    deny: Names = ()
     hand_back: bool = False
     expect: Expect | None = None
 
@@ -182,8 +185,8 @@ class Scenario(Setting):
     name: str = Field(min_length=1, max_length=300)
     describe: str = ""
     start: AwareDatetime | None = None
-    turns: Annotated[tuple[Turn, ...], Field(max_length=MAX_TURNS), AfterValidator(_not_empty)]
+    turns: Annotated[tuple[Turn, ...], Field(max_length=MAX_TURNS), AfterValidator(not_empty)]
 
 
 class ScenarioFile(Setting):
-    scenarios: Annotated[tuple[Scenario, ...], AfterValidator(_not_empty)]
+    scenarios: Annotated[tuple[Scenario, ...], AfterValidator(not_empty)]

@@ -1,0 +1,1 @@
+"""Models that give verdicts, each on a client of its own."""

@@ -1,0 +1,1 @@
+"""What an answer is scored on, one module for each metric."""

@@ -1,0 +1,1 @@
+"""`ticketplan eval`."""

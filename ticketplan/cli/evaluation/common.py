@@ -1,0 +1,65 @@
+"""What the `eval` commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ticketplan.cli import options
+from ticketplan.cli.output import console
+from tickets.errors import Unusable
+
+if TYPE_CHECKING:
+    from scoring.evaluating import Progress
+    from ticketplan.evaluating import Workshop
+
+_JUDGES = "Judges"
+
+CasesFile = Annotated[
+    Path | None,
+    typer.Option("--cases", help="A file of cases. By default, cases.yaml beside the policy."),
+]
+Judges = Annotated[
+    list[str] | None,
+    typer.Option("--judge", metavar="METRIC=MODEL", help="Another model for one metric.", rich_help_panel=_JUDGES),
+]
+Jobs = Annotated[int, typer.Option(min=1, max=64, help="Calls to a judge at once.", rich_help_panel=_JUDGES)]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Ask again what was asked before.", rich_help_panel=_JUDGES)]
+
+
+@contextmanager
+def workshop(tenant: str) -> Iterator["Workshop"]:
+    from ticketplan.evaluating import Workshop
+    from ticketplan.logs import configure_logs
+
+    configure_logs("error", "eval")
+    with options.installation(may_migrate=True) as here:
+        yield Workshop(here, tenant)
+
+
+@contextmanager
+def progress() -> Iterator["Progress"]:
+    from rich.progress import Progress
+
+    with Progress(console=console(errors=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+
+        def begin(phase: str, parts: int) -> Callable[[], None]:
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            return partial(bar.advance, bar.add_task(phase, total=parts or None))
+
+        yield begin
+
+
+def write(path: Path, content: bytes) -> None:
+    """All of it or none."""
+    try:
+        (target := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
+        (unfinished := target.with_name(f".{target.name}.partial")).write_bytes(content)
+        unfinished.replace(target)
+    except OSError as error:
+        raise Unusable(f"{path} cannot be written ({error.strerror}). Name another file.") from None

@@ -1,0 +1,118 @@
+"""`ticketplan eval run`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ticketplan.cli import options
+from ticketplan.cli.evaluation import common, report
+from ticketplan.cli.output import complain, emit, say, show
+from tickets.errors import Unusable
+
+if TYPE_CHECKING:
+    from scoring.cases import Case
+    from scoring.dataset import Dataset
+    from scoring.runs import Kind
+    from ticketplan.evaluating import Workshop
+
+
+def run(
+    dataset: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DATASET]", help="A file of cases. By default, cases.yaml beside the policy, or the starter's."
+        ),
+    ] = None,
+    policy: options.PolicyPath = None,
+    published: Annotated[bool, typer.Option("--published", help="Score the tenant's policy in force.")] = False,
+    smoke: Annotated[
+        bool, typer.Option("--smoke", help="The gate: ten cases, and status 1 if they fall short.")
+    ] = False,
+    nightly: Annotated[
+        bool, typer.Option("--nightly", help="Count it as tonight's run. Without --policy it implies --published.")
+    ] = False,
+    least: Annotated[
+        list[str] | None, typer.Option("--threshold", metavar="METRIC=SHARE", help="For the gate, such as 0.9.")
+    ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(help="Write JUnit XML here. The gate's default is eval-junit.xml.")
+    ] = None,
+    only: Annotated[list[str] | None, typer.Option("--case", help="Play only this case, and store nothing.")] = None,
+    judge: common.Judges = None,
+    jobs: common.Jobs = 4,
+    no_cache: common.NoCache = False,
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Play each case with the real models and canned calls, and show the scores beside the previous run's."""
+    from scoring import gate
+    from scoring.evaluating import Evaluation
+    from scoring.judges.choosing import own_model_warnings
+
+    if (published and policy) or (nightly and (smoke or only)):
+        raise Unusable("Give only one of --policy and --published, and --nightly without --smoke or --case.")
+    if least and not smoke:
+        raise Unusable("--threshold is for the gate. Add --smoke.")
+    with common.workshop(tenant) as shop:
+        playbook = shop.published() if published or (nightly and not policy) else shop.playbook(policy)
+        cases, settings = shop.dataset(dataset, policy, [playbook]), shop.here.settings
+        thresholds = dict.fromkeys(gate.ALWAYS_GATED, 1.0) | cases.file.thresholds | _thresholds(least, shop)
+        chosen = _chosen(cases, only)
+        models = options.pairs(judge, "--judge", "METRIC=MODEL")
+        judges = shop.judges(shop.room(jobs, not no_cache), models, ["factuality"] if smoke else None)
+        warnings = own_model_warnings(judges, (settings.llm_model, settings.llm_fallback_model))
+        for warning in warnings:
+            say(warning)
+        agent = shop.agent(playbook, shop.library(cases, [playbook.policy]))
+        with common.progress() as progress:
+            progress("Learning the policy's examples", 0)
+            agent.learn()
+            kind: Kind = "smoke" if smoke else "nightly" if nightly else "full"
+            parts = shop.here.database, shop.tenant, cases, agent, shop.metrics, judges
+            done = Evaluation(*parts, kind, thresholds, warnings, progress).run(datetime.now(UTC), chosen)
+    if junit := junit or (Path("eval-junit.xml") if smoke else None):
+        common.write(junit, gate.junit(done, cases))
+    if as_json:
+        for line in done.lines():
+            emit(line)
+        for remark in report.remarks(done):
+            say(remark)
+    elif chosen:
+        for result in done.results:
+            report.show_case(result)
+    else:
+        report.show_run(done)
+    if smoke:
+        objections = list(filter(None, map(gate.objection, done.scores)))
+        for objection in objections:
+            complain(f"The gate is shut: {objection}")
+        if not (objections or as_json):
+            show(f"\nThe gate is open. JUnit XML is in {junit}.", "bold green")
+        raise typer.Exit(1 if objections else 0)
+
+
+def _thresholds(given: list[str] | None, shop: "Workshop") -> dict[str, float]:
+    from planner.errors import unknown
+    from scoring.cases import share_of
+
+    shares = {}
+    for name, written in options.pairs(given, "--threshold", "METRIC=SHARE").items():
+        if name not in shop.metrics:
+            raise Unusable(f"--threshold: {unknown('metric', name, shop.metrics)}")
+        try:
+            shares[name] = share_of(written)
+        except ValueError as error:
+            raise Unusable(f"--threshold {name} {error}.") from None
+    return shares
+
+
+def _chosen(dataset: "Dataset", ids: list[str] | None) -> "list[Case]":
+    from planner.errors import unknown
+
+    by_id = {case.id: case for case in dataset.cases}
+    for name in [name for name in ids or () if name not in by_id]:
+        waits = any(case.id == name for case in dataset.waiting)
+        raise Unusable(f"{name} waits for its ground_truth." if waits else f"--case: {unknown('case', name, by_id)}")
+    return [by_id[name] for name in dict.fromkeys(ids or ())]
