@@ -22,7 +22,7 @@ secrets:
   # The gateway. Without it only API keys work.
   tokenSecret: {existingSecret: "", key: token-secret, value: ""}
   oidcClientSecret: {existingSecret: "", key: oidc-client-secret, value: ""}
-  # nlp, and `helm test`.
+  # nlp, eval and `helm test`.
   llmApiKey: {existingSecret: "", key: llm-api-key, value: ""}
   llmFallbackApiKey: {existingSecret: "", key: llm-fallback-api-key, value: ""}
   judgeApiKey: {existingSecret: "", key: judge-api-key, value: ""}
@@ -96,6 +96,17 @@ migration:
   activeDeadlineSeconds: 600
   resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {memory: 512Mi}}
 
+# `ticketplan eval --nightly`: scores each tenant's published policy. docs/evaluation.md is the manual.
+# It takes the same keys as a role for env, volumes, placement and egress.
+eval:
+  enabled: false
+  schedule: "17 2 * * *"
+  # By tenant, its `cases` (the file's text, as by --set-file) or an `existingConfigMap` with the key cases.yaml.
+  # With neither, the starter's cases are used; with no tenant, it is the default one.
+  tenants: {}
+  activeDeadlineSeconds: 7200
+  resources: {requests: {cpu: "1", memory: 1280Mi}, limits: {memory: 2560Mi}}
+
 # For every pod, nlp's and the migration's too. Lists of env and volumes add to a role's own; the rest give way to it.
 pods:
   env: []
@@ -121,7 +132,7 @@ pods:
     readOnlyRootFilesystem: true
     capabilities: {drop: [ALL]}
 
-# Without a claim, each new nlp pod downloads the model. Pods on several nodes need a ReadWriteMany one.
+# Without a claim, each new nlp or eval pod downloads the model. Pods on several nodes need a ReadWriteMany one.
 modelCache:
   existingClaim: ""
   sizeLimit: 4Gi

@@ -11,7 +11,7 @@ from nlp.masking import Mask
 NAME = "[NAME]"
 
 _WORD = r"[A-ZÀ-ÖØ-Þ][^\W\d_]*(?:['’-][^\W\d_]+)*"
-_NAMES = rf"(?P<name>{_WORD}(?:\.? (?:(?:van|von|de|der|da|del) )*{_WORD}){{0,3}})"
+_NAMES = rf"(?P<name>{_WORD}(?:(?:(?<=\b[A-Z])\.)? (?:(?:van|von|de|der|da|del) )*{_WORD}){{0,3}})"
 _SIGN_OFFS = "regards|wishes|sincerely|cheers|thanks|thank you|best|grüßen?|gruß|cordialement|saludos|atentamente"
 # Where a name stands by custom. The model that could find any name is too large to ship for this.
 _INTRODUCED = [

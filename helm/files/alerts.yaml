@@ -150,3 +150,24 @@ groups:
         annotations:
           summary: The model is unsure of {{ $value | humanizePercentage }} of the texts.
           runbook: docs/runbook.md#ticketplandoubthigh
+  - name: ticketplan-quality
+    rules:
+      - alert: TicketplanEvalScoreLow
+        expr: max by (namespace, metric) (ticketplan_eval_bad_nights) >= 3
+        labels: {severity: warning, audience: support}
+        annotations:
+          summary: "{{ $labels.metric }} has had {{ $value }} bad nights in a row."
+          runbook: docs/runbook.md#ticketplanevalscorelow
+      - alert: TicketplanEvalJudgeChanged
+        # One verdict in ten can change by chance, even at temperature 0.
+        expr: max by (namespace, metric) (ticketplan_eval_judge_drift) > 0.15
+        labels: {severity: warning}
+        annotations:
+          summary: The judge of {{ $labels.metric }} rules otherwise on {{ $value | humanizePercentage }} of the old answers.
+          runbook: docs/runbook.md#ticketplanevaljudgechanged
+      - alert: TicketplanEvalNotRunning
+        expr: max by (namespace) (ticketplan_eval_age_seconds) > 50 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: The nightly evaluation last ran {{ $value | humanizeDuration }} ago.
+          runbook: docs/runbook.md#ticketplanevalnotrunning

@@ -14,6 +14,7 @@
   "actions" (list "databaseUrl" "brokerUrl")
   "effects" (list "databaseUrl" "brokerUrl" "connections")
   "clock" (list "databaseUrl" "brokerUrl" "connections" "signingKey")
+  "eval" (list "databaseUrl" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")
   "migrate" (list "databaseUrl")
   "doctor" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "signingKey" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")
 ) .role -}}
@@ -41,6 +42,6 @@
 {{- $egress := .root.Values.networkPolicy.egress -}}
 {{- $rules := concat $egress.everyPod (.own.egress | default list) -}}
 {{- if ne .role "nlp" }}{{ $rules = concat $rules $egress.database }}{{ end -}}
-{{- if ne .role "migrate" }}{{ $rules = concat $rules $egress.broker }}{{ end -}}
+{{- if not (has .role (list "migrate" "eval")) }}{{ $rules = concat $rules $egress.broker }}{{ end -}}
 {{- toYaml $rules -}}
 {{- end -}}

@@ -43,7 +43,7 @@ securityContext:
 volumes:
   - name: tmp
     emptyDir: {}
-  {{- if eq .role "nlp" }}
+  {{- if has .role (list "nlp" "eval") }}
   - name: cache
     {{- with $values.modelCache.existingClaim }}
     persistentVolumeClaim: {claimName: {{ . | quote }}}
@@ -91,7 +91,7 @@ env:
   - {name: HOME, value: /tmp}
   - {name: TMPDIR, value: /tmp}
   - {name: TICKETPLAN_HOME, value: /tmp/home}
-  {{- if eq .role "nlp" }}
+  {{- if has .role (list "nlp" "eval") }}
   - {name: TICKETPLAN_CACHE_DIR, value: /var/cache/ticketplan}
   - {name: HF_HOME, value: /var/cache/ticketplan/huggingface}
   {{- else }}
@@ -106,7 +106,7 @@ env:
   {{- end }}
   {{- range $name, $value := $values.settings }}
   {{- /* The gateway never calls the model, but accepts a policy without examples only if it knows there is one. */}}
-  {{- if or (not (regexMatch "^(LLM|JUDGE)_" $name)) (has $.role (list "nlp" "gateway" "doctor")) }}
+  {{- if or (not (regexMatch "^(LLM|JUDGE)_" $name)) (has $.role (list "nlp" "eval" "gateway" "doctor")) }}
   {{- /* As JSON, since Go would print 10485760 as 1.048576e+07. */}}
   - {name: TICKETPLAN_{{ $name }}, value: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }}}
   {{- end }}
@@ -128,7 +128,7 @@ env:
   {{- end }}
 volumeMounts:
   - {name: tmp, mountPath: /tmp}
-  {{- if eq .role "nlp" }}
+  {{- if has .role (list "nlp" "eval") }}
   - {name: cache, mountPath: /var/cache/ticketplan}
   {{- end }}
   {{- range $name, $_ := $files }}

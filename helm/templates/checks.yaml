@@ -18,6 +18,9 @@
   {{- if hasPrefix "TICKETPLAN_" $name }}
     {{- fail (printf "Write settings.%s without TICKETPLAN_." $name) }}
   {{- end }}
+  {{- if regexMatch "^JUDGE_.+_API_KEY$" $name }}
+    {{- fail (printf "settings.%s would be readable in several pods. Give it to eval.env from a Secret." $name) }}
+  {{- end }}
   {{- if has $name (list "HOME" "CACHE_DIR" "CHECKPOINT_DIR" "METRICS_HOST" "METRICS_PORT") }}
     {{- fail (printf "settings.%s is set by the chart, to match its volumes and probes." $name) }}
   {{- end }}

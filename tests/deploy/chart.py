@@ -51,7 +51,8 @@ class Release:
     def __init__(self, values, name="desk"):
         text = helm("template", name, CHART, "--namespace", "support", values=values).stdout
         self.resources = [resource for resource in YAML(typ="safe").load_all(text) if resource]
-        templates = [one["spec"]["template"] for one in self.all("Deployment") + self.all("Job")] + self.all("Pod")
+        jobs = self.all("Job") + [one["spec"]["jobTemplate"] for one in self.all("CronJob")]
+        templates = [one["spec"]["template"] for one in self.all("Deployment") + jobs] + self.all("Pod")
         self.pods = {_role(template): template for template in templates}
 
     def all(self, kind):

@@ -54,3 +54,7 @@ keda:
 serviceMonitor: {enabled: true, labels: {release: monitoring}}
 prometheusRule: {enabled: true, labels: {release: monitoring}}
 dashboard: {enabled: true}
+eval:
+  enabled: true
+  tenants: {default: {cases: "cases: []"}, our_shop: {existingConfigMap: shop-cases}}
+  egress: [{ports: [{port: 443}]}]

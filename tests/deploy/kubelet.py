@@ -49,7 +49,9 @@ class Pod:
         for mount in self.container["volumeMounts"]:
             folder = Path(self.here(mount["mountPath"]))
             folder.mkdir(parents=True)
-            secret = volumes[mount["name"]].get("secret", {})
+            secret, config = (volumes[mount["name"]].get(kind, {}) for kind in ("secret", "configMap"))
+            for name, text in self._secrets[config["name"]].items() if config else ():
+                (folder / name).write_text(text)
             for item in secret.get("items", []):
                 (folder / item["path"]).write_text(self._secrets[secret["secretName"]][item["key"]])
                 (folder / item["path"]).chmod(secret["defaultMode"])
@@ -136,4 +138,5 @@ class Pod:
 
 def pods_of(release, existing_secrets, folder):
     ports, secrets = free_ports(2 * len(release.pods)), release.secrets() | existing_secrets
+    secrets |= {one["metadata"]["name"]: one["data"] for one in release.all("ConfigMap")}
     return {role: Pod(template, secrets, folder / role, ports) for role, template in release.pods.items()}

@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 
 import kubernetes_validate
@@ -35,7 +36,7 @@ def test_every_built_in_resource_fits_the_strict_schemas_of_kubernetes(least, fu
     built_in = [one for one in least.resources + full.resources if one["kind"] not in CUSTOM]
     assert {kubernetes_validate.validate(one, version, strict=True) for one in built_in} == {version}
     assert {one["kind"] for one in built_in} == {
-        *("ConfigMap", "Deployment", "Ingress", "Job", "NetworkPolicy", "PersistentVolumeClaim"),
+        *("ConfigMap", "CronJob", "Deployment", "Ingress", "Job", "NetworkPolicy", "PersistentVolumeClaim"),
         *("Pod", "PodDisruptionBudget", "Secret", "Service"),
     }
 
@@ -64,14 +65,14 @@ def test_each_secret_reaches_only_the_pods_that_use_it(full):
         for name in full.secrets_of(role):
             holders.setdefault(name.removeprefix("desk-ticketplan-"), set()).add(role)
     assert holders == {
-        "database-url": ROLES - {"nlp"} | {"doctor"},
+        "database-url": ROLES - {"nlp"} | {"doctor", "eval"},
         "migrate": {"migrate"},
         "broker": ROLES | {"doctor"},
         "token-secret": {"gateway", "doctor"},
         "sign-on": {"gateway", "doctor"},
-        "llm-api-key": {"nlp", "doctor"},
-        "llm-fallback-api-key": {"nlp", "doctor"},
-        "judge-api-key": {"nlp", "doctor"},
+        "llm-api-key": {"nlp", "doctor", "eval"},
+        "llm-fallback-api-key": {"nlp", "doctor", "eval"},
+        "judge-api-key": {"nlp", "doctor", "eval"},
         "audit": {"clock", "gateway", "doctor"},
         "connections": CONNECTED,
         "tokens": CONNECTED,
@@ -184,6 +185,7 @@ def test_network_policies_keep_the_nlp_service_from_the_database(full):
     }
     assert set(ports) == set(full.pods)
     assert (ports["nlp"], ports["decide"], ports["migrate"]) == ({53, 6379, 8080}, {53, 5432, 6379}, {53, 5432})
+    assert ports["eval"] == {53, 5432, 8080, 443}
 
 
 def test_an_empty_list_of_peers_admits_nobody():
@@ -226,9 +228,24 @@ def test_the_service_monitor_finds_the_metrics_and_names_the_jobs_as_the_alerts_
 
 
 def test_the_alerts_and_the_dashboard_arrive_unchanged(full):
-    [rule], [dashboard] = full.all("PrometheusRule"), full.all("ConfigMap")
+    [rule], dashboard = full.all("PrometheusRule"), full.by_role("ConfigMap")[None]
     assert rule["spec"] == read_yaml(CHART / "files/alerts.yaml")
     assert json.loads(dashboard["data"]["ticketplan.json"]) == json.loads((CHART / "files/dashboard.json").read_text())
+
+
+def test_each_tenant_has_a_nightly_job_with_its_own_cases_and_a_name_that_a_cron_job_may_have(full):
+    def job(cron):
+        pod = cron["spec"]["jobTemplate"]["spec"]["template"]["spec"]
+        arguments, volumes = pod["containers"][0]["args"], {one["name"]: one for one in pod["volumes"]}
+        return arguments[arguments.index("--tenant") + 1], volumes["cases"]["configMap"]["name"]
+
+    own = full.by_role("ConfigMap")["eval"]
+    assert dict(map(job, full.all("CronJob"))) == {"default": own["metadata"]["name"], "our_shop": "shop-cases"}
+    assert own["data"] == {"cases.yaml": "cases: []"}
+    for cron in Release(EVERYTHING, "a" * 53).all("CronJob") + full.all("CronJob"):
+        assert re.fullmatch("[a-z0-9-]{1,52}", cron["metadata"]["name"])
+    [plain] = Release(merged(LEAST, {"eval": {"enabled": True}})).all("CronJob")
+    assert plain["metadata"]["name"] == "desk-ticketplan-eval-default"
 
 
 def test_the_longest_release_name_gives_distinct_names_that_fit():
@@ -246,6 +263,7 @@ def test_the_longest_release_name_gives_distinct_names_that_fit():
         ({"secrets": {"tokenSecret": {"value": "short"}}}, "tokenSecret"),
         ({"settings": {"DATABASE_URL": "postgresql://x"}}, "Use secrets.databaseUrl"),
         ({"settings": {"TICKETPLAN_LOG_LEVEL": "debug"}}, "without TICKETPLAN_"),
+        ({"settings": {"JUDGE_FACTUALITY_API_KEY": "key"}}, "eval.env from a Secret"),
         ({"settings": {"METRICS_PORT": 1}}, "set by the chart"),
         ({"settings": {"LLM_MODEL": "reader"}}, "or neither"),
         ({"pods": {"env": [{"name": "TICKETPLAN_DATABASE_URL", "value": "x"}]}}, "would reach the NLP service"),

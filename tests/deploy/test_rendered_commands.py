@@ -17,6 +17,13 @@ from tests.support.fake_llm import FakeLlm
 from tests.support.remote import Remote
 from tests.support.waiting import wait_until
 
+CASES = """
+floors: {tool_discipline: 90%}
+cases:
+  - {id: asks, text: "#delivery für the secret kettle", expect: {actions: [send_tracking]}}
+  - {id: wrong, text: "#refund", expect: {actions: [refund]}}
+"""
+
 
 @pytest.fixture(scope="module")
 def model():
@@ -64,6 +71,7 @@ def release(database_urls, model, orders):
             "EFFECTS_CONCURRENCY": 1,
         },
         "serviceMonitor": {"enabled": True},
+        "eval": {"enabled": True, "tenants": {"default": {"cases": CASES}}},
         "keda": {"enabled": True, "prometheusAddress": "http://prometheus.example.test"},
     }
     return Release(merged(LEAST, values))
@@ -145,6 +153,16 @@ def test_the_nlp_service_is_given_nothing_that_names_the_database(pods, postgres
 
 def test_helm_test_finds_nothing_wrong(pods, signed_in):
     assert pods["doctor"].start().process.wait(60) == 0, pods["doctor"].log()
+
+
+def test_the_nightly_job_scores_the_published_policy_and_the_clock_exports_the_scores(pods, signed_in):
+    assert pods["eval"].start().process.wait(60) == 0, pods["eval"].log()
+
+    served = pods["clock"].get("metrics", "/metrics").text
+    assert 'ticketplan_eval_score{metric="tool_discipline"} 0.5' in served
+    assert 'ticketplan_eval_bad_nights{metric="tool_discipline"} 1.0' in served
+    assert 'ticketplan_eval_score{metric="answer_correctness"}' not in served
+    assert "kettle" not in pods["eval"].log()
 
 
 def test_no_probe_fails_while_the_broker_is_away(pods, redis):

@@ -62,3 +62,16 @@ def test_a_real_server_accepts_the_schemas_of_a_draft_and_of_its_verdicts(server
     assert purse.spent.output_tokens > 0 and not purse.spent.estimated
     checked = Checker(config, Slate()).check("Returns are free.", brief, purse)
     assert checked.by == ["exact", "smollm2"]
+
+
+def test_a_real_server_judges_an_evaluation_which_shows_the_protocol_and_not_a_judges_quality(server, bench, tmp_path):
+    (tmp_path / "cases.yaml").write_text("cases: [{id: one, text: '#delivery', ground_truth: It is on its way.}]")
+    judge = {"BASE_URL": server, "MODEL": "smollm2"}
+    env = {f"TICKETPLAN_JUDGE_ANSWER_CORRECTNESS_{name}": value for name, value in judge.items()}
+
+    bench.cli("eval", tmp_path, "--published", env=env | {"TICKETPLAN_LLM_TIMEOUT": 200})
+
+    [run] = bench.cli("eval", "show", "--json").json
+    verdict, spending = run["results"][0]["verdicts"]["answer_correctness"], run["scores"][0]["spending"]
+    assert verdict["passed"] in (True, False) and verdict["reason"] and verdict["by"] == "smollm2"
+    assert spending["calls"] == 1 and spending["usage"]["output_tokens"] > 0 and "estimated" not in spending["usage"]

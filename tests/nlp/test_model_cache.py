@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import psutil
@@ -155,6 +156,25 @@ def test_a_hub_that_answers_with_errors_is_an_outage(hub, configure, monkeypatch
         monkeypatch.setenv("HF_ENDPOINT", not_a_hub.url)
         with pytest.raises(Outage, match=r"HTTP 501.*TICKETPLAN_EMBEDDING_MODEL=none"):
             prepare(configure("someone/model"), print)
+
+
+def test_a_mirror_that_answers_a_plain_404_for_an_optional_file_is_no_outage(hub, source, configure, monkeypatch):
+    class Mirror(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            return str(source / path.rpartition("/")[2]) if "Pooling" not in path else "missing"
+
+        def end_headers(self):
+            self.send_header("ETag", self.path.encode().hex())
+            self.send_header("X-Repo-Commit", "a" * 40)
+            super().end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as mirror, ThreadPoolExecutor(1) as pool:
+        pool.submit(mirror.serve_forever, 0.01)
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{mirror.server_port}")
+        try:
+            assert converted_model(configure("someone/model")).is_dir()
+        finally:
+            mirror.shutdown()
 
 
 def test_the_download_ends_when_its_parent_is_killed(hub, configure):

@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.deploy.chart import CHART, ROLES, ROOT
 from tests.support import shop
 from tests.support.deployment import Deployment
-from tests.support.fake_llm import completion
+from tests.support.fake_llm import FakeLlm, completion
 from tests.support.remote import DROP
 from tests.support.waiting import wait_until
 from tests.watching.collector import Collector
@@ -57,6 +57,7 @@ def system(new_database, redis, tmp_path_factory):
                 # A rate needs a sample from before the work.
                 wait_until(lambda: len(prometheus("query", query="up == 1")["result"]) == len(ROLES), 60, "a scrape")
                 give_work(running, tenant, gateway)
+                evaluate_two_nights(tenant, folder)
                 yield SimpleNamespace(
                     running=running, tenant=tenant, urls=urls, prometheus=prometheus, collector=collector
                 )
@@ -64,6 +65,20 @@ def system(new_database, redis, tmp_path_factory):
 
 def metrics_url(running, role):
     return wait_until(lambda: re.findall(r'"url": "([^"]+/metrics)"', running.log(role)), what="metrics")[-1]
+
+
+def evaluate_two_nights(tenant, folder):
+    (folder / "cases.yaml").write_text("cases: [{id: asks, text: '#delivery', ground_truth: It is on its way.}]")
+    with FakeLlm(read_tags_or_judge) as model:
+        env = {f"TICKETPLAN_{use}_BASE_URL": model.url for use in ("LLM", "JUDGE")} | {
+            "TICKETPLAN_JUDGE_MODEL": "judge"
+        }
+        for _ in range(2):
+            tenant.cli("eval", folder / "cases.yaml", "--nightly", env=env)
+
+
+def read_tags_or_judge(text):
+    return {"reason": "It asks.", "verdict": "pass"} if '"reply"' in text else shop.read_tags(text)
 
 
 def give_work(running, tenant, gateway):

@@ -81,6 +81,9 @@ CASES = {
         [{'sla_alarms_total{state="warning"}': once(3)}],
     ),
     "CapReached": ([{'in_line{reason="helpdesk_cap"}': level(2)}], [{'in_line{reason="capacity"}': level(2)}]),
+    "EvalScoreLow": ([{'eval_bad_nights{metric="factuality"}': level(3)}], [{"eval_bad_nights": level(2)}]),
+    "EvalJudgeChanged": ([{"eval_judge_drift": level(0.2)}], [{"eval_judge_drift": level(0.1)}]),
+    "EvalNotRunning": ([{"eval_age_seconds": level(51 * 3600)}], [{"eval_age_seconds": level(26 * 3600)}, {}]),
     "DoubtHigh": ([readings(sure=1, unsure=2)], [readings(sure=2, unsure=1), readings(sure=0, unsure=0.1)]),
 }
 

@@ -26,7 +26,7 @@ def share(value: float | None, bounds: Sequence[float] | None = None) -> str:
     return f"{value:.0%}" + (f" ({bounds[0] * 100:.0f}–{bounds[1] * 100:.0f})" if bounds else "")
 
 
-def show_run(run: "Run") -> None:
+def show_run(run: "Run", *, reasons: bool = True) -> None:
     show(f"Run {run.number}: the policy {run.policy} on {count(run.cases, 'case')} of {run.dataset}", "bold")
     versions = [f"policy {run.policy_hash[:12]}", f"cases {run.dataset_version}", *run.models]
     show(f"{run.at:%Y-%m-%d %H:%M} UTC; {', '.join(versions)}", "dim")
@@ -42,7 +42,8 @@ def show_run(run: "Run") -> None:
     if run.changed:
         show(f"Changed since run {run.previous}: {', '.join(run.changed)}.", "dim")
     _show_flips(run)
-    _show_problems(run)
+    if reasons:
+        _show_problems(run)
     _show_facts(run)
     show()
     for remark in remarks(run):

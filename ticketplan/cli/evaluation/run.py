@@ -40,6 +40,7 @@ def run(
         Path | None, typer.Option(help="Write JUnit XML here. The gate's default is eval-junit.xml.")
     ] = None,
     only: Annotated[list[str] | None, typer.Option("--case", help="Play only this case, and store nothing.")] = None,
+    brief: Annotated[bool, typer.Option("--brief", help="Show no reasons, which may quote a case. For logs.")] = False,
     judge: common.Judges = None,
     jobs: common.Jobs = 4,
     no_cache: common.NoCache = False,
@@ -83,7 +84,7 @@ def run(
         for result in done.results:
             report.show_case(result)
     else:
-        report.show_run(done)
+        report.show_run(done, reasons=not brief)
     if smoke:
         objections = list(filter(None, map(gate.objection, done.scores)))
         for objection in objections:
