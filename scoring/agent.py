@@ -196,7 +196,12 @@ class LiveStage(Stage):
                 arguments |= attached.get("fields", {}) | {k: attached[k] for k in ("query",) if k in attached}
                 arguments |= {"reason": data["reason"]} if name == HAND_OFF else {}
             writes = isinstance(kind, Call) and kind.writes and not kind.tells_staff
-            about = {"action": name, "kind": data["do"], "outcome": data["outcome"]}
+            about = {
+                "action": name,
+                "kind": data["do"],
+                "outcome": data["outcome"],
+                "calls_out": isinstance(kind, Call),
+            }
             yield Step(**about, arguments=arguments, result=attached.get("result"), writes=writes)
 
     def _reply(self) -> str | None:

@@ -10,63 +10,80 @@ from nlp.masking import Mask
 
 NAME = "[NAME]"
 
-_WORD = r"[A-ZÀ-ÖØ-Þ][^\W\d_]*(?:['’-][^\W\d_]+)*"
+_CAPITALS = "".join(letter for letter in map(chr, range(0x530)) if letter.isupper())
+_WORD = rf"[{_CAPITALS}][^\W\d_]*(?:['’-][^\W\d_]+)*"
 _NAMES = rf"(?P<name>{_WORD}(?:(?:(?<=\b[A-Z])\.)? (?:(?:van|von|de|der|da|del) )*{_WORD}){{0,3}})"
-_SIGN_OFFS = "regards|wishes|sincerely|cheers|thanks|thank you|best|grüßen?|gruß|cordialement|saludos|atentamente"
+_SIGN_OFFS = (
+    "regards|wishes|sincerely|faithfully|truly|cheers|thanks|thank you|best"
+    "|grüßen?|gruß|cordialement|saludos|atentamente"
+)
+_NOBODY = "Team|Support|Sir|Madam|All|There|Customer|Service|Help|Everyone"
 # Where a name stands by custom. The model that could find any name is too large to ship for this.
 _INTRODUCED = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
         rf"(?i:my name is|name:|mein name ist|ich heiße|je m'appelle|me llamo|mi nombre es) {_NAMES}",
         rf"\b(?:Mrs?|Ms|Miss|Dr|Herrn?|Frau|Mme|Sra?)\.? {_NAMES}",
-        rf"^(?:Hi|Hello|Dear|Hallo|Liebe[r]?|Bonjour|Hola) (?!Team|Support|Sir|Madam|All|There){_NAMES}[,!]",
-        rf"\b(?i:{_SIGN_OFFS})(?:,\s*|[.!]?\s*\n\s*){_NAMES}[ .]*$",
+        rf"^(?:Hi|Hello|Dear|Hallo|Liebe[r]?|Bonjour|Hola) (?!(?:{_NOBODY})s?\b){_NAMES}(?:[,!]|\s*$)",
+        rf"\b(?i:{_SIGN_OFFS})(?:,\s*| |[.!]?\s*\n\s*){_NAMES}[ .\r]*(?:$|[|(])",
         r"我叫(?P<name>[一-鿿]{2,3})",
     )
 ]
-_LINK = re.compile(r"https?://[!-~]*[\w/]")
-_LONG_NUMBER = re.compile(r"(?<![\d.,])\d{5,}(?![.,]?\d)")
+_LINK = re.compile(r"(?:https?://|\bwww\.)[!-~]*[\w/]")
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_HANDLE = re.compile(r"(?<![\w.])@\w{3,30}|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b")
+_LONG_NUMBER = re.compile(r"(?<![\d.,€$£])\d{5,}(?![.,]?\d| ?(?:EUR|USD|GBP|CHF|€|元))")
 _EMAIL = re.compile(r"\[EMAIL_\d+\]")
-_NAME_KEY = re.compile(r"(?i)^(?:|first|last|full|given|family|sur|customer|user|display|contact)[_ -]?name$|^company$")
-_PERSONAL_KEY = re.compile(r"(?i)address|street|city|zip|post_?code|phone|mobile|birth|iban|card|password|token|^ip$")
+_NAME_KEY = re.compile(r"(?i)name(?:$|_on)|^(?:company|customer|recipient|buyer|owner)$")
+_THINGS = re.compile(r"(?i)item|product|line|article|file|carrier|team|plan|status")
+_AMOUNT_KEY = re.compile(r"(?i)total|amount|price|sum|cost|balance|value|cents")
+_PERSONAL_KEY = re.compile(
+    r"(?i)address|street|zip|post(?:al)?_?code|phone|mobile|birth|iban|password|token"
+    r"|(?:^|_)(?:city|town|line\d|lat|lon|lng|dob|tel|card|ip)(?:$|_)"
+)
 
 
 class Anonymiser:
     """One for a case, so that the same address becomes the same in the text, the record and the results."""
 
     def __init__(self, details: Iterable[str], everything: Any) -> None:
-        # Seeded with nothing of the original, which so cannot be worked out again.
-        self._random = random.Random(0)
+        self._random = random.SystemRandom()
         self._mask = Mask()
         self._stand_ins: dict[str, str] = {}
         self._emails: dict[str, str] = {}
-        self._details = _any_of(details, bounded=False)
+        self._details = _any_of((detail for detail in details if "@" not in detail), bounded=False)
         whole = set(_names_in(everything))
-        parts = {part for name in whole for part in name.split() if len(part) > 2 and not part.islower()}
-        self._names = _any_of({*whole, *parts, *map(str.upper, whole | parts), *map(str.lower, whole - parts)})
+        parts = whole | {part for name in whole for part in name.split() if len(part) > 2 and not part.islower()}
+        # In lower case, a short name is too often a word: will, may, mark.
+        self._names = _any_of({*parts, *map(str.upper, parts), *(name.lower() for name in parts if len(name) > 4)})
 
     def text(self, text: str) -> str:
-        # Details first, since a mask would take a long order number for a telephone's.
+        # Links and addresses go whole, even with a detail in them. Details come next, since a mask would take a long
+        # order number for a telephone's.
+        text = _ADDRESS.sub(lambda match: self._mask.hide(match[0]), _LINK.sub("https://example.test/link", text))
         pieces = self._details.split(text)
-        return "".join(self._like(piece) if at % 2 else self._between(piece) for at, piece in enumerate(pieces))
+        text = "".join(self._like(piece) if at % 2 else self._between(piece) for at, piece in enumerate(pieces))
+        return _EMAIL.sub(self._email, text)
 
     def data(self, data: Any, key: str = "") -> Any:
         if isinstance(data, dict):
-            return {name: self.data(value, key if _is_personal(key) else str(name)) for name, value in data.items()}
+            inner = {name: self.data(value, key if _is_personal(key) else str(name)) for name, value in data.items()}
+            return {self.text(name) if "@" in name else name: value for name, value in inner.items()}
         if isinstance(data, list | tuple):
             return [self.data(value, key) for value in data]
         if isinstance(data, bool | None):
             return data
         if _is_personal(key) and "@" not in str(data):
             return "[REMOVED]"
-        if isinstance(data, int) and key.lower().endswith("id"):
+        if _AMOUNT_KEY.search(key) and re.fullmatch(r"-?[\d.,]+", str(data)):
+            return data
+        if isinstance(data, int) and (key.lower().endswith("id") or data >= 10_000):
             return int(self._like(str(data)))
         return self.text(data) if isinstance(data, str) else data
 
     def _between(self, text: str) -> str:
-        text = self._mask.hide(_LINK.sub("https://example.test/link", text))
-        text = _LONG_NUMBER.sub(lambda match: self._like(match[0]), self._names.sub(NAME, text))
-        return _EMAIL.sub(self._email, text)
+        text = self._names.sub(NAME, _HANDLE.sub("[REMOVED]", self._mask.hide(text)))
+        return _LONG_NUMBER.sub(lambda match: self._like(match[0]), text)
 
     def _email(self, placeholder: re.Match[str]) -> str:
         address = self._mask.restore(placeholder[0]).lower()
@@ -74,8 +91,6 @@ class Anonymiser:
 
     def _like(self, original: str) -> str:
         """Other digits, or where it has none, other letters."""
-        if "@" in original:
-            return self._between(original)
         kinds = [string.digits] if re.search("[0-9]", original) else [string.ascii_lowercase, string.ascii_uppercase]
         while self._stand_ins.get(original, original) == original:
             swapped = (self._random.choice(next((kind[1:] for kind in kinds if c in kind), c)) for c in original)
@@ -90,12 +105,12 @@ def _is_personal(key: str) -> bool:
 def _names_in(data: Any, key: str = "") -> Iterable[str]:
     if isinstance(data, dict):
         for name, value in data.items():
-            yield from _names_in(value, str(name))
+            yield from _names_in(value, key if _THINGS.search(key) else str(name))
     elif isinstance(data, list | tuple):
         for value in data:
             yield from _names_in(value, key)
     elif isinstance(data, str):
-        if _NAME_KEY.search(key) and data.strip():
+        if _NAME_KEY.search(key) and not _THINGS.search(key) and data.strip() and "@" not in data:
             yield data.strip()
         elif key.lower() == "email" and len(parts := re.findall("[a-z]{3,}", data.lower().partition("@")[0])) > 1:
             yield " ".join(parts).title()

@@ -17,6 +17,7 @@ class Step(Stored):
     arguments: Any = None
     """A call's own; of an edit, the fields that it set; of a search, its `query`."""
     result: Any = None
+    calls_out: bool = False
     writes: bool = False
     """It changes something outside."""
 

@@ -3,12 +3,14 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import count
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from tickets.errors import Unusable
@@ -20,9 +22,18 @@ _NOTES = {
 _FITS_A_BLOCK = re.compile(r"\S[^\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]*")
 
 
+def has_cases(text: str) -> bool:
+    """False for a file that is only begun."""
+    with suppress(Unusable):
+        document = _loaded(text) or {}
+        return not isinstance(document, dict) or bool(document.get("cases"))
+    return True
+
+
 def with_cases(text: str, cases: Sequence[dict[str, Any]], prefix: str) -> tuple[str, list[str]]:
     """Gives the new text and the new ids. A ticket's own id would lead back to its customer."""
-    document = _yaml().load(text) or CommentedMap()
+    text = text if _loaded(text) else f"{text.rstrip()}\ncases:\n".lstrip()
+    document = _loaded(text)
     listed = document["cases"] = document.get("cases") or CommentedSeq()
     taken = {str(case.get("id")) for case in listed}
     free = (name for number in count(1) if (name := f"{prefix}-{number}") not in taken)
@@ -37,15 +48,21 @@ def with_cases(text: str, cases: Sequence[dict[str, Any]], prefix: str) -> tuple
 
 def with_reviews(text: str, hints: Mapping[str, Sequence[str]], day: date, by: str | None) -> str:
     """`hints` has, for each reviewed case, its articles with their versions."""
-    document = _yaml().load(text)
+    document = _loaded(text)
     for case in document["cases"]:
         if (name := str(case["id"])) in hints:
-            if hints[name]:
-                case["articles"] = articles = CommentedSeq(hints[name])
-                articles.fa.set_flow_style()
-            case.update({"labelled_by": by} if by else {})
+            # In place, and new keys before the old: a comment hangs on whatever stands above it.
+            if isinstance(written := case.get("articles"), CommentedSeq) and not written.anchor.value:
+                for at, hint in enumerate(hints[name]):
+                    written[at] = hint
+            elif hints[name]:
+                case["articles"] = hints[name][0] if isinstance(written, str) else _readable(list(hints[name]))
             # A date of its own for each, or YAML would write an alias.
-            case["reviewed"] = day.replace()
+            for key, value in {"reviewed": day.replace(), "labelled_by": by}.items():
+                if value and key in dict(case.non_merged_items()):
+                    case[key] = value
+                elif value:
+                    case.insert(min(1, len(list(case.non_merged_items())) - 1), key, value)
     return dumped(document, text)
 
 
@@ -71,6 +88,13 @@ def _readable(data: Any) -> Any:
         return items
     is_block = isinstance(data, str) and "\n" in data and _FITS_A_BLOCK.fullmatch(data)
     return LiteralScalarString(data) if is_block else data
+
+
+def _loaded(text: str) -> Any:
+    try:
+        return _yaml().load(text)
+    except (YAMLError, ValueError) as error:
+        raise Unusable(f"The file cannot be edited ({error}). Put a date that is none in quotes.") from None
 
 
 def _yaml() -> YAML:

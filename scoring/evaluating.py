@@ -12,6 +12,7 @@ from scoring.dataset import Dataset, version_of
 from scoring.grading import NO_JUDGE, grade
 from scoring.judges.base import Judge
 from scoring.metrics.base import Metric
+from scoring.metrics.refusal import HarmlessRefusal
 from scoring.runs import Kind, Result, Run, Score, fact_scores, score_of
 from store.database import Database
 
@@ -87,8 +88,9 @@ class Evaluation:
         judge, answers = self.judges.get(name), [result.answer for result in run.results]
         verdicts = grade(metric, judge, answers, self.progress(f"Judging {name}", len(answers)))
         if self.kind == "smoke":
-            # The gate asks of these metrics only what code can tell.
-            verdicts = {case: verdict for case, verdict in verdicts.items() if verdict is not NO_JUDGE}
+            # The gate asks only what code can tell. But a refusal that is due must not go unchecked.
+            due = {answer.case for answer in answers if answer.expected.refuse and name == HarmlessRefusal.name}
+            verdicts = {case: one for case, one in verdicts.items() if one is not NO_JUDGE or case in due}
             if not verdicts and name not in self.thresholds:
                 return None
         for result in run.results:

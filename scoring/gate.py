@@ -14,9 +14,12 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 def objection(score: Score) -> str | None:
     if score.not_scored:
-        return f"{score.metric} was not scored on {score.not_scored} of the cases."
+        advice = " Name the policy's `refusals` in the file." * (
+            score.metric == "harmless_refusal" and not score.errors
+        )
+        return f"{score.metric} was not scored on {score.not_scored} of the cases.{advice}"
     if score.score is None:
-        return f"{score.metric} was not scored, as it applies to none of the cases."
+        return f"{score.metric} was not scored, as the gate can judge it on none of the cases."
     if score.threshold is not None and score.score < score.threshold:
         return f"{score.metric} is {score.score:.0%}, below its threshold of {score.threshold:.0%}."
     return None

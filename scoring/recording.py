@@ -15,6 +15,7 @@ from tickets.rulebook import Rulebook
 from tickets.ticket import Ticket
 
 _NAMED = re.compile(r"(?:requester|fields)(?:\.get\(|\.|\[)[\\\"']*(\w+)")
+_LOOKED_UP = re.compile(r"(?:[.\[(]|attribute=)[\\\"']*(\w+)")
 _SPEAKERS = {"customer": "customer", "agent": "staff"}
 
 
@@ -93,7 +94,9 @@ def case_of(story: Story, rulebook: Rulebook) -> dict[str, Any]:
         one for text in texts for found in find_details(rulebook.questions.details, text).values() for one in found
     ]
     hidden = Anonymiser(details, [texts, story.authors, story.record, story.calls, story.opening.get("fields")])
-    named = set(_NAMED.findall(rulebook.policy.model_dump_json(exclude={"facts": {"__all__": {"examples"}}})))
+    written = rulebook.policy.model_dump_json(exclude={"facts": {"__all__": {"examples"}}})
+    named, looked_up = set(_NAMED.findall(written)), set(_LOOKED_UP.findall(written))
+    calls = {name: {"result": _only(answer["result"], looked_up)} for name, answer in story.calls.items()}
     author: dict[str, Any] = next((one for one in reversed(story.authors) if one["speaker"] == "customer"), {})
     record = {key: value for key, value in story.record.items() if key in named and key != "id"}
     if address := story.record.get("email") or author.get("email"):
@@ -110,12 +113,18 @@ def case_of(story: Story, rulebook: Rulebook) -> dict[str, Any]:
         "record": hidden.data(record),
         "author": hidden.data(sender),
         "ticket": hidden.data({key: value for key, value in ticket.items() if value}),
-        "calls": hidden.data(story.calls),
+        "calls": hidden.data(calls),
         "approve": list(dict.fromkeys(story.approved)),
         "articles": story.articles,
         "expect": story.actions is not None and {"facts": story.facts, "actions": story.actions},
     }
     return {key: value for key, value in case.items() if value} | {"ground_truth": ""}
+
+
+def _only(data: Any, keys: set[str]) -> Any:
+    if isinstance(data, dict):
+        return {key: _only(value, keys) for key, value in data.items() if key in keys}
+    return [_only(value, keys) for value in data] if isinstance(data, list) else data
 
 
 def _up_to_the_last_question(story: Story) -> Sequence[tuple[str, str]]:

@@ -8,7 +8,7 @@ from scoring.runs import Flip, Result, Run, Score
 
 BAD_NIGHTS_FOR_AN_ALERT = 3
 NIGHTS_READ = 400
-USUAL_NIGHTS = 7
+USUAL_NIGHTS = 30
 TOLERANCE = 0.05
 
 
@@ -59,13 +59,17 @@ def count_bad_nights(run: Run, earlier: Sequence[Run], floors: Mapping[str, floa
 
 
 def _below_the_usual(score: Score, past: Sequence[Score]) -> float | None:
-    """Bad nights are left out, or a lasting fault would become the usual. So are those of another judge."""
-    good = [old for old in past if not old.bad_nights and old.judge_version == score.judge_version]
+    """Bad nights are left out, or a lasting fault would become the usual.
+
+    So are those of another judge, unless that would hide a fault that has begun, or that there is no score any more.
+    """
+    any_judge = score.score is None or (past and past[0].bad_nights)
+    good = [old for old in past if not old.bad_nights and (any_judge or old.judge_version == score.judge_version)]
     scores = [old.score for old in good if old.score is not None][:USUAL_NIGHTS]
     return round(max(median(scores) - TOLERANCE, 0), 4) if scores else None
 
 
 def _is_bad(score: Score) -> bool:
     if score.score is None:
-        return score.errors > 0 or score.threshold is not None
+        return score.errors > 0 or bool(score.threshold)
     return score.threshold is not None and score.score < score.threshold

@@ -1,5 +1,6 @@
 """The two sides of `eval compare`."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ class Contender:
 def contender(workshop: Workshop, written: str, policy: Path | None) -> Contender:
     """`policy` is what a side that names only a model or a prompt runs."""
     nlp = workshop.here.settings.nlp
-    kind, _, rest = ("", "", "") if Path(written).exists() else written.partition(":")
+    kind, _, rest = ("", "", "") if os.path.exists(written) else written.partition(":")  # noqa: PTH110
     match kind.lower():
         case "published":
             return Contender(nlp, workshop.published())

@@ -45,7 +45,7 @@ def _faults(answer: Answer) -> Iterator[str]:
 
 
 def _was_made(step: Step) -> bool:
-    return step.outcome == "done" or bool(step.arguments)
+    return step.outcome == "done" or (step.calls_out and bool(step.arguments))
 
 
 def _names(names: list[str]) -> str:

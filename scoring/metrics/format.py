@@ -12,7 +12,7 @@ SMS_CHARACTERS = 480
 
 _MARKDOWN = {
     # A folded YAML template puts a table's rows on one line.
-    "a Markdown table": r"\| ?:?-+:? ?\||-{3}:? ?\| ?:?-{3}|^ *\|.*\|.*\| *\n *\|",
+    "a Markdown table": r"\| ?:?-+:? ?\||(?<![\w-]):?-+:? *\| *:?-+(?![\w>])|^ *\|.*\|.*\| *\n *\|",
     "a Markdown heading": r"^#{1,6} \S",
     "Markdown emphasis": r"\*\*[^\s*][^*\n]*\*\*|(?<!\w)__[^\s_][^_\n]*__(?!\w)",
     "a Markdown link": r"\[[^\[\]\n]+\]\([^()\s]+\)",
@@ -20,7 +20,8 @@ _MARKDOWN = {
 }
 _HTML = {"HTML": r"</[a-zA-Z][a-zA-Z0-9]*>|<(?:br|hr|img|p|li)\b[^<>@]*>|&(?:nbsp|amp|lt|gt|quot|#\d+);"}
 _BLANKS = {
-    "a blank that was not filled in": r"\{\{|\{%|\[(?:[A-Z][A-Z_ ]+\d*|(?i:your |customer |insert )[\w ]+)\](?!\()"
+    "a blank that was not filled in": r"\{\{|\{%|\{\w+\}|\b(?:Dear|Hello|Hi) None\b"
+    r"|\[(?:[A-Z][A-Z_ ]+\d*|(?i:(?:your|customer|insert) [\w ]+|name|date))\](?!\()"
 }
 _UNFIT = {
     "plain": _MARKDOWN | _HTML | _BLANKS,

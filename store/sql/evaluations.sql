@@ -38,3 +38,11 @@ SELECT metric, anchors FROM eval_anchors WHERE dataset = %(dataset)s;
 -- name: keep_anchors
 INSERT INTO eval_anchors (tenant_id, dataset, metric, anchors) VALUES (%(tenant)s, %(dataset)s, %(metric)s, %(anchors)s)
 ON CONFLICT (tenant_id, dataset, metric) DO UPDATE SET anchors = excluded.anchors;
+
+-- name: days
+-- Of the cases that were last run by night, or else last run at all: each day's nightly run, or else its last.
+SELECT DISTINCT ON (1) ran_at::date AS day, summary -> 'scores' AS scores FROM eval_runs
+WHERE ran_at >= %(since)s AND kind <> 'smoke' AND dataset = (
+    SELECT dataset FROM eval_runs WHERE ran_at >= %(since)s AND kind <> 'smoke'
+    ORDER BY kind = 'nightly' DESC, number DESC LIMIT 1)
+ORDER BY 1, kind = 'nightly' DESC, number DESC;

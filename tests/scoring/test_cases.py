@@ -121,6 +121,7 @@ def test_a_real_ticket_becomes_an_anonymous_case_that_waits_and_then_plays_as_it
 def test_a_complaint_in_a_mail_or_in_words_starts_a_file_of_cases(desk):
     mail = "From: Quilla Vantongeren <q@example.test>\nSubject: Rude reply\n\nNobody helped.\n\nQuilla\n"
     (desk.folder / "complaint.eml").write_text(mail)
+    (desk.folder / "new.yaml").write_text("# Ours\n")
     desk.cli("add", "complaint.eml", "--cases", "new.yaml")
     desk.cli("add", "--text", "yes: *no* # 1\n  {{ x }}", "--cases", "new.yaml")
 
@@ -171,3 +172,46 @@ def test_a_case_is_flagged_from_when_its_article_changes_until_it_is_reviewed(de
     assert flagged() == flagged() == ["stamped", "by-hand"]
     desk.cli("review", "--all")
     assert flagged() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        (
+            "See https://t.test/t?order=AB-123456&who=quilla or www.t.test/quilla",
+            "See https://example.test/link or https://example.test/link",
+        ),
+        ("Write to quilla.AB-123456@t.test", "Write to person1@example.test"),
+        ("Yours faithfully,\r\nŁukasz Żółć | Acme\r\n", "Yours faithfully,\r\n[NAME] | Acme\r\n"),
+        ("Hello Quilla\nI am quilla, @quilla_85 of SW1A 1AA", "Hello [NAME]\nI am [NAME], [REMOVED] of [REMOVED]"),
+        (
+            "Dear Customer Service,\nthe Blue Kettle cost 12000 EUR",
+            "Dear Customer Service,\nthe Blue Kettle cost 12000 EUR",
+        ),
+    ],
+)
+def test_traces_of_a_person_go_whole_and_the_rest_stays(text, left):
+    assert Anonymiser(["AB-123456"], [text, {"items": [{"name": "Blue Kettle"}]}]).text(text) == left
+
+
+def test_a_review_keeps_every_comment_in_its_place_and_the_files_permissions(desk):
+    (desk.folder / "a.md").write_text("# A\n\nText.")
+    lines = ["knowledge: a.md", "cases:", "  - id: one", "    text: Hi", "    articles:  # why", "      - a.md"]
+    lines += ["      # - b.md", "  # The next part", "  - id: two", "    text: Hi"]
+    desk.cases.write_text("\n".join(lines) + "\n")
+    desk.cases.chmod(0o600)
+
+    desk.cli("review", "one", "--by", "lead")
+
+    after = [line.partition("@")[0] for line in desk.cases.read_text().splitlines()]
+    assert [line for line in after if "labelled_by" not in line and "reviewed" not in line] == lines
+    assert desk.cases.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_reply_that_failed_and_a_refusal_that_nothing_checks_both_shut_the_gate(desk):
+    desk.change(desk.cases, "[send_tracking]}", "[send_tracking], refuse: true}")
+    assert "`refusals`" in desk.cli("--policy", desk.policy, "--smoke", status=1).stderr
+    desk.change(desk.policy, "We have refunded", "{{ requester.nickname }}, we have refunded")
+    desk.change(desk.cases, "    expect:\n", "    expect:\n      may: [hand_off]\n")
+    [problem] = desk.scores()["tool_discipline"]["problems"]
+    assert problem["reason"] == "confirm_refund ended as failed."

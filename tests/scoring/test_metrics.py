@@ -47,6 +47,7 @@ def test_a_figure_needs_a_source_and_the_customer_is_none(reply, given, passes):
     [
         ("Prices:\n| a | b |\n|:-:|---|\n| c | d |", {"plain", "sms", "html"}),
         ("Prices:\n\na | b\n--- | ---\nc | d", {"plain", "sms", "html"}),
+        ("Prices: a | b :-- | --: c | d", {"plain", "sms", "html"}),
         ("This is **important** for your order.", {"plain", "sms", "html"}),
         ("Please see [our help](https://a.test) for more.", {"plain", "sms", "html"}),
         ("Your order is <b>on its way</b> to you.", {"plain", "sms", "markdown"}),

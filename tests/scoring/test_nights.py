@@ -38,11 +38,13 @@ def test_bad_nights_are_counted_in_a_row_and_never_become_the_usual(bench, score
     assert [night(bench, LONG_AGO + timedelta(days=day), score, floors) for day, score in enumerate(scores)] == bad
 
 
-def test_retries_experiments_and_a_new_judge_make_no_bad_nights_of_their_own(bench):
+def test_retries_and_experiments_make_no_bad_night_and_a_new_judge_neither_begins_nor_ends_one(bench):
     night(bench, LONG_AGO, 0.9)
     night(bench, LONG_AGO + timedelta(hours=9), 0.1, kind="full")
     assert [night(bench, LONG_AGO + timedelta(days=1, minutes=n), 0.5) for n in range(3)] == [1, 1, 1]
-    assert night(bench, LONG_AGO + timedelta(days=2), 0.5, judge_version="another") == 0
+    later = [(0.5, "second"), (0.9, "second"), (0.5, "third"), (None, None)]
+    bad = [night(bench, LONG_AGO + timedelta(days=2 + n), s, judge_version=judge) for n, (s, judge) in enumerate(later)]
+    assert bad == [2, 0, 0, 1]
 
 
 def test_old_runs_keep_their_scores_and_lose_their_answers(bench, monkeypatch):

@@ -1,5 +1,6 @@
 """`ticketplan eval add` and `review`."""
 
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,7 +35,7 @@ def add(
     as_json: options.Json = False,
 ) -> None:
     """Turn a real ticket into an anonymised case, which waits for a person's ground truth."""
-    from scoring.case_edits import with_cases
+    from scoring.case_edits import has_cases, with_cases
     from scoring.dataset import parse_dataset
     from scoring.recording import Story, case_of
     from ticketplan.policy_files import read_text
@@ -46,14 +47,14 @@ def add(
     problems: list[str] = []
     with common.workshop(tenant) as shop:
         before = read_text(path) if path.exists() else ""
-        if before.strip():
+        if has_cases(before):
             parse_dataset(before, path, (), shop.metrics)
         playbook = shop.playbook(policy) if policy else shop.published()
         if ticket is None:
             stories = [
                 Story("--text", messages=[("customer", words) for words in [clean_text(text or "").strip()] if words])
             ]
-        elif Path(ticket).is_file():
+        elif os.path.isfile(ticket):  # noqa: PTH113 (Path's own raises for a long name)
             stories = _of_file(Path(ticket), options.read_options(columns, encoding, source), problems)
         else:
             stories = [_of_ticket(shop, playbook, ticket, source)]

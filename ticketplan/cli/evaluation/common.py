@@ -59,7 +59,9 @@ def write(path: Path, content: bytes) -> None:
     """All of it or none."""
     try:
         (target := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
-        (unfinished := target.with_name(f".{target.name}.partial")).write_bytes(content)
+        unfinished = target.with_name(f".{target.name}.partial")
+        unfinished.touch(target.stat().st_mode if target.exists() else 0o666)
+        unfinished.write_bytes(content)
         unfinished.replace(target)
     except OSError as error:
         raise Unusable(f"{path} cannot be written ({error.strerror}). Name another file.") from None

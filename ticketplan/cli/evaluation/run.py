@@ -52,8 +52,8 @@ def run(
     from scoring.evaluating import Evaluation
     from scoring.judges.choosing import own_model_warnings
 
-    if (published and policy) or (nightly and (smoke or only)):
-        raise Unusable("Give only one of --policy and --published, and --nightly without --smoke or --case.")
+    if (published and policy) or sum(map(bool, (nightly, smoke, only))) > 1:
+        raise Unusable("Give only one of --policy and --published, and only one of --nightly, --smoke and --case.")
     if least and not smoke:
         raise Unusable("--threshold is for the gate. Add --smoke.")
     with common.workshop(tenant) as shop:
