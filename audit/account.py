@@ -1,6 +1,6 @@
 """Why a ticket was handled as it was, in words and as JSON."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -35,7 +35,7 @@ class TicketAccount:
         done = [
             step["action"] + " (simulated)" * (step["outcome"] == "simulated") + " (draft)" * _is_draft(step)
             for step in steps
-            if step["outcome"] in ("done", "simulated") and step["action"] != HAND_OFF
+            if step["outcome"] in ("done", "simulated") and step["action"] != HAND_OFF and "sent_by" not in step
         ]
         lines = [f"Done: {' → '.join(done)}." if done else "No action was done."]
         for step in steps:
@@ -45,6 +45,7 @@ class TicketAccount:
                 causes = _stop_causes(moment) if moment else ()
                 handed = "Would have been handed" if step["outcome"] == "simulated" else "Handed"
                 lines.append(" ".join([f"{handed} to a person{when}: {hand_off_reason(step['reason'])}.", *causes]))
+        lines += [f"{step['sent_by']} sent the draft of {step['action']}." for step in steps if "sent_by" in step]
         lines += _circumstances(self.ticket)
         if self.ticket.taken_over:
             lines.append("A member of staff has the ticket, so the agent sends the customer nothing more.")
@@ -103,9 +104,12 @@ def _circumstances(ticket: Ticket) -> Iterator[str]:
         yield f"It is a duplicate of {ticket.agenda.link.original}."
 
 
-def account_of(transaction: Transaction, ticket: Ticket) -> TicketAccount:
+def account_of(
+    transaction: Transaction, ticket: Ticket, rulebook: Callable[[str], Rulebook] | None = None
+) -> TicketAccount:
+    """`rulebook` gives a policy by its hash, for a caller that keeps them."""
     records = ticket_records(transaction, ticket.key)
-    moments = moments_of(records, cache(lambda policy: Rulebook(policies.load(transaction, policy))))
+    moments = moments_of(records, rulebook or cache(lambda policy: Rulebook(policies.load(transaction, policy))))
     # Where a policy was published more than once, its first version names it.
     versions = {one.hash: one.version for one in reversed(policies.history(transaction))}
     return TicketAccount(ticket, records, moments, versions)

@@ -82,6 +82,8 @@ def moments_of(records: Iterable[Line], rulebook: Callable[[str], Rulebook]) -> 
             event = prompt = None
         elif prompt is None and _prompts(record):
             prompt = record
+        elif "sent_by" in data:
+            continue  # A person's reply, which no decision planned.
         # A text that cannot be read is handed off without a decision.
         elif kind == "action" and moments and (data["action"], data.get("reason")) != (HAND_OFF, "unreadable"):
             moments[-1].steps.append(data)

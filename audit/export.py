@@ -34,6 +34,15 @@ def export_lines(transaction: Transaction, *, with_text: bool = True) -> Iterato
     yield from _manifest(transaction, summary | {"time": timestamp(transaction.row("audit.began").time)})
 
 
+def recent_decisions(transaction: Transaction, tickets: int) -> Iterator[str]:
+    """Those of the newest tickets, after the policies that made them."""
+    rows = transaction.rows("audit.recent_decisions", tickets=tickets)
+    for policy in sorted({row.policy for row in rows}):
+        document = transaction.row("policies.document", hash=policy).document
+        yield canonical({"kind": "policy", "hash": policy, "document": document})
+    yield from map(record_line, rows)
+
+
 def ticket_records(transaction: Transaction, ticket: str) -> list[dict[str, Any]]:
     return [json.loads(record_line(row)) for row in transaction.rows("audit.of_ticket", ticket=ticket)]
 

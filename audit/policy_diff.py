@@ -34,6 +34,11 @@ class Course:
     def effect(self) -> tuple[tuple[str, ...], bool]:
         return self.steps, self.hand_off is not None
 
+    @property
+    def words(self) -> str:
+        ending = ["(approval)" if self.hand_off == "approval" else "(hand-off)"] if self.hand_off else []
+        return " → ".join([*self.steps, *ending]) or "(nothing)"
+
 
 @dataclass(frozen=True)
 class Comparison:

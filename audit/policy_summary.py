@@ -6,11 +6,25 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from audit.policy_diff import Comparison
+from planner.wording import listing
+from tickets.reasons import HAND_OFF_REASONS
+from tickets.showing import count
 
 EXAMPLES = 3
 
 Effect = tuple[str, str]
 """A kind (gains, loses, more, fewer, handed_off, approval, kept, reshuffled), and its action or reason."""
+
+_EFFECTS = {
+    "gains": "would now get {}",
+    "handed_off": "would now be handed off: {}",
+    "approval": "would now wait for an approval",
+    "kept": "would no longer need a person",
+    "loses": "would no longer get {}",
+    "more": "would get {} sooner or more often",
+    "fewer": "would get {} later or less often",
+    "reshuffled": "would get the same in another order",
+}
 
 
 @dataclass
@@ -43,6 +57,13 @@ class Summary:
         for (kind, name), group in self.effects.items():
             merged.setdefault((kind, group.members), (kind, [], group))[1].append(name)
         return sorted(merged.values(), key=lambda entry: -entry[2].tickets)
+
+    def in_words(self) -> Iterator[tuple[str, Group]]:
+        order = list(_EFFECTS)
+        for kind, names, group in sorted(self.merged(), key=lambda entry: order.index(entry[0])):
+            joint = "or" if kind == "loses" else "and"
+            what = HAND_OFF_REASONS[names[0]] if kind == "handed_off" else listing(names, joint)
+            yield f"{count(group.tickets, 'ticket')} {_EFFECTS[kind].format(what)}", group
 
 
 def summarise(comparisons: Iterable[Comparison]) -> Summary:

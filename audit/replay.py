@@ -20,7 +20,7 @@ def replay(lines: Iterable[str | bytes]) -> Replay:
     for number, record, rulebook in decisions(lines, result.problems, to_the_end=True):
         result.decisions += 1
         try:
-            difference = _difference(record["data"], rulebook)
+            difference = difference_in(record["data"], rulebook)
         except (KeyError, TypeError, AttributeError, ValueError):
             difference = "the decision's facts are incomplete, or not those of its policy"
         if difference:
@@ -28,7 +28,7 @@ def replay(lines: Iterable[str | bytes]) -> Replay:
     return result
 
 
-def _difference(data: Line, rulebook: Rulebook) -> str | None:
+def difference_in(data: Line, rulebook: Rulebook) -> str | None:
     if data["planner"] != VERSION:
         return f"planner version {data['planner']} made this decision; upgrade Ticketplan to replay it"
     planner = rulebook.without(data.get("aside", ())).planner

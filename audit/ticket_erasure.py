@@ -71,6 +71,7 @@ class TicketEraser:
         if changed and not self._dry_run:
             tickets.save(transaction, changed)
             transaction.rows("links.forget", ids=[one.key for one in changed])
+            transaction.rows("erasure.copies", ids=[one.key for one in changed])
             for part in parts:
                 transaction.rows("erasure.part", **part)
             if not only_by:

@@ -54,6 +54,12 @@ def verify(
         return verifier.check(lines, current)
 
 
+def verify_chain(records: Sequence[Line], head: Line, policies: Iterable[str]) -> Problems:
+    """One ticket's records against its head, as a manifest would give that. `policies` are the stored ones' hashes."""
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        return _Verifier(scratch, ()).check_chain(records, head, policies)
+
+
 class _Verifier:
     def __init__(self, scratch: sqlite3.Connection, keys: Sequence[PublicKey]) -> None:
         self.result = Verification()
@@ -90,6 +96,16 @@ class _Verifier:
         summary = self.summary or {}
         self.result.coverage = self.witness.judge(self.tenant, summary, self.newest, current=current)
         return self.result
+
+    def check_chain(self, records: Sequence[Line], head: Line, policies: Iterable[str]) -> Problems:
+        self.policies = dict.fromkeys(policies, 0)
+        for number, record in enumerate(records, 1):
+            self._record(number, dict(record))
+        self._close_chain()
+        self._head(head)
+        for problem in self.unexplained.listed:
+            self.problems.add(**problem)
+        return self.problems
 
     def _in_order(self, number: int, line: Line, kind: str) -> None:
         section = _SECTIONS.index(kind)

@@ -3,17 +3,35 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from consumers.desk import Desk
-from consumers.engine import approvals, interventions
+from consumers.engine import approvals, interventions, releasing
 from consumers.engine.case import Case
+from consumers.engine.edits import DRAFT
 from consumers.engine.intake import wake
 from store import tickets
+from store.database import Transaction
 from tickets.cleaning import clean_text
-from tickets.errors import Unusable
+from tickets.errors import CheckFailed, Unusable
 from tickets.people import User
+from tickets.ticket import Release, Ticket
 
 MAX_NOTE = 5000
+MAX_REPLY = 50_000
+
+
+class WaitingDraft(NamedTuple):
+    action: str
+    text: str
+
+
+def draft_of(transaction: Transaction, ticket: Ticket) -> WaitingDraft | None:
+    """Several drafts of one turn make one reply."""
+    rows = ticket.has_draft and transaction.rows("audit.drafts", ticket=ticket.key, revision=ticket.text_revision)
+    if not rows:
+        return None
+    return WaitingDraft(rows[-1].action, "\n\n".join((row.text or "").removeprefix(DRAFT).strip() for row in rows))
 
 
 @dataclass(frozen=True)
@@ -52,6 +70,20 @@ class Staff:
     def hand_back(self, *, unlock: bool = False) -> None:
         with self._case() as case:
             interventions.hand_back(case, self.user.name, self.note, unlock=unlock)
+
+    def send_draft(self, text: str | None = None, revision: int | None = None) -> None:
+        """With `revision`, only if the customer has not written since the ticket was at that one."""
+        if text is not None and not 0 < len(text := clean_text(text).replace("\r\n", "\n").strip()) <= MAX_REPLY:
+            raise Unusable(f"A reply has from 1 to {MAX_REPLY:,} characters.")
+        with self.desk.database.transaction(self.tenant) as transaction:
+            ticket = tickets.find(transaction, self.subject, self.source)
+            draft = draft_of(transaction, ticket)
+        if draft is None:
+            raise CheckFailed(f"No draft waits on {self.subject}.")
+        seen = ticket.text_revision if revision is None else revision
+        wanted = Release(action=draft.action, text=text or draft.text, by=self.user.name, revision=seen)
+        with self._case() as case:
+            releasing.release(case, wanted, self.note)
 
     def cancel(self) -> None:
         with self._case() as case:

@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway import problems
+from gateway.console.site import PAGES, front_door
 from gateway.metrics import Metered
 from gateway.routes import (
     approvals,
@@ -22,6 +23,7 @@ from gateway.routes import (
     schema,
     sign_in,
     stepping_in,
+    stream,
     tickets,
     webhooks,
 )
@@ -33,6 +35,7 @@ ROUTES = (
     webhooks,
     health,
     sign_in,
+    stream,
     tickets,
     explanations,
     approvals,
@@ -69,6 +72,7 @@ def create_app(wiring: Wiring) -> FastAPI:
     )
     for module in ROUTES:
         app.include_router(module.routes)
+    app.router.routes += [*PAGES, front_door]
     app.add_middleware(_PathAsSent)
     app.add_middleware(Metered)
     return app

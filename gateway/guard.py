@@ -108,7 +108,7 @@ class Guarded(APIRoute):
                 response = await self._admit(request, handle)
             except Exception as error:
                 response = await problems.answer(request, error)
-            response.raw_headers += [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+            response.headers.update({"cache-control": "no-store", "x-content-type-options": "nosniff"})
             return response
 
         return guarded
@@ -116,7 +116,7 @@ class Guarded(APIRoute):
     async def _admit(self, request: Request, handle: Callable[[Request], Coroutine[Any, Any, Response]]) -> Response:
         services = services_of(request)
         if isinstance(self.access, list):
-            request.state.caller = await _entitled(services, request, self.access)
+            request.state.caller = await entitled(services, request, self.access)
             allowance = services.api_bodies
         else:
             allowance = services.webhook_bodies if self.access == SIGNED[ACCESS] else services.sign_in_bodies
@@ -135,7 +135,7 @@ class Guarded(APIRoute):
             return await handle(read)
 
 
-async def _entitled(services: Services, request: Request, any_of: list[str]) -> Caller:
+async def entitled(services: Services, request: Request, any_of: list[str]) -> Caller:
     # A look-up for each event would cost more than the event.
     caller = await services.gate.caller(request.headers.get("authorization"), may_be_stale=any_of == [Scope.EVENTS])
     if wait := services.rates.take((caller.tenant, caller.key or caller.name)):

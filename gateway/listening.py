@@ -16,6 +16,8 @@ def listen(host: str, port: int, choice: str = "--host or --port") -> socket.soc
         raise Unusable(f"Cannot listen on {host}, port {port} ({cause}). Choose another {choice}.") from None
     # Connections inherit it. Without it, each answer's body waits 40 ms for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Otherwise a reader that has been dropped would keep its connection for as long as it takes nothing.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 300_000)
     return listener
 
 

@@ -7,14 +7,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tickets.metering import counter, histogram
 
-_GROUPS = ("events", "webhooks", "api")
+_GROUPS = {"events": "/v1/events", "webhooks": "/v1/webhooks", "console": "/console", "api": ""}
 _STATUSES = ("2xx", "3xx", "401", "429", "4xx", "5xx")
 
 
 class Meters:
     def __init__(self) -> None:
-        self.requests = counter("http_requests", "Requests to the gateway.", route=_GROUPS, status=_STATUSES)
-        self.seconds = histogram("http_seconds", "Until the gateway begins its answer.", route=_GROUPS)
+        self.requests = counter("http_requests", "Requests to the gateway.", route=tuple(_GROUPS), status=_STATUSES)
+        self.seconds = histogram("http_seconds", "Until the gateway begins its answer.", route=tuple(_GROUPS))
 
 
 @cache
@@ -31,7 +31,7 @@ class Metered:
         if scope["type"] != "http" or scope["path"] in ("/healthz", "/readyz"):
             await self._app(scope, receive, send)
             return
-        route = next((name for name in _GROUPS if scope["path"].startswith(f"/v1/{name}")), "api")
+        route = next(name for name, start in _GROUPS.items() if scope["path"].startswith(start))
         started, status = time.monotonic(), 500
 
         async def noting(message: Message) -> None:

@@ -23,6 +23,12 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._lifetime = lifetime
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A stream would never end by itself.
+        if services := getattr(self.config.app.state, "services", None):  # type: ignore[union-attr]
+            services.streams.stop()
+        await super().shutdown(sockets)
+
     async def on_tick(self, counter: int) -> bool:
         self._lifetime.pulse()
         if stops := await super().on_tick(counter):

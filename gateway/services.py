@@ -11,10 +11,13 @@ from consumers.desk import Desk
 from gateway.access.gate import Gate
 from gateway.bodies import Allowance
 from gateway.config import GatewayConfig
+from gateway.console.indexing import Indexer
 from gateway.intake import Intake
 from gateway.lanes import Lane
 from gateway.rates import Buckets
+from gateway.streaming.hub import Hub
 from planner.policy import Policy
+from planner.spelling import ReadExamples
 from store.database import Database
 
 _SIGN_IN_BYTES = 16 * 1024
@@ -29,7 +32,7 @@ class Wiring:
     open_desk: Callable[[], Desk]
     """Each thread gets one, since a broker's connection cannot be shared."""
     connections: Connections
-    read_policy: Callable[[str], Policy]
+    read_policy: Callable[[str, ReadExamples | None], Policy]
     """From text that may name no file, to a policy that the workers can follow. Raises PolicyError."""
     policy_warnings: Callable[[Policy], list[str]]
     witnesses: Callable[[str], tuple[list[PublicKey], Iterable[tuple[str, str]]]]
@@ -53,6 +56,8 @@ class Services:
         self.api_bodies = Allowance(config.gateway_max_body, 4 * config.gateway_max_body, seconds)
         self.webhook_bodies = Allowance(config.gateway_max_webhook, 2 * config.gateway_max_webhook, seconds)
         self.sign_in_bodies = Allowance(_SIGN_IN_BYTES, 1000 * _SIGN_IN_BYTES, seconds)
+        self.streams = Hub(self.database)
+        self.cards = Indexer(self.desk)
         self.tenants_seen: set[str] = set()
         self._desks: dict[int, Desk] = {}
 
@@ -63,7 +68,7 @@ class Services:
         return self._desks[thread]
 
     def close(self) -> None:
-        for part in (self.quick, self.slow, self.hearing, self._committing, self.gate):
+        for part in (self.quick, self.slow, self.hearing, self._committing, self.gate, self.streams, self.cards):
             part.close()
         for desk in self._desks.values():
             desk.broker.close()

@@ -1,6 +1,6 @@
 """What the rest of Ticketplan calls. Importing this is cheap: each model's libraries load when it is first used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -86,9 +86,9 @@ class Reader:
         """None where there is no model, and only words can be searched for."""
         return self._embed([query])[0] if self._config.has_embedding_model else None
 
-    def draft(self, brief: Brief, purse: Purse | None = None) -> Draft:
-        """Raises Unreadable or Outage."""
-        draft = self._writer.draft(brief, purse or Purse()) if self._config.llm_base_url else quote(brief)
+    def draft(self, brief: Brief, purse: Purse | None = None, watch: Callable[[str], None] | None = None) -> Draft:
+        """`watch` gets the text so far, unchecked, as it is written. Raises Unreadable or Outage."""
+        draft = self._writer.draft(brief, purse or Purse(), watch) if self._config.llm_base_url else quote(brief)
         meters().drafts.labels(draft.verdict).inc()
         return draft
 

@@ -60,9 +60,13 @@ def find(transaction: Transaction, name: str) -> User:
     raise Unusable(f"Tenant {transaction.tenant} has no user {name!r}. {advice}")
 
 
+def is_a_name(word: str) -> bool:
+    return _NAME.fullmatch(word) is not None
+
+
 def _check_names(words: Iterable[str], what: str) -> None:
     for word in words:
-        if not _NAME.fullmatch(word):
+        if not is_a_name(word):
             raise Unusable(f"{word!r} cannot name {what}. Use up to 100 letters, digits and . @ + - _")
 
 

@@ -12,17 +12,19 @@ from audit.signatures import PublicKey
 from gateway.services import Wiring
 from planner.parsing import parse_policy
 from planner.policy import Policy
+from planner.spelling import ReadExamples
 from ticketplan import checkpoints
 from ticketplan.installation import Installation
 from ticketplan.policy_files import not_runnable, unreadable_facts
 from ticketplan.settings import Settings
 
 
-def wiring(here: Installation) -> Wiring:
+def wiring(here: Installation, *, alone: bool = False) -> Wiring:
+    """`alone` says that this is the only gateway."""
     settings = here.settings
     here.tenant("default")
     return Wiring(
-        settings.model_copy(update={"token_secret": _token_secret(settings)}),
+        settings.model_copy(update={"token_secret": _token_secret(settings, alone)}),
         here.database,
         here.intake_desk,
         here.connections,
@@ -32,19 +34,20 @@ def wiring(here: Installation) -> Wiring:
     )
 
 
-def _token_secret(settings: Settings) -> SecretStr | None:
-    """Only embedded mode makes its own. With an external database, each replica would make a different one."""
-    if settings.token_secret or settings.database_url:
+def _token_secret(settings: Settings, alone: bool) -> SecretStr | None:
+    """Of several replicas on an external database, each would make a different one."""
+    if settings.token_secret or (settings.database_url and not alone):
         return settings.token_secret
     path = settings.home / "token-secret"
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.touch(mode=0o600)
     if not path.read_text():
         path.write_text(secrets.token_urlsafe(48))
     return SecretStr(path.read_text())
 
 
-def _policy_from(text: str) -> Policy:
-    return parse_policy(text, "policy", kinds=installed_kinds(), refuse=not_runnable)
+def _policy_from(text: str, read_examples: ReadExamples | None) -> Policy:
+    return parse_policy(text, "policy", read_examples=read_examples, kinds=installed_kinds(), refuse=not_runnable)
 
 
 def _witnesses(settings: Settings, tenant: str) -> tuple[list[PublicKey], Iterable[tuple[str, str]]]:

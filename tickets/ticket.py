@@ -162,6 +162,15 @@ class Notice(Stored):
         return self.lease_until or self.not_before
 
 
+class Release(Stored):
+    """A draft that a person has read, and perhaps edited, and that is to go out as their reply."""
+
+    action: str
+    text: str
+    by: str
+    revision: int
+
+
 class Linked(Stored):
     original: str | None = None
     """The id of the ticket that this one repeats. None if this one is the original."""
@@ -251,6 +260,7 @@ class Ticket(Stored):
     """By action, until its step has ended."""
     held_draft: str | None = None
     """A draft that failed its check, as the note of the hand-off that is still to come."""
+    release: Release | None = None
 
     live: bool = True
     pinned_policy: str | None = None

@@ -72,6 +72,8 @@ class NlpRequest(Delivery):
     """Carries all that it is about, because the NLP service has no database."""
 
     allowance: Allowance | None = None
+    trial: bool = False
+    """Someone is trying a text out. `work` is the row that awaits the answer, and there is no ticket."""
 
 
 class StepRequest(NlpRequest):
@@ -100,4 +102,7 @@ class ReadReply(Delivery):
     over_budget: bool = False
     reason: str = ""
     missed: bool = False
+    trial: bool = False
+    written: str = ""
+    """With `working`: the draft so far."""
     answered: AwareDatetime

@@ -166,7 +166,7 @@ def _open_intent(case: Case, step: Step) -> bool:
     else:
         arguments, connection = arguments_of(ticket, edit), ticket.source
         call = digest(canonical([ticket.key, edit.fields, edit.text]))[:32]
-    if connection and arguments and (line := gates.outage_on(case, connection)):
+    if connection and arguments and not ticket.release and (line := gates.outage_on(case, connection)):
         wait_in_line(case, action, line)
         return False
     if (once := take_once(case, step)) is None:

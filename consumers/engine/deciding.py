@@ -11,6 +11,7 @@ from audit.records import Entry
 from consumers.engine.case import HAND_OFF_STEP, Case, once_key
 from consumers.engine.modes import follow_mode
 from consumers.engine.reading import ask_to_read
+from consumers.engine.releasing import released
 from consumers.engine.waiting import review, set_aside
 from planner.deciding import Decision
 from planner.expressions import TemplateError
@@ -37,6 +38,9 @@ def advance(case: Case, view: View | None = None) -> None:
         case.rest()
         return
     if ask_to_read(case):
+        return
+    if ticket.release and (draft := released(case)):
+        _schedule_step(case, draft)
         return
     view = view if view and course else case.look()
     if (

@@ -7,7 +7,7 @@ from pydantic import Field
 from actions.kinds import Edit
 from actions.routing import Assign, Link
 from actions.search import Search
-from audit.records import Posted
+from audit.records import Entry, Posted
 from consumers.engine import knowledge, routing
 from consumers.engine.case import HAND_OFF_STEP, Case, once_key
 from consumers.engine.consulting import drafted_text
@@ -36,6 +36,8 @@ class Prepared(Stored):
     draft: bool = False
     hand_off: str | None = None
     """The reason, if the step is the hand-off."""
+    sent_by: str | None = None
+    """Set if it is a draft that this person sends."""
 
     def changes(self, now: dict[str, Any]) -> dict[str, Any]:
         """A field that is set to what it holds is no change, here or in a helpdesk, and so sets nothing off."""
@@ -63,6 +65,8 @@ def run_edit(case: Case) -> None:
 
 def take_once(case: Case, step: Step) -> str | None:
     """Gives the key, which is empty if there is none to take. With None the step is off, and what follows arranged."""
+    if case.ticket.release:
+        return ""  # Its draft has taken the key.
     try:
         key = once_key(step.action, step.view)
     except TemplateError as error:
@@ -99,11 +103,14 @@ def prepare(case: Case, step: Step) -> Prepared | None:
     except TemplateError as error:
         fail(case, action, step.view.values, "failed", attached={"error": str(error)})
         return None
-    if edit.public and case.mode_of(action) == "draft":
+    if ticket.release:
+        edit.text, edit.is_response, edit.sent_by = ticket.release.text, True, ticket.release.by
+    elif edit.public and case.mode_of(action) == "draft":
         edit.text, edit.public, edit.draft = f"{DRAFT}\n\n{edit.text}", False, True
     edit.fields = {name: value for name, value in edit.fields.items() if not ticket.belongs_to_a_person(name)}
     # A ticket whose reply is still to be sent must stay in people's sight.
-    if (edit.draft or ticket.has_draft or ticket.held_draft) and edit.fields.get("status") in _RESTING:
+    unsent = edit.draft or (ticket.has_draft and not edit.sent_by) or ticket.held_draft
+    if unsent and edit.fields.get("status") in _RESTING:
         del edit.fields["status"]
     return edit
 
@@ -139,6 +146,13 @@ def apply(
         case.notify("assignment", f"assigned to {assignee}", person=assignee)
     if edit.public:
         note_own(ticket, case.now, "response" if edit.is_response else "reply")
+    if edit.sent_by:
+        ticket.release = ticket.agenda.drafted = None
+        step = {"action": action.name, "do": action.kind, "outcome": outcome, "sent_by": edit.sent_by}
+        facts = {"before": before, "after": case.look().values}
+        case.record(Entry("action", step | facts | (data or {}), attached, posted))
+        plan_again(case)
+        return
     if edit.draft:
         ticket.agenda.drafted = ticket.heard
         data = (data or {}) | {"mode": "draft"}

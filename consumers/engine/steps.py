@@ -12,6 +12,7 @@ from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance, bar_by_people, plan_again, queue_of
 from consumers.engine.modes import follow_mode, note_intention
 from consumers.engine.reading import ask_to_read
+from consumers.engine.releasing import released
 from consumers.engine.waiting import await_customer, hold, leave_line
 from planner.conditions import holds
 from planner.expressions import TemplateError
@@ -41,6 +42,8 @@ def start(case: Case, queue: Queue) -> Step | None:
     follow_mode(case)
     if ask_to_read(case):
         return None
+    if ticket.release:
+        return _start_release(case, queue)
     course, view = ticket.course, case.look()
     if course is None or course.policy != playbook.hash or course.expected != view.values:
         plan_again(case)
@@ -72,6 +75,14 @@ def start(case: Case, queue: Queue) -> Step | None:
     except TemplateError as error:
         fail(case, action, view.values, "failed", attached={"error": str(error)})
         return None
+
+
+def _start_release(case: Case, queue: Queue) -> Step | None:
+    """It is a person's own reply, so no need, rule, pause or cap of the agent's holds it back."""
+    if (action := released(case)) is None or queue != queue_of(case, action):
+        plan_again(case)
+        return None
+    return Step(action, case.look())
 
 
 def wait_in_line(case: Case, action: Action, line: Line) -> None:
@@ -210,6 +221,7 @@ def fail(
     view = case.look()
     case.ticket.steps_this_turn += 1
     case.ticket.advice.pop(action.name, None)
+    case.ticket.release = None
     leave_line(case.ticket, action.name)
     case.bar(action, view, outcome)
     case.record(Entry("action", _record(action, outcome, before, view.values) | data, attached))

@@ -6,7 +6,7 @@ from functools import partial
 
 import structlog
 
-from consumers import tracing
+from consumers import tracing, trials
 from consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_cases
 from consumers.desk import Desk
 from consumers.engine.consulting import take_advice
@@ -15,7 +15,7 @@ from consumers.engine.reading import ask_to_read, give_up_reading, take_extracti
 from consumers.lifetime import Lifetime
 from consumers.messages import task_arguments, validated
 from consumers.metrics import meters
-from store import spending, work
+from store import feed, spending, work
 from tickets.work import HEARTBEAT, Delivery, Queue, ReadReply
 
 log = structlog.get_logger()
@@ -35,7 +35,9 @@ class Decide:
         replies = validated(ReadReply, (one for one in arguments if "status" in one))
         self._note_spending(replies)
         for reply in replies:
-            if reply.status in ("read", "advised", "unreadable", "unknown_questions"):
+            if reply.trial:
+                self._replies.in_transaction(reply.tenant, partial(trials.take_answer, reply=reply))
+            elif reply.status in ("read", "advised", "unreadable", "unknown_questions"):
                 answers.append(reply)
             else:
                 self._take_notice(reply)
@@ -88,6 +90,8 @@ class Decide:
             wait = timedelta(seconds=notice.retry_after)
             if notice.over_budget:
                 wait = replies.in_transaction(notice.tenant, spending.time_without_tokens)
+            words = "The token budget is spent." if notice.over_budget else "The model is away."
+            replies.in_transaction(notice.tenant, partial(feed.note_delay, delivery=notice, words=words))
             replies.delay([notice], min(max(wait, AFTER_OUTAGE), LONGEST_WAIT), notice.reason)
             return
         if notice.status != "working":
@@ -97,3 +101,5 @@ class Decide:
         else:
             extra = timedelta(seconds=2 * HEARTBEAT)
             replies.in_transaction(notice.tenant, partial(work.keep_alive, delivery=notice, extra=extra))
+        if notice.written:
+            replies.in_transaction(notice.tenant, partial(feed.note_writing, notice=notice))

@@ -27,6 +27,8 @@ log = structlog.get_logger()
 
 Answer = dict[str, Any]
 
+TELL_OF_A_DRAFT_EVERY = 0.2
+
 
 class NlpService:
     def __init__(self, broker: Broker, reader: Reader) -> None:
@@ -69,7 +71,7 @@ class NlpService:
         first = requests[0]
         try:
             if isinstance(first, StepRequest):
-                return [self._advise(first.ask, purse)]
+                return [self._advise(first, purse)]
             return self._read([one for one in requests if isinstance(one, ReadRequest)], purse)
         except (Outage, Unusable) as error:
             wait = {"retry_after": getattr(error, "retry_after", 0), "over_budget": isinstance(error, OverBudget)}
@@ -83,10 +85,18 @@ class NlpService:
             log.error("reading_failed", **tracing.ids(first.tenant, first.ticket, first.trace), error=describe(error))
             return [{"status": "failed"}]
 
-    def _advise(self, ask: str | Brief, purse: Purse) -> Answer:
-        if isinstance(ask, Brief):
-            return {"status": "advised", "draft": self._reader.draft(ask, purse)}
-        return {"status": "advised", "embedding": self._reader.embed_query(ask)}
+    def _advise(self, request: StepRequest, purse: Purse) -> Answer:
+        if not isinstance(request.ask, Brief):
+            return {"status": "advised", "embedding": self._reader.embed_query(request.ask)}
+        told, next_time = "", 0.0
+
+        def tell(written: str) -> None:
+            nonlocal told, next_time
+            if written != told and time.monotonic() >= next_time:
+                told, next_time = written, time.monotonic() + TELL_OF_A_DRAFT_EVERY
+                self._reply([request], [{"status": "working", "written": written}])
+
+        return {"status": "advised", "draft": self._reader.draft(request.ask, purse, tell)}
 
     def _read(self, requests: Sequence[ReadRequest], purse: Purse) -> list[Answer]:
         first = requests[0]
@@ -123,7 +133,7 @@ class NlpService:
     def _reply(self, requests: Sequence[NlpRequest], answers: Sequence[Answer]) -> None:
         now, messages = datetime.now(UTC), []
         for one, answer in zip(requests, answers, strict=True):
-            about = one.model_dump(include={"tenant", "ticket", "work", "sent", "trace", "began"})
+            about = one.model_dump(include={"tenant", "ticket", "work", "sent", "trace", "began", "trial"})
             reply = ReadReply(**about, **answer, answered=now)
             messages.append(Outgoing(Queue.DECIDE, reply.model_dump(mode="json", exclude_defaults=True)))
         try:

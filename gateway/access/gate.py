@@ -67,12 +67,16 @@ class Gate:
         self._guesses_by_user.give_back(account)
         return login
 
-    async def begin_sign_on(self) -> tuple[str, str]:
+    async def begin_sign_on(self, then: str | None = None) -> tuple[str, str]:
         """Gives the provider's address, and what the browser is to keep until it comes back, to any replica."""
         provider = self.provider()
         flow = {name: secrets.token_urlsafe(32) for name in ("state", "nonce", "verifier")}
-        kept = self.tokens.seal(_FLOW, flow, FLOW_SECONDS)
+        kept = self.tokens.seal(_FLOW, flow | {"then": then}, FLOW_SECONDS)
         return await self._signing_on.run(lambda: provider.sign_in_address(**flow)), kept
+
+    def page_after(self, kept: str) -> str | None:
+        """Of a sign-in that began in the console."""
+        return (self.tokens.unseal(_FLOW, kept) or {}).get("then")
 
     async def finish_sign_on(self, kept: str, state: str, code: str) -> tuple[str, Login]:
         """Gives the tenant too."""

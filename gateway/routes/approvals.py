@@ -58,7 +58,7 @@ def list_approvals(
     def waiting(row: Any) -> Iterator[dict[str, Any]]:
         ticket = Ticket.model_validate_json(row.state)
         for action, approval in open_approvals(ticket):
-            if approver is None or _why_not(transaction, caller, approver, approval, ticket) is None:
+            if approver is None or why_not_answer(transaction, caller, approver, approval, ticket) is None:
                 yield approval_json(ticket, action, approval)
 
     with visit.reading() as transaction:
@@ -88,7 +88,7 @@ def _answer(visit: Visit, name: TicketName, approval_id: str, act: Act, *, grant
             approval = next((one for one in ticket.approvals.values() if one.id == approval_id), None)
             if approval is None:
                 raise Problem(409, f"No approval {approval_id} is waiting. It may have been answered, or become void.")
-            if reason := _why_not(transaction, visit.caller, staff.user, approval, ticket):
+            if reason := why_not_answer(transaction, visit.caller, staff.user, approval, ticket):
                 raise Problem(403, f"{staff.user.name} cannot answer approval {approval_id}: {reason}.")
         staff.answer_approval(approval_id, granted=granted)
 
@@ -96,7 +96,9 @@ def _answer(visit: Visit, name: TicketName, approval_id: str, act: Act, *, grant
     return Answered(ticket=after["ticket"], source=after["source"], id=approval_id, granted=granted)
 
 
-def _why_not(transaction: Transaction, caller: Caller, user: User, approval: Approval, ticket: Ticket) -> str | None:
+def why_not_answer(
+    transaction: Transaction, caller: Caller, user: User, approval: Approval, ticket: Ticket
+) -> str | None:
     if approval.role is None and approval.person is None and Scope.WORK not in caller.scopes:
         return "it names nobody, so it needs the scope work"
     return why_not_approver(user, approval, ticket, *terms.read(transaction, [ticket]).requesters)

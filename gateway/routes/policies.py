@@ -86,7 +86,7 @@ def get_policy(visit: Visiting, version: int) -> dict[str, Any]:
 def check_policy(visit: Visiting, text: PolicyText) -> dict[str, Any]:
     """Prove its rules, and find dead ends and unused actions. Nothing is stored."""
     wiring = visit.services.wiring
-    policy = wiring.read_policy(text)
+    policy = wiring.read_policy(text, None)
     return checking.check(policy).to_json() | {"hash": policy.hash, "warnings": wiring.policy_warnings(policy)}
 
 
@@ -97,7 +97,7 @@ def publish_policy(
 ) -> Published:
     """Put it in force. One whose rules are not proved is refused."""
     wiring = visit.services.wiring
-    policy = wiring.read_policy(text)
+    policy = wiring.read_policy(text, None)
     if not (proof := checking.prove(policy)).proved:
         found: dict[str, Any] = proof.to_json()
         raise Problem(422, "The policy is not proved to keep its rules, so it is not published.", **found)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from gateway.access.gate import FLOW_SECONDS
 from gateway.access.passwords import LONGEST
 from gateway.access.scopes import Scope
+from gateway.console import sessions
 from gateway.guard import PUBLIC, Visiting, needs, router, services_of
 from gateway.problems import Problem
 from store import credentials
@@ -62,24 +63,42 @@ async def sign_in(given: SignIn, request: Request) -> Token:
 @routes.get("/v1/sign-in/sso", status_code=302, response_class=RedirectResponse, openapi_extra=PUBLIC)
 async def begin_single_sign_on(request: Request) -> Response:
     """Open it in a browser."""
+    return await send_to_provider(request)
+
+
+async def send_to_provider(request: Request, then: str | None = None) -> Response:
+    """With `then`, the sign-in ends on that page of the console, and not with a token."""
     gate = services_of(request).gate
-    address, kept = await gate.begin_sign_on()
+    address, kept = await gate.begin_sign_on(then)
     back = urlsplit(gate.provider().callback)
     response = RedirectResponse(address, 302)
     response.set_cookie(_COOKIE, kept, FLOW_SECONDS, path=back.path, secure=back.scheme == "https", httponly=True)
     return response
 
 
-@routes.get("/v1/sign-in/sso/callback", openapi_extra=PUBLIC)
+@routes.get("/v1/sign-in/sso/callback", response_model=Token, openapi_extra=PUBLIC)
 async def finish_single_sign_on(
     request: Request, response: Response, state: str = "", code: str = "", error: str = ""
-) -> Token:
+) -> Token | Response:
     """Where the identity provider sends the browser back."""
-    gate = services_of(request).gate
+    gate, kept = services_of(request).gate, request.cookies.get(_COOKIE, "")
+    if then := gate.page_after(kept):
+        response = RedirectResponse(sessions.inside(request, then), 303)
     response.delete_cookie(_COOKIE, urlsplit(gate.provider().callback).path)
-    if error or not code:
-        raise Problem(401, f"The identity provider did not sign you in ({error[:100] or 'it sent no code'}).")
-    return _token(request, *await gate.finish_sign_on(request.cookies.get(_COOKIE, ""), state, code))
+    try:
+        if error or not code:
+            raise Problem(401, f"The identity provider did not sign you in ({error[:100] or 'it sent no code'}).")
+        tenant, login = await gate.finish_sign_on(kept, state, code)
+    except Problem as problem:
+        if not then:
+            raise
+        response.headers["location"] = sessions.inside(request, "/sign-in")
+        sessions.notify(request, response, problem.detail, "bad")
+        return response
+    token = _token(request, tenant, login)
+    if then:
+        sessions.begin(request, response, tenant, login)
+    return response if then else token
 
 
 @routes.post("/v1/sign-out", status_code=204, openapi_extra=needs())

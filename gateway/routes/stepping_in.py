@@ -33,6 +33,10 @@ class Corrections(Act):
     ]
 
 
+class Sending(Act):
+    text: Annotated[str | None, Field(description="In place of the draft's own.")] = None
+
+
 class HandBack(Act):
     unlock: Annotated[bool, Field(description="Also let the agent change the fields that people set.")] = False
 
@@ -69,6 +73,13 @@ def hand_back(visit: Visiting, name: Named, act: HandBack | None = None) -> dict
     """End a hand-off, a takeover or a cancellation."""
     given = act or HandBack()
     return step_in(visit, name, given, lambda staff: staff.hand_back(unlock=given.unlock))
+
+
+@routes.post("/v1/tickets/{ticket}/send-draft", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
+def send_draft(visit: Visiting, name: Named, act: Sending | None = None) -> dict[str, Any]:
+    """Send the reply that the agent left as a draft. The agent keeps the ticket."""
+    given = act or Sending()
+    return step_in(visit, name, given, lambda staff: staff.send_draft(given.text), needs_a_user=True)
 
 
 @routes.post("/v1/tickets/{ticket}/cancel", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))

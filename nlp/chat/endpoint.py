@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
@@ -13,6 +14,7 @@ import openai
 from nlp.chat.profiles import profile_for
 from nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
 from nlp.chat.replies import Reply, ServerFault, content_of, failure
+from nlp.chat.streaming import ASKING, gathered
 from nlp.config import EndpointConfig
 from nlp.metrics import Bill, meters
 from tickets.errors import Outage, Unreadable, Unusable
@@ -73,7 +75,8 @@ class Endpoint:
         while True:
             parameters = profile.parameters(prompt.name, prompt.schema, prompt.answer_tokens)
             body = parameters | {"model": self.model, "messages": messages}
-            reply = await self._send(client, "chat/completions", body)
+            watch = prompt.watch if profile.stream else None
+            reply = await self._send(client, "chat/completions", body | (ASKING if watch else {}), watch)
             if reply.status not in (400, 422) or reply.is_too_long or (less := profile.heeding(reply.text)) == profile:
                 break
             profile = less
@@ -82,7 +85,13 @@ class Endpoint:
             self._profile = profile
         return content_of(reply, self.config, self._place, bill, tokens)
 
-    async def _send(self, client: openai.AsyncOpenAI, path: str, body: dict[str, Any] | None = None) -> Reply:
+    async def _send(
+        self,
+        client: openai.AsyncOpenAI,
+        path: str,
+        body: dict[str, Any] | None = None,
+        watch: Callable[[str], None] | None = None,
+    ) -> Reply:
         # Left alone, the client fills these from OPENAI_* variables, which were meant for another endpoint.
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
         own = ("authorization", "content-type", self._profile.key_header)
@@ -99,7 +108,13 @@ class Endpoint:
             if body is None:
                 response = await client.get(path, cast_to=httpx2.Response, options={"headers": headers})
             else:
-                response = await client.post(path, cast_to=httpx2.Response, body=body, options={"headers": headers})
+                how: dict[str, Any] = {"options": {"headers": headers}, "stream": watch is not None}
+                response = await client.post(path, cast_to=httpx2.Response, body=body, **how)
+                async with aclosing(response):
+                    # Some servers answer whole, whatever was asked.
+                    if watch and "event-stream" in response.headers.get("content-type", ""):
+                        return await gathered(response, watch)
+                    await response.aread()
         except openai.APIStatusError as error:
             response = error.response
         return Reply(response.status_code, response.headers, response.content)

@@ -19,6 +19,8 @@ class Profile(BaseModel):
     temperature: bool = True
     bounds: bool = True
     """The schema may limit lengths. Without that, a small model writes until its tokens run out."""
+    stream: bool = True
+    """A draft is asked for piece by piece, so that people can watch it being written."""
     extra_body: dict[str, Any] = {}
     thinking_tokens: int = Field(1024, ge=0, le=100_000)
     max_input_tokens: int | None = Field(None, ge=256)
@@ -45,6 +47,8 @@ class Profile(BaseModel):
         changes: dict[str, Any] = {"extra_body": {k: v for k, v in self.extra_body.items() if not names(k)}}
         if names("temperature"):
             changes["temperature"] = False
+        if names("stream", "stream_options", "streaming"):
+            changes["stream"] = False
         if self.token_parameter and names(self.token_parameter):
             newer = self.token_parameter == "max_tokens" and names("max_completion_tokens")
             changes["token_parameter"] = "max_completion_tokens" if newer else None

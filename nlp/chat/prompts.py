@@ -37,6 +37,8 @@ class Prompt(Generic[T]):
     read: Callable[[str], T]
     """Raises Invalid."""
     notes: str = ""
+    watch: Callable[[str], None] | None = None
+    """Gets the answer so far, each time that it has grown."""
 
     @property
     def fingerprint(self) -> str:

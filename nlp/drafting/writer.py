@@ -1,8 +1,12 @@
 """Has a language model write a reply from a brief, and has it checked."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from pydantic import BaseModel, Field
+from pydantic_core import from_json
 
 from nlp.chat.prompts import Invalid, Prompt, as_json, object_of, parse
 from nlp.chat.provider import Answered, Provider
@@ -12,6 +16,7 @@ from nlp.drafting.plain import as_plain_text
 from nlp.masking import Mask
 from nlp.purse import Purse
 from nlp.slate import Slate
+from tickets.cleaning import clean_text
 from tickets.drafts import Brief, Draft, with_sources
 from tickets.errors import Outage
 from tickets.keys import digest
@@ -43,11 +48,13 @@ class Writer:
         # So that waiting for the judge does not pay for the same draft again and again.
         self._unchecked: dict[tuple[str, str], Answered[_Written]] = {}
 
-    def draft(self, brief: Brief, purse: Purse) -> Draft:
+    def draft(self, brief: Brief, purse: Purse, watch: Callable[[str], None] | None = None) -> Draft:
         """Raises Unreadable or Outage."""
         self._checker.ensure_there()
         key = purse.tenant, digest(brief.model_dump_json())
-        answered = self._unchecked.pop(key, None) or self._provider.ask(_prompt(brief, Mask(active=self._mask)), purse)
+        mask = Mask(active=self._mask)
+        prompt = replace(_prompt(brief, mask), watch=watch and partial(_pass_on, watch, mask))
+        answered = self._unchecked.pop(key, None) or self._provider.ask(prompt, purse)
         try:
             return self._checked(answered.answer, answered.model, brief, purse)
         except Outage:
@@ -96,6 +103,13 @@ def _prompt(brief: Brief, mask: Mask) -> Prompt[_Written]:
     )
     task = "\n".join(filter(None, (_TASK, mask.hide(brief.instructions))))
     return Prompt("reply", task, schema, as_json(data), MAX_REPLY_CHARACTERS, partial(_read, brief, mask))
+
+
+def _pass_on(watch: Callable[[str], None], mask: Mask, answer: str) -> None:
+    with suppress(ValueError):
+        begun = from_json(answer[answer.index("{") :], allow_partial="trailing-strings")
+        if isinstance(reply := begun.get("reply"), str) and reply:
+            watch(clean_text(mask.restore(reply[: 4 * MAX_REPLY_CHARACTERS])))
 
 
 def _read(brief: Brief, mask: Mask, answer: str) -> _Written:

@@ -37,3 +37,14 @@ SELECT pg_advisory_xact_lock(hashtext('ticketplan.logins'), hashtext(%(tenant)s)
 
 -- name: end_sessions
 UPDATE logins SET generation = gen_random_uuid() WHERE name = %(name)s;
+
+-- name: add_link
+WITH expired AS (DELETE FROM sign_in_links WHERE expires_at <= now())
+INSERT INTO sign_in_links (tenant_id, digest, user_name, expires_at)
+VALUES (%(tenant)s, %(digest)s, %(user)s, now() + %(lasts)s::interval);
+
+-- name: use_link
+DELETE FROM sign_in_links WHERE digest = %(digest)s AND expires_at > now() RETURNING user_name;
+
+-- name: ensure_login
+INSERT INTO logins (tenant_id, name) VALUES (%(tenant)s, %(name)s) ON CONFLICT DO NOTHING;

@@ -89,3 +89,9 @@ SELECT subject FROM tickets WHERE id IN (
     SELECT ticket_id FROM audit_attachments, unnest(%(addresses)s::text[]) AS address
     WHERE strpos(lower(body), address) > 0)
 ORDER BY subject LIMIT 100;
+
+-- name: copies
+-- The card is made again from what is left.
+WITH notes AS (DELETE FROM stream_notes WHERE ticket_id = ANY (%(ids)s::uuid[]))
+DELETE FROM cards WHERE ticket_id IN (
+    SELECT ticket_id FROM cards WHERE ticket_id = ANY (%(ids)s::uuid[]) ORDER BY ticket_id FOR UPDATE);

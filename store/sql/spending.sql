@@ -13,3 +13,6 @@ FROM token_spend WHERE day = current_date;
 -- name: wake
 UPDATE work SET due_at = now() WHERE ticket_id IN (
     SELECT ticket_id FROM work WHERE queue = 'nlp' AND alive_at IS NULL AND due_at > now() FOR UPDATE SKIP LOCKED);
+
+-- name: days
+SELECT day, input, output FROM token_spend WHERE day >= %(since)s;

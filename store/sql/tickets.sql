@@ -97,3 +97,6 @@ SELECT key FROM once_keys WHERE key = %(key)s;
 
 -- name: return_once
 DELETE FROM once_keys WHERE key = %(key)s AND ticket_id = %(ticket)s;
+
+-- name: any
+SELECT id FROM tickets LIMIT 1;

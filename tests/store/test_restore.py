@@ -159,6 +159,7 @@ def test_work_in_hand_under_the_previous_schema_is_finished_after_the_migration(
                 "DROP TABLE token_spend, articles, passages, terms, meanings, sketches; DROP FUNCTION nearest"
             )
             admin.execute("DROP TABLE eval_runs, eval_rulings, eval_anchors")
+            admin.execute("DROP TABLE stream_notes, cards, card_cursors, trials, sign_in_links")
             admin.execute("UPDATE alembic_version SET version_num = '0006'")
 
         assert "ticketplan migrate" in old.cli("status", status=2).stderr

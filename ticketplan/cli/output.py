@@ -1,20 +1,22 @@
 """What commands print. Results go to standard output, and everything else to standard error."""
 
 import json
-import re
 import shlex
 import shutil
 import sys
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from tickets.showing import call_in_words as call_in_words
+from tickets.showing import count as count
+from tickets.showing import excerpt as excerpt
+from tickets.showing import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
-# Control characters and changes of direction, with which a customer's text could repaint a terminal.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDTH_IN_A_PIPE = 160
 
 
@@ -26,23 +28,6 @@ def console(*, errors: bool = False) -> "Console":
     stream = sys.stderr if errors else sys.stdout
     width = None if stream.isatty() else shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 24)).columns
     return Console(stderr=errors, markup=False, emoji=False, highlight=False, width=width)
-
-
-def printable(text: object) -> str:
-    return _UNPRINTABLE.sub("\ufffd", str(text).replace("\r\n", "\n"))
-
-
-def excerpt(text: object, length: int) -> str:
-    line = printable(" ".join(str(text).split()))
-    return line if len(line) <= length else line[: length - 1] + "…"
-
-
-def call_in_words(arguments: Any) -> str:
-    """All of it, since someone may approve it on the strength of this."""
-    if isinstance(arguments, dict) and {"method", "path", "headers", "json"} <= arguments.keys():
-        parts = (json.dumps(part, ensure_ascii=False) for part in (arguments["headers"] or None, arguments["json"]))
-        return " ".join([arguments["method"], arguments["path"], *(part for part in parts if part != "null")])
-    return json.dumps(arguments, ensure_ascii=False)
 
 
 def emit(value: object) -> None:
@@ -68,10 +53,6 @@ def table(*headers: str) -> "Table":
 
     columns = [Column(header, overflow="fold") for header in headers]
     return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-
-
-def count(number: int, thing: str, things: str | None = None) -> str:
-    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
 
 
 def command(*words: str) -> str:

@@ -6,27 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from planner.wording import listing
 from ticketplan.cli import options, policy_options
 from ticketplan.cli.audit import log_lines
 from ticketplan.cli.output import complain, count, emit, excerpt, say
 from ticketplan.cli.policy_layout import heading, item, paragraph
-from tickets.reasons import HAND_OFF_REASONS
 
 if TYPE_CHECKING:
-    from audit.policy_diff import Comparison, Course
+    from audit.policy_diff import Comparison
     from audit.policy_summary import Group, Summary
-
-_EFFECTS = {
-    "gains": "would now get {}",
-    "handed_off": "would now be handed off: {}",
-    "approval": "would now wait for an approval",
-    "kept": "would no longer need a person",
-    "loses": "would no longer get {}",
-    "more": "would get {} sooner or more often",
-    "fewer": "would get {} later or less often",
-    "reshuffled": "would get the same in another order",
-}
 
 
 def diff(
@@ -94,17 +81,13 @@ def _show(summary: "Summary", notes: list[str]) -> None:
         paragraph("None of the decisions that can be judged would change.", "bold")
     else:
         paragraph("No decision would change.", "bold green")
-    order = list(_EFFECTS)
-    for kind, names, group in sorted(summary.merged(), key=lambda entry: order.index(entry[0])):
-        what = (
-            HAND_OFF_REASONS[names[0]] if kind == "handed_off" else listing(names, "or" if kind == "loses" else "and")
-        )
-        heading(f"{count(group.tickets, 'ticket')} {_EFFECTS[kind].format(what)}", "bold cyan")
+    for headline, group in summary.in_words():
+        heading(headline, "bold cyan")
         labels = [excerpt(example.ticket, 30) for example in group.examples]
         width = max(map(len, labels))
         for label, example in zip(labels, group.examples, strict=True):
-            paragraph(_course(example.before), "dim", indent=2, lead=f"{label:{width}}  before: ")
-            paragraph(_course(example.after or example.before), indent=2 + width, lead="  after:  ")
+            paragraph(example.before.words, "dim", indent=2, lead=f"{label:{width}}  before: ")
+            paragraph((example.after or example.before).words, indent=2 + width, lead="  after:  ")
     if summary.unjudged:
         heading(_unjudged(summary), "bold yellow")
     for entry in sorted(summary.unjudged.items(), key=lambda entry: -entry[1].tickets):
@@ -113,18 +96,6 @@ def _show(summary: "Summary", notes: list[str]) -> None:
         heading("Not compared")
     for note in notes:
         item(note)
-
-
-def _course(course: "Course") -> str:
-    return (
-        " → ".join(
-            [
-                *course.steps,
-                *(["(approval)" if course.hand_off == "approval" else "(hand-off)"] if course.hand_off else []),
-            ]
-        )
-        or "(nothing)"
-    )
 
 
 def _unjudged(summary: "Summary") -> str:

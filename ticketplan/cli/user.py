@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gateway.listening import HOST, PORT
 from ticketplan.cli import options
 from ticketplan.cli.output import console, count, emit, printable, show, table
 
@@ -100,7 +101,32 @@ def password(
     if as_json:
         emit({"name": user.name, "password": not remove})
     else:
-        show(f"{user.name} has no password now." if remove else f"{user.name} can sign in at /v1/sign-in.")
+        show(
+            f"{user.name} has no password now."
+            if remove
+            else f"{user.name} can sign in, to the console and at /v1/sign-in."
+        )
+
+
+@app.command()
+def link(
+    name: Annotated[str | None, typer.Argument(help="By default `owner`, an admin who is made if need be.")] = None,
+    address: Annotated[
+        str, typer.Option("--url", envvar="TICKETPLAN_PUBLIC_URL", help="Where the gateway is reached.")
+    ] = f"http://{HOST}:{PORT}",
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Print a link that signs a user in to the console, once and within 12 hours."""
+    from gateway.access import links
+    from store import users
+
+    with options.tenant_transaction(tenant) as transaction:
+        made = links.create(transaction, address, users.find(transaction, name) if name else None)
+    if as_json:
+        emit({"sign_in_url": made})
+    else:
+        print(made)
 
 
 def _show(user: "User", as_json: bool) -> None:

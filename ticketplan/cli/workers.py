@@ -25,10 +25,11 @@ def up(
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
-    """Run the gateway and every role on this machine until stopped. Other commands in this home use its servers."""
+    """Run the console, the API and every role here until stopped. Other commands in this home use its servers."""
     listener = listen(host, port)
     from consumers import tracing
     from consumers.lifetime import Lifetime
+    from gateway.access import links
     from gateway.server import in_background
     from store import policies
     from ticketplan.checkpoints import worker_environment
@@ -57,7 +58,9 @@ def up(
         lifetime = Lifetime()
         here.enter_context(exposing(here.settings, lifetime, here.gauges()))
         url = address_of(listener)
-        here.enter_context(in_background(wiring(here), listener))
+        here.enter_context(in_background(wiring(here, alone=True), listener))
+        with here.database.transaction(tenant) as transaction:
+            link = links.create(transaction, here.settings.public_url or url.replace("//0.0.0.0:", "//127.0.0.1:"))
         queue = here.broker.config.events_queue(tenant)
         # The embedded broker's address holds no secret. Any other is the user's own.
         address = None if here.settings.broker_url else here.broker_url
@@ -65,9 +68,10 @@ def up(
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stop.set())
         if as_json:
-            emit({"url": url, "events_queue": queue, "broker_url": address})
+            emit({"url": url, "sign_in_url": link, "events_queue": queue, "broker_url": address})
         else:
-            show(f"Ticketplan is up at {url}.", "bold")
+            show("Ticketplan is up. This link opens the console and signs you in, once:")
+            show(f"\n  {link}\n", "bold")
             show(f"POST events to {url}/v1/events, with a key from `{command('key', 'create')}`,")
             show(f"or publish them to {queue}" + (f" at {address}" if address else "") + ".")
             show("Ctrl-C stops it.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ticketplan.cli.story_of_people import Data, Paragraph
+from audit.story.people import Data, Paragraph
 
 
 def _shadow(_: Data, __: Data) -> Paragraph:

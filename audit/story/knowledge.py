@@ -1,7 +1,7 @@
 """The parts of a ticket's story that are about searches and drafts."""
 
-from ticketplan.cli.output import count, excerpt
-from ticketplan.cli.story_of_people import Data, Paragraph
+from audit.story.people import Data, Paragraph
+from tickets.showing import count, excerpt
 
 _VERDICTS = {
     "quoted": "Quoted the best article for {action}, as there is no endpoint to write a reply.",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from planner.values import spell
-from ticketplan.cli.output import call_in_words, excerpt
+from tickets.showing import call_in_words, excerpt
 
 Data = Mapping[str, Any]
 Paragraph = Iterator[str]
@@ -80,6 +80,14 @@ def _takeover(data: Data, text: Data) -> Paragraph:
     yield from _note(text)
 
 
+def _release(data: Data, text: Data) -> Paragraph:
+    if "void" in data:
+        yield f"The draft of {data['action']} was not sent after all: {data['void']}."
+    else:
+        yield f"{data['by']} had the draft of {data['action']} sent."
+    yield from _note(text)
+
+
 def _hand_back(data: Data, text: Data) -> Paragraph:
     unlocked = f", and unlocked {', '.join(data['unlocked'])}" if data["unlocked"] else ""
     yield f"{data['by']} handed the ticket back to the agent{unlocked}."
@@ -119,6 +127,7 @@ TELLERS: dict[str, Callable[[Data, Data], Paragraph]] = {
     "question": _question,
     "correction": _correction,
     "takeover": _takeover,
+    "release": _release,
     "hand_back": _hand_back,
     "cancellation": _cancellation,
     "unparked": _unparked,

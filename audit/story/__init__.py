@@ -1,0 +1,1 @@
+"""Tells audit records in words."""

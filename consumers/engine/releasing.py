@@ -1,0 +1,42 @@
+"""A person sends a reply that the agent left as a draft. It travels as a step, so it is sent once and is on record."""
+
+from actions.kinds import Edit
+from audit.records import Entry
+from consumers.engine.case import Case
+from planner.policy import Action
+from tickets.errors import CheckFailed
+from tickets.ticket import Release
+
+
+def release(case: Case, wanted: Release, note: str | None = None) -> None:
+    """Call `wake` afterwards."""
+    ticket = case.ticket
+    if ticket.release:
+        raise CheckFailed(f"{ticket.release.by} is already sending the draft of {ticket.subject}.")
+    if why := _why_not(case, wanted):
+        raise CheckFailed(f"The draft of {ticket.subject} cannot be sent: {why}.")
+    ticket.release = wanted
+    attached = {"text": wanted.text} | ({"note": note} if note else {})
+    case.record(Entry("release", {"action": wanted.action, "by": wanted.by}, attached))
+
+
+def released(case: Case) -> Action | None:
+    """The action whose draft is to go out now. A release that no longer fits the ticket is dropped."""
+    ticket = case.ticket
+    if ticket.release and (why := _why_not(case, ticket.release)):
+        case.record(Entry("release", {"action": ticket.release.action, "by": ticket.release.by, "void": why}))
+        ticket.release = None
+    return case.playbook.policy.action(ticket.release.action) if ticket.release else None
+
+
+def _why_not(case: Case, wanted: Release) -> str | None:
+    ticket, playbook = case.ticket, case.playbook
+    action = next((one for one in playbook.policy.actions if one.name == wanted.action), None)
+    reasons = {
+        "the customer has written since": wanted.revision != ticket.text_revision,
+        "it has been sent, or a person has the ticket": not ticket.has_draft or ticket.let_go,
+        "the ticket is parked or closed": ticket.parked or ticket.reported_status == "closed",
+        "the policy no longer has that reply": action is None or not isinstance(playbook.kind(action), Edit),
+        "the agent is in shadow mode": case.in_shadow or (action and case.mode_of(action) == "shadow"),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)

@@ -1,0 +1,63 @@
+"""The inbox: what needs a person, the most urgent first."""
+
+from collections import Counter
+from functools import partial
+
+from fastapi import Response
+
+from consumers.cards import loaded_anyhow
+from gateway.access.scopes import Scope
+from gateway.console.asking import asks_of
+from gateway.console.pages import Pages, View
+from gateway.problems import Problem
+from store import feed
+from tickets.cards import NEEDS
+
+PER_PAGE = 25
+_SEARCHED_FOR_AN_APPROVER = 500
+
+pages = Pages()
+
+
+@pages.get("/", ())
+async def inbox(view: View) -> Response:
+    if view["need"] not in ("", *NEEDS):
+        raise Problem(404, "The inbox has no such part.")
+    services = view.services
+    # Before the cards are brought up to date, so that the page hears of all that they may lack.
+    horizon = await services.quick.run(partial(horizon_of, view), repeatable=True)
+    is_current = await services.cards.refresh(view.caller.tenant)
+    return await services.quick.run(partial(_page, view, horizon, is_current), repeatable=True)
+
+
+def horizon_of(view: View) -> feed.Horizon:
+    with view.reading() as transaction:
+        return feed.now(transaction)
+
+
+def _page(view: View, horizon: feed.Horizon, is_current: bool) -> Response:
+    may_read, skip = view.may(Scope.READ), view.number("skip")
+    need, limit = (view["need"] or None, PER_PAGE) if may_read else ("approval", _SEARCHED_FOR_AN_APPROVER)
+    counts: Counter[str] = Counter()
+    with view.reading() as transaction:
+        rows = transaction.rows("cards.inbox", need=need, limit=limit + 1, skip=skip)
+        loaded = [(row, loaded_anyhow(row)) for row in rows[:limit]]
+        items = [(row, ticket, asks) for row, ticket in loaded if (asks := asks_of(view, transaction, ticket))]
+        for row in transaction.rows("cards.needs") if may_read else ():
+            counts.update(dict.fromkeys(("", *row.needs), row.tickets))
+        quarantined = transaction.rows("pages.quarantine", limit=PER_PAGE, time=None, id="0" * 32) if may_read else []
+        if quarantined:
+            counts.update(dict.fromkeys(("", "parked"), transaction.row("backlog.quarantined")[0]))
+        has_tickets = bool(items) or transaction.row("tickets.any") is not None
+    return view.page(
+        "inbox.html",
+        items=items,
+        quarantined=quarantined if need == "parked" or (need is None and len(rows) <= limit) else [],
+        counts=counts,
+        needs=NEEDS,
+        skip=skip,
+        following=skip + limit if len(rows) > limit else None,
+        has_tickets=has_tickets,
+        horizon=horizon,
+        is_current=is_current,
+    )

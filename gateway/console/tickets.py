@@ -1,0 +1,48 @@
+"""The list of tickets, with search and filters."""
+
+from functools import partial
+from typing import get_args
+from urllib.parse import urlencode
+
+from fastapi import Response
+
+from gateway.access.scopes import Scope
+from gateway.console.inbox import horizon_of
+from gateway.console.pages import Pages, View
+from gateway.paging import Paging, cursor_of
+from store.feed import Horizon
+from tickets.events import PRIORITIES, STATUSES
+from tickets.knowledge import search_words
+from tickets.ticket import Standing
+
+PER_PAGE = 50
+_MOST_WORDS = 12
+_FILTERS = ("standing", "status", "priority", "team", "assignee", "tag", "source", "reason")
+_CHOICES = {"standing": get_args(Standing), "status": STATUSES, "priority": PRIORITIES[::-1]}
+
+pages = Pages()
+
+
+@pages.get("/tickets", (Scope.READ,))
+async def tickets(view: View) -> Response:
+    horizon = await view.services.quick.run(partial(horizon_of, view), repeatable=True)
+    is_current = await view.services.cards.refresh(view.caller.tenant)
+    return await view.services.quick.run(partial(_page, view, horizon, is_current), repeatable=True)
+
+
+def _page(view: View, horizon: Horizon, is_current: bool) -> Response:
+    asked = {name: view[name][:500] for name in ("q", *_FILTERS) if view[name]}
+    # They are letters and digits only, so none is a wildcard. The longest rules out most, and goes first.
+    words = sorted(search_words(asked.get("q", ""))[:_MOST_WORDS], key=len, reverse=True)
+    with view.reading() as transaction:
+        rows = transaction.rows(
+            "cards.list",
+            words=[f"% {word}%" if word.isascii() else f"%{word}%" for word in words],
+            limit=PER_PAGE + 1,
+            **{name: asked.get(name) for name in _FILTERS},
+            **Paging(PER_PAGE, view["cursor"][:200]).after_time(),
+        )
+        teams = [row.team for row in transaction.rows("cards.teams")]
+    older = urlencode(asked | {"cursor": cursor_of(rows[PER_PAGE - 1][:2])}) if len(rows) > PER_PAGE else None
+    found = {"rows": rows[:PER_PAGE], "asked": asked, "older": older, "teams": teams, "choices": _CHOICES}
+    return view.page("tickets.html", horizon=horizon, is_current=is_current, **found)
