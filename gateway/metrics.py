@@ -7,7 +7,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tickets.metering import counter, histogram
 
-_GROUPS = {"events": "/v1/events", "webhooks": "/v1/webhooks", "console": "/console", "api": ""}
+_GROUPS = {
+    "events": "/v1/events",
+    "webhooks": "/v1/webhooks",
+    "console": "/console",
+    "mcp": "/mcp",
+    "a2a": "/a2a",
+    "api": "",
+}
 _STATUSES = ("2xx", "3xx", "401", "429", "4xx", "5xx")
 
 

@@ -17,7 +17,7 @@ from pydantic_core import to_json
 from store.queries import query
 from tickets.errors import Outage, Unusable
 
-SCHEMA_VERSION = "0010"
+SCHEMA_VERSION = "0011"
 
 Connection = psycopg.Connection[Any]
 

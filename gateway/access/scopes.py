@@ -18,6 +18,7 @@ class Scope(StrEnum):
     AUDIT = "audit"
     POLICIES = "policies"
     CONTROLS = "controls"
+    A2A = "a2a"
     ACT_AS = "act-as"
 
 

@@ -92,6 +92,7 @@ ORDER BY subject LIMIT 100;
 
 -- name: copies
 -- The card is made again from what is left.
-WITH notes AS (DELETE FROM stream_notes WHERE ticket_id = ANY (%(ids)s::uuid[]))
+WITH notes AS (DELETE FROM stream_notes WHERE ticket_id = ANY (%(ids)s::uuid[])),
+verdicts AS (UPDATE a2a_tasks SET verdict = NULL WHERE ticket_id = ANY (%(ids)s::uuid[]))
 DELETE FROM cards WHERE ticket_id IN (
     SELECT ticket_id FROM cards WHERE ticket_id = ANY (%(ids)s::uuid[]) ORDER BY ticket_id FOR UPDATE);
