@@ -1,28 +1,30 @@
 """Has the NLP service read a text that belongs to no ticket. Decide puts the answer into a row, where it is awaited."""
 
 import uuid
+from typing import Any
 
 from consumers.desk import Desk
 from store.database import Transaction
 from tickets.extraction import Questions
-from tickets.work import Outgoing, Queue, ReadReply, ReadRequest
+from tickets.work import NlpRequest, Outgoing, Queue, ReadReply, ReadRequest, StepRequest
 
 
 def ask(desk: Desk, tenant: str, questions: Questions, text: str, *, teach: bool = False) -> str:
     """Gives the trial's id. Nothing sends it again if it is lost: whoever waits gives up."""
+    examples = questions if teach else None
+    return _send(desk, tenant, ReadRequest, questions_hash=questions.hash, texts=[text], questions=examples)
+
+
+def ask_meaning(desk: Desk, tenant: str, query: str) -> str:
+    """The same, for the embedding of a query."""
+    return _send(desk, tenant, StepRequest, ask=query)
+
+
+def _send(desk: Desk, tenant: str, shape: type[NlpRequest], **asked: Any) -> str:
     key = str(uuid.uuid4())
     with desk.database.transaction(tenant) as transaction:
         sent = transaction.row("trials.begin", id=key).asked_at
-    request = ReadRequest(
-        tenant=tenant,
-        ticket=key,
-        work=key,
-        sent=sent,
-        trial=True,
-        questions_hash=questions.hash,
-        texts=[text],
-        questions=questions if teach else None,
-    )
+    request = shape(tenant=tenant, ticket=key, work=key, sent=sent, trial=True, **asked)
     desk.publish([Outgoing(Queue.NLP, request.model_dump(mode="json", exclude_none=True))])
     return key
 

@@ -18,6 +18,7 @@ NEEDS = ("parked", "approval", "question", "draft", "hand_off")
 SEARCHED_CHARACTERS = 400
 """Of the distinct words of a ticket's id, customer, details, title, and first and newest message."""
 
+_MOST_WORDS = 12
 _AS_URGENT_AS = {"breached": "urgent", "warning": "high"}
 
 
@@ -71,6 +72,13 @@ def card_of(ticket: Ticket, policy: Policy, now: datetime, *, helped: bool) -> d
         "tags": [tag[:100] for tag in (fields["tags"] or ())[:50]],
         "words": _words(ticket),
     } | {name: fields.get(name) and str(fields[name])[:200] for name in ("status", "priority", "team", "assignee")}
+
+
+def search_patterns(query: str) -> list[str]:
+    """For LIKE, against a card's words."""
+    # They are letters and digits only, so none is a wildcard. The longest rules out most, and goes first.
+    words = sorted(search_words(query)[:_MOST_WORDS], key=len, reverse=True)
+    return [f"% {word}%" if word.isascii() else f"%{word}%" for word in words]
 
 
 def _words(ticket: Ticket) -> str:

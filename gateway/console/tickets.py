@@ -11,12 +11,11 @@ from gateway.console.inbox import horizon_of
 from gateway.console.pages import Pages, View
 from gateway.paging import Paging, cursor_of
 from store.feed import Horizon
+from tickets.cards import search_patterns
 from tickets.events import PRIORITIES, STATUSES
-from tickets.knowledge import search_words
 from tickets.ticket import Standing
 
 PER_PAGE = 50
-_MOST_WORDS = 12
 _FILTERS = ("standing", "status", "priority", "team", "assignee", "tag", "source", "reason")
 _CHOICES = {"standing": get_args(Standing), "status": STATUSES, "priority": PRIORITIES[::-1]}
 
@@ -32,12 +31,10 @@ async def tickets(view: View) -> Response:
 
 def _page(view: View, horizon: Horizon, is_current: bool) -> Response:
     asked = {name: view[name][:500] for name in ("q", *_FILTERS) if view[name]}
-    # They are letters and digits only, so none is a wildcard. The longest rules out most, and goes first.
-    words = sorted(search_words(asked.get("q", ""))[:_MOST_WORDS], key=len, reverse=True)
     with view.reading() as transaction:
         rows = transaction.rows(
             "cards.list",
-            words=[f"% {word}%" if word.isascii() else f"%{word}%" for word in words],
+            words=search_patterns(asked.get("q", "")),
             limit=PER_PAGE + 1,
             **{name: asked.get(name) for name in _FILTERS},
             **Paging(PER_PAGE, view["cursor"][:200]).after_time(),

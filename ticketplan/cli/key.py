@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Make and revoke API keys.")
 
-_SCOPES = "events (the default), conversation, read, approve, work, audit, policies, controls, act-as, or all."
+_SCOPES = "events (the default), conversation, read, approve, work, audit, policies, controls, a2a, act-as, or all."
 
 
 @app.command()

@@ -1,0 +1,109 @@
+"""Texts that belong to no ticket. The NLP service reads or embeds them, since the gateway loads no model."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from audit.decisions import decide_on, recorded_facts
+from consumers import trials
+from consumers.engine.case import Playbook
+from gateway.guard import Visit
+from planner.deciding import Decision
+from planner.explaining import Explanation, explain
+from planner.search import DEFAULT_BUDGET
+from planner.values import Value, same
+from tickets.errors import Unreadable
+from tickets.events import event_from
+from tickets.extraction import Extraction
+from tickets.facts import look
+from tickets.folding import fold, stamp_of
+from tickets.readings import absorb, validate
+from tickets.similarity import Embedding
+from tickets.ticket import Ticket
+from tickets.work import ReadReply
+
+MAX_CHARACTERS = 20_000
+PATIENCE = 60.0
+PATIENCE_FOR_A_MEANING = 10.0
+_LOOK_EVERY = 0.05
+
+
+class Trial(NamedTuple):
+    read: dict[str, dict[str, Any]]
+    """The facts as the text and the defaults give them."""
+    facts: dict[str, dict[str, Any]]
+    """The same, with those that were set by hand."""
+    details: dict[str, Any]
+    decision: Decision
+    explanation: Explanation
+
+
+async def reading_of(visit: Visit, playbook: Playbook, text: str) -> tuple[Extraction | None, str | None]:
+    """What was read, or else why nothing was."""
+    until = time.monotonic() + PATIENCE
+
+    def ask(teach: bool) -> str:
+        return trials.ask(visit.services.desk(), visit.caller.tenant, playbook.questions, text, teach=teach)
+
+    reply = await _answer(visit, partial(ask, False), until)
+    while reply and reply.status == "unknown_questions":
+        reply = await _answer(visit, partial(ask, True), until)
+    why = "The NLP service did not answer in time. Are the workers running?"
+    if reply and reply.extractions:
+        try:
+            validate(reply.extractions[0], text, playbook.questions)
+            return reply.extractions[0], None
+        except Unreadable as error:
+            why = f"The text could not be read: {error}."
+    elif reply and reply.status == "unreadable":
+        why = f"The text could not be read: {reply.reason}."
+    elif reply:
+        why = "The token budget is spent." if reply.over_budget else "The model is away."
+    return None, f"{why} You can still set the facts by hand."
+
+
+async def meaning_of(visit: Visit, query: str) -> Embedding | None:
+    """None if the NLP service has no embedding model, or does not answer in time."""
+
+    def ask() -> str:
+        return trials.ask_meaning(visit.services.desk(), visit.caller.tenant, query)
+
+    reply = await _answer(visit, ask, time.monotonic() + PATIENCE_FOR_A_MEANING)
+    return reply.embedding if reply else None
+
+
+def plan_for(playbook: Playbook, text: str, extraction: Extraction | None, by_hand: Mapping[str, Value]) -> Trial:
+    policy, ticket, now = playbook.policy, Ticket(source="try", subject="try"), datetime.now(UTC)
+    envelope = {"specversion": "1.0", "id": "1", "source": "try", "subject": "try", "type": "ticket.created"}
+    event = event_from(envelope | {"data": {"body": text}})
+    fold(ticket, event, stamp_of(event, now), policy)
+    for said in ticket.unread if extraction else ():
+        absorb(ticket, said, extraction, playbook.questions)  # type: ignore[arg-type]
+    seen = look(ticket, {}, policy, now)
+    read = recorded_facts(seen.beliefs)
+    facts = read | {
+        name: {"value": value, "origin": "person", "was": read[name]["value"]}
+        for name, value in by_hand.items()
+        if not same(value, read[name]["value"]) or len(read[name].get("plausible", ())) > 1
+    }
+    decision = decide_on(playbook.planner, facts, (), DEFAULT_BUDGET)
+    explanation = explain(playbook.planner, {name: fact["value"] for name, fact in facts.items()})
+    return Trial(read, facts, seen.scope["details"], decision, explanation)
+
+
+async def _answer(visit: Visit, ask: Callable[[], str], until: float) -> ReadReply | None:
+    services = visit.services
+
+    def collect() -> ReadReply | None:
+        with visit.writing() as transaction:
+            return trials.collect(transaction, key)
+
+    key = await services.quick.run(ask)
+    while time.monotonic() < until and not services.streams.is_stopping:
+        await asyncio.sleep(_LOOK_EVERY)
+        if reply := await services.quick.run(collect):
+            return reply
+    return None
