@@ -100,7 +100,7 @@ def _weighed(view: View, old: Policy, new: Policy) -> dict[str, Any]:
     ]
     return {
         "report": _checked(new),
-        "summary": summarise(diff.compare(lines)),
+        "summary": summarise(diff.compare(lines) if lines else ()),
         "notes": [*view.services.wiring.policy_warnings(new), *diff.notes],
         "edits": list(edits)[2:],
         "changed_examples": changed_examples,

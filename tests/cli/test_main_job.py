@@ -4,6 +4,7 @@ import csv
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,8 @@ def test_a_wheel_works_all_the_real_complaints_and_their_log_verifies_and_replay
     here = {"program": installed(*tmp_path.glob("*.whl")), "env": {"TICKETPLAN_HOME": home}, "cwd": tmp_path}
     results = ticketplan("run", complaints, "--json", **here).json
 
+    packed = zipfile.ZipFile(*tmp_path.glob("*.whl")).namelist()
+    assert {"gateway/console/static/console.js", "gateway/console/templates/ticket/plan.html"} <= set(packed)
     assert len(results) == 272
     assert "parked" not in {one["outcome"] for one in results}
     assert len({tuple(one["actions"]) for one in results}) >= 5

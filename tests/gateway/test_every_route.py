@@ -1,6 +1,7 @@
 """Walks the routes that the application has, so that a new one cannot be forgotten."""
 
 import json
+import os
 import subprocess
 import sys
 import uuid
@@ -28,6 +29,8 @@ BODIES = {
     "check_policy": APPROVED_BY_A_LEAD,
     "publish_policy": changed("name: refunds", "name: theirs", APPROVED_BY_A_LEAD),
 }
+# A stream would go on for ever.
+ENDING = {"follow": "false", "after": "0"}
 TABLES = ("tickets", "audit_records", "quarantine", "controls", "publications", "events", "work", "api_keys")
 GUARDED = [route for module in ROUTES for route in module.routes.routes if route.path not in OPEN]
 
@@ -52,7 +55,7 @@ def visit(api, credential, route, names):
     [method], body = route.methods, BODIES.get(route.name)
     sent = {"content": body} if isinstance(body, str) else {"json": body}
     headers = {"Authorization": f"Bearer {credential}"} if credential else {}
-    return api.client.request(method, route.path.format(**names), headers=headers, **sent)
+    return api.client.request(method, route.path.format(**names), headers=headers, params=ENDING, **sent)
 
 
 def stored(bench):
@@ -118,6 +121,13 @@ def test_schemathesis_finds_no_server_error(bench, api, names, tmp_path):
             known = names[parameter["name"]]
             known = str(known) if isinstance(known, uuid.UUID) else known
             parameter["schema"] = {"anyOf": [{"const": known}, parameter["schema"]]}
+    for path in (path for path in schema["paths"] if path.endswith("/stream")):
+        parameters = schema["paths"][path]["get"]["parameters"]
+        parameters[:] = [one for one in parameters if one["name"] != "follow"]
+    (tmp_path / "ending.py").write_text(
+        "import schemathesis\n@schemathesis.hook\ndef before_call(context, case, kwargs):\n"
+        "    if case.path.endswith('/stream'): case.query = dict(case.query or {}, follow='false')\n"
+    )
     (tmp_path / "openapi.json").write_text(json.dumps(schema))
     api.now = None
     done = subprocess.run(
@@ -127,6 +137,7 @@ def test_schemathesis_finds_no_server_error(bench, api, names, tmp_path):
             *("--header", f"Authorization: Bearer {key}", "--suppress-health-check", "all", "--no-color"),
         ],
         cwd=tmp_path,
+        env=os.environ | {"SCHEMATHESIS_HOOKS": "ending"},
         capture_output=True,
         text=True,
     )

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import httpx2
 import pytest
-from oidc_provider_mock import run_server_in_thread
 
 from tests.support.api import gateway
+from tests.support.provider import identity_provider
 
 LEAD = {"preferred_username": "lead", "email": "lead@example.test", "email_verified": True, "groups": ["cn=leads"]}
 ROLES = "cn=leads=lead;cn=leads=agent"
@@ -14,10 +14,8 @@ ROLES = "cn=leads=lead;cn=leads=agent"
 
 @pytest.fixture(scope="module")
 def provider():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with run_server_in_thread(require_nonce=True) as server:
-            yield f"http://127.0.0.1:{server.server_port}"
+    with identity_provider() as url:
+        yield url
 
 
 @pytest.fixture

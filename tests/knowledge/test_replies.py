@@ -1,30 +1,12 @@
 """Searches and drafted replies, through the roles."""
 
-import shutil
-
 import pytest
 
 from planner.errors import PolicyError
-from tests.knowledge.helping import ARTICLES, FIVE_DAYS, POLICY, QUESTION, SOURCE, Scripted, load
-from tests.support.bench import Bench
+from tests.knowledge.helping import FIVE_DAYS, POLICY, QUESTION, SOURCE, load
 from tests.support.fake_llm import completion, counted, failure
 from tests.support.shop import AGENT, changed, created, message, policy, updated
 from tickets.work import Queue
-
-
-@pytest.fixture
-def model():
-    with Scripted() as made:
-        yield made
-
-
-@pytest.fixture
-def desk(database_url, redis, model, remote, tmp_path):
-    with Bench(database_url, redis.url, model.url, remote.url, tmp_path) as made:
-        made.publish_policy(POLICY)
-        shutil.copytree(ARTICLES, tmp_path / "articles")
-        load(made, tmp_path / "articles")
-        yield made
 
 
 def ask(subject="T", text=QUESTION):

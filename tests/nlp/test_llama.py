@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from nlp.config import NlpConfig
@@ -62,6 +64,17 @@ def test_a_real_server_accepts_the_schemas_of_a_draft_and_of_its_verdicts(server
     assert purse.spent.output_tokens > 0 and not purse.spent.estimated
     checked = Checker(config, Slate()).check("Returns are free.", brief, purse)
     assert checked.by == ["exact", "smollm2"]
+
+
+def test_a_real_server_streams_a_draft_and_counts_its_tokens(server, tmp_path):
+    config = NlpConfig(
+        llm_base_url=server, llm_model="smollm2", llm_timeout=200, cache_dir=tmp_path, state_dir=tmp_path
+    )
+    brief = Brief(conversation=[Spoken(role="customer", text="Are returns free?")], context="Returns are free.")
+    purse, heard = Purse(), []
+    with suppress(Unreadable):
+        Reader(config).draft(brief, purse, heard.append)
+    assert len(set(heard)) > 1 and not purse.spent.estimated
 
 
 def test_a_real_server_judges_an_evaluation_which_shows_the_protocol_and_not_a_judges_quality(server, bench, tmp_path):

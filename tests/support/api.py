@@ -47,8 +47,8 @@ class Api:
 
 
 @contextmanager
-def gateway(bench, **changed):
-    with listen("127.0.0.1", 0) as listener:
+def gateway(bench, port=0, **changed):
+    with listen("127.0.0.1", port) as listener:
         url = address_of(listener)
         given = bench.settings.model_dump() | {"token_secret": TOKEN_SECRET, "public_url": url} | changed
         with Installation(Settings(**given), print) as here, httpx2.Client(base_url=url, timeout=60) as client:

@@ -54,6 +54,18 @@ def counted(answer, prompt_tokens, completion_tokens):
     return reply
 
 
+def streamed(pieces):
+    """A completion as server-sent events. `pieces` may block."""
+
+    def chunks():
+        for piece in pieces:
+            yield f"data: {json.dumps({'choices': [{'index': 0, 'delta': {'content': piece}}]})}\n\n".encode()
+        yield b'data: {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}\n\n'
+        yield b'data: {"choices": [], "usage": {"prompt_tokens": 70, "completion_tokens": 7}}\n\ndata: [DONE]\n\n'
+
+    return Raw(chunks(), headers={"Content-Type": "text/event-stream"})
+
+
 def in_turn(*replies):
     """The last one from then on."""
     left = list(replies)
