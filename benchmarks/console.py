@@ -91,7 +91,8 @@ def main():
         one.sign()
         one.spawn("gateway", [sys.executable, "-P", "-m", "ticketplan", "serve", "--port", "0", "--json"], env)
         said = (one.folder / "gateway.log").read_text
-        url = json.loads(wait_until(lambda: [line for line in said().split("\n") if line.startswith('{"url"')])[0])["url"]
+        [announced] = wait_until(lambda: [line for line in said().split("\n") if line.startswith('{"url"')])
+        url = json.loads(announced)["url"]
         with one.running(), httpx2.Client(base_url=f"{url}/console", timeout=60) as client:
             client.get(ticketplan("user", "link", "--url", url, env=env).stdout.strip())
             say("Indexing them for the console")
