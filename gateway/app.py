@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway import problems
+from gateway import agents, problems
 from gateway.console.site import PAGES, front_door
 from gateway.metrics import Metered
 from gateway.routes import (
@@ -72,6 +72,8 @@ def create_app(wiring: Wiring) -> FastAPI:
     )
     for module in ROUTES:
         app.include_router(module.routes)
+    # Their protocols describe them.
+    app.include_router(agents.routes, include_in_schema=False)
     app.router.routes += [*PAGES, front_door]
     app.add_middleware(_PathAsSent)
     app.add_middleware(Metered)

@@ -36,6 +36,7 @@ class GatewayConfig(BaseModel):
     gateway_body_timeout: float = Field(60, gt=0, le=3600)
     gateway_threads: int = Field(4, ge=1, le=256)
     gateway_max_streams: int = Field(900, ge=1, le=100_000)
+    gateway_task_wait: float = Field(30, gt=0, le=3600)
     gateway_proxies: str = "127.0.0.1,::1"
     public_url: ProtectedUrl | None = None
 

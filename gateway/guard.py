@@ -4,7 +4,7 @@ A route that does not say who may use it cannot be declared.
 """
 
 import inspect
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, wraps
@@ -137,11 +137,20 @@ class Guarded(APIRoute):
 
 async def entitled(services: Services, request: Request, any_of: list[str]) -> Caller:
     # A look-up for each event would cost more than the event.
-    caller = await services.gate.caller(request.headers.get("authorization"), may_be_stale=any_of == [Scope.EVENTS])
+    caller = await admitted(services, request.headers.get("authorization"), may_be_stale=any_of == [Scope.EVENTS])
+    require(caller, any_of)
+    return caller
+
+
+async def admitted(services: Services, authorization: str | None, *, may_be_stale: bool = False) -> Caller:
+    caller = await services.gate.caller(authorization, may_be_stale=may_be_stale)
     if wait := services.rates.take((caller.tenant, caller.key or caller.name)):
         limit = f"{services.config.gateway_rate:g}"
         raise Problem(429, f"A credential may make {limit} requests a second. Wait, or send lists.", retry_after=wait)
+    return caller
+
+
+def require(caller: Caller, any_of: Sequence[str]) -> None:
     if any_of and caller.scopes.isdisjoint(any_of):
         has = ", ".join(sorted(caller.scopes)) or "none"
         raise Problem(403, f"This needs the scope {' or '.join(any_of)}, and the credential has {has}.")
-    return caller

@@ -20,6 +20,7 @@ from ticketplan.cli import (
     explain,
     kb,
     key,
+    mcp,
     mode,
     nlp_extract,
     nlp_train,
@@ -74,6 +75,7 @@ app.add_typer(key.app, name="key")
 app.add_typer(connection.app, name="connection")
 app.command()(workers.up)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(workers.worker)
 app.command()(workers.migrate)
 app.command()(restored.restored)

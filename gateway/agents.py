@@ -1,0 +1,53 @@
+"""The routes for other agents. Each SDK takes a second to import, so it is loaded by its first request."""
+
+import asyncio
+from importlib import import_module
+
+from fastapi import Request, Response
+from starlette.types import Message
+
+from gateway.access.scopes import Scope
+from gateway.guard import PUBLIC, Visit, Visiting, needs, router, services_of
+
+routes = router("agents")
+
+
+@routes.api_route("/mcp", methods=["POST", "GET", "DELETE"], openapi_extra=needs())
+async def mcp(request: Request, visit: Visiting) -> Response:
+    await _load("gateway.mcp.http")
+    from gateway.mcp.http import answer
+
+    return await answer(await _unread(request, visit), visit)
+
+
+@routes.post("/a2a", openapi_extra=needs(Scope.A2A))
+async def a2a(request: Request, visit: Visiting) -> Response:
+    await _load("gateway.a2a.http")
+    from gateway.a2a.http import answer
+
+    return await answer(await _unread(request, visit))
+
+
+@routes.get("/.well-known/agent-card.json", openapi_extra=PUBLIC)
+async def agent_card(request: Request) -> Response:
+    await _load("gateway.a2a.card")
+    from gateway.a2a.card import answer
+
+    return answer(services_of(request).config.public_url or str(request.base_url))
+
+
+async def _load(module: str) -> None:
+    """On a thread, so that other requests are answered meanwhile."""
+    await asyncio.to_thread(import_module, module)
+
+
+async def _unread(request: Request, visit: Visit) -> Request:
+    """The guard has read the body, within its limits. An SDK wants to read it for itself."""
+    waiting = [{"type": "http.request", "body": await request.body()}]
+
+    async def receive() -> Message:
+        return waiting.pop() if waiting else await request.receive()
+
+    again = Request(request.scope, receive)
+    again.state.visit = visit
+    return again

@@ -1,0 +1,1 @@
+"""Ticketplan as an MCP server. Its tools look, try and submit; none approves or executes."""
