@@ -36,6 +36,7 @@ def needs(*any_of: Scope) -> dict[str, Any]:
 class Visit:
     services: Services
     caller: Caller
+    traceparent: str | None = None
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
@@ -54,7 +55,7 @@ def services_of(request: Request) -> Services:
 
 
 async def _visit(request: Request) -> Visit:
-    return Visit(services_of(request), request.state.caller)
+    return Visit(services_of(request), request.state.caller, request.headers.get("traceparent"))
 
 
 Visiting = Annotated[Visit, Depends(_visit)]

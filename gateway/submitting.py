@@ -25,6 +25,8 @@ def arrival(source: str, ticket: str, event_id: str, kind: str, data: dict[str, 
 
 async def submit(visit: Visit, arrivals: Sequence[Arrival]) -> bool:
     """Commits them together. False if they were all known."""
+    for one in arrivals:
+        one.event.traceparent = visit.traceparent
     fates = await visit.services.intake.take(visit.caller.tenant, arrivals)
     for fate in fates:
         if fate.refused:

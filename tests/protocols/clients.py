@@ -75,8 +75,8 @@ def history(task):
 class A2a:
     """It finds the server by its card, and gives each answer as JSON."""
 
-    def __init__(self, api, key):
-        self._url, self._headers = api.url, {"Authorization": f"Bearer {key}"}
+    def __init__(self, api, key, headers=()):
+        self._url, self._headers = api.url, {"Authorization": f"Bearer {key}"} | dict(headers)
 
     @asynccontextmanager
     async def client(self, *, streaming=False):

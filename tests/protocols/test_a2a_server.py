@@ -23,6 +23,7 @@ facts:
   intent: {from: text, values: [refund, delivery, other], default: other, sticky: true}
   angry: {from: text, default: false}
   has_order_id: {from: record, expr: details.order_id is defined}
+  tagged: {from: agent}
   noted: {from: agent}
   tracked: {from: agent}
   paid: {from: agent}
@@ -37,19 +38,22 @@ actions:
     gives: {has_order_id: true}
     wait: {for: customer}
     do: {reply: {text: "Which order?", status: pending}}
-  - name: brief_staff
+  - name: tag
     needs: {has_order_id: true}
+    gives: {tagged: true}
+    do: {update: {add_tags: [ok, "{{ details.order_id }}"]}}
+  - name: brief_staff
+    needs: {tagged: true}
     gives: {noted: true}
     do: {note: {text: "INTERNAL {{ details.order_id }}"}}
   - name: track
     needs: {noted: true}
     gives: {tracked: true}
-    do:
-      reply: {text: "{{ details.order_id }} is on its way.", status: solved, add_tags: [ok, "{{ details.order_id }}"]}
+    do: {reply: {text: "{{ details.order_id }} is on its way.", status: solved}}
   - name: pay
     gives: {paid: true}
     approval: {role: lead}
-    do: {http: {connection: shop, post: /refunds, json: {order: AB-123456}, idempotent: true}}
+    do: {http: {connection: shop, post: /refunds, json: {order: CD-654321}, idempotent: true}}
 hand_off: {team: INTERNAL}
 """
 WHERE, ON_ITS_WAY = "#delivery AB-123456", "AB-123456 is on its way."
@@ -86,7 +90,7 @@ def test_a_task_is_a_ticket_and_ends_with_its_public_replies_and_its_verdict(ben
     assert (state(done), done["artifacts"][0]["parts"]) == ("COMPLETED", ANSWER)
     assert (history(done), done["history"][0]["messageId"]) == (["#delivery\n\nAB-123456", ON_ITS_WAY], "m-1")
     assert history(agent.get(task, history_length=1)) == [ON_ITS_WAY]
-    assert ticket.agenda.done == ["brief_staff", "track"] and "INTERNAL" not in json.dumps(done)
+    assert ticket.agenda.done == ["tag", "brief_staff", "track"] and "INTERNAL" not in json.dumps(done)
     assert (repr(ticket.fields()["fields.n"]), ticket.fields()["fields.on_behalf_of"]) == ("3", claim)
     assert (ticket.requester_id, ticket.message.author["verified"]) == (f"a2a:key:{keys.id_of(key)}", False)
     bench.assert_log_is_sound()
@@ -118,6 +122,14 @@ def test_a_message_that_is_sent_to_two_replicas_at_once_makes_one_ticket(bench, 
     assert history(agent.send(WHERE, messageId="m-1")) == [WHERE, ON_ITS_WAY]
 
 
+def test_a_task_continues_its_callers_trace(bench, api, key):
+    trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+
+    A2a(api, key, {"traceparent": f"00-{trace}-00f067aa0ba902b7-01"}).send(WHERE)
+
+    assert bench.sql("SELECT substr(payload ->> 'trace', 4, 32) FROM work") == [(trace,)]
+
+
 def test_a_stream_reports_each_step_and_then_the_answer(bench, agent):
     heard = []
 
@@ -128,9 +140,9 @@ def test_a_stream_reports_each_step_and_then_the_answer(bench, agent):
         stream = pool.submit(agent.stream, WHERE, heard=heard)
         has_heard("being read")
         bench.run_until(lambda: bench.broker.depth(Queue.ACTIONS))
-        has_heard("Steps done: 0 of 2.")
+        has_heard("Steps done: 0 of 3.")
         bench.turn(Queue.ACTIONS)
-        has_heard("Steps done: 1 of 2.")
+        has_heard("Steps done: 1 of 3.")
         bench.work()
         stream.result()
 
