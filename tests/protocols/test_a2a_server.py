@@ -181,6 +181,14 @@ def test_what_is_only_simulated_or_drafted_is_neither_a_question_nor_a_verdict(b
     assert [(state(task), len(history(task))) for task in map(agent.get, tasks)] == [("WORKING", 1)] * 2
 
 
+def test_a_paused_task_says_that_it_waits_for_people(bench, agent):
+    bench.controls.pause([])
+
+    task = meanwhile(bench, lambda: agent.send(WHERE, wait=True))
+
+    assert (state(task), task["status"]["message"]["metadata"]["progress"]["with_people"]) == ("WORKING", True)
+
+
 def test_cancelling_withdraws_the_plan_and_an_approval_lets_it_finish(bench, agent, remote):
     dropped, kept = agent.send("#refund"), agent.send("#refund")
     bench.work()
