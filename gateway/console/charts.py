@@ -22,7 +22,7 @@ def bars(days: Sequence[date], series: Mapping[str, Sequence[int]]) -> dict[str,
                     box | {"height": 100 * value / top, "series": number, "hint": f"{_day(day)}: {value:,} {name}"}
                 )
     shown = {name: [f"{value:,}" for value in values] for name, values in series.items()}
-    return _frame(days, shown, [_compact(top), _compact(top / 2), "0"], any(totals)) | {"bars": marks, "dots": []}
+    return _frame(days, shown, [_compact(top), _compact(top / 2), "0"], any(totals)) | {"bars": marks}
 
 
 def lines(days: Sequence[date], series: Mapping[str, Sequence[float | None]]) -> dict[str, Any]:
@@ -38,13 +38,16 @@ def lines(days: Sequence[date], series: Mapping[str, Sequence[float | None]]) ->
                 )
                 before = place
     shown = {name: ["" if one is None else f"{one:.0%}" for one in values] for name, values in series.items()}
-    return _frame(days, shown, ["100%", "50%", "0"], bool(dots)) | {"bars": [], "dots": dots}
+    # Lines with the same values hide each other, so the legend has the newest of each.
+    latest = {name: cell for name, cells in shown.items() for cell in cells if cell}
+    return _frame(days, shown, ["100%", "50%", "0"], bool(dots)) | {"dots": dots, "latest": latest}
 
 
 def _frame(days: Sequence[date], shown: Mapping[str, list[str]], scale: list[str], has_data: bool) -> dict[str, Any]:
     rows = [(_day(day), *cells) for day, *cells in zip(days, *shown.values(), strict=True)]
     ticks = [_day(days[at]) for at in (0, len(days) // 2, -1)]
-    return {"names": list(shown), "rows": rows, "scale": scale, "ticks": ticks, "has_data": has_data}
+    unmarked: dict[str, Any] = {"bars": [], "dots": [], "latest": {}}
+    return unmarked | {"names": list(shown), "rows": rows, "scale": scale, "ticks": ticks, "has_data": has_data}
 
 
 def _round_up(value: int) -> int:

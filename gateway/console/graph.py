@@ -59,6 +59,8 @@ def _links(policy: Policy) -> Iterator[tuple[str, Name, Name]]:
             wanted = (term for clause in goal.want.clauses for term in clause)
             if any(term.accepts(action.gives.get(term.fact)) for term in wanted):
                 yield "serves", ("action", action.name), ("goal", goal.name)
+    for goal in policy.goals:
+        yield from (("activates", ("fact", name), ("goal", goal.name)) for name in goal.when.facts)
 
 
 def _beside(column: list[Name], placed: list[Name], links: list[tuple[str, Name, Name]]) -> list[Name]:

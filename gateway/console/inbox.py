@@ -1,6 +1,7 @@
 """The inbox: what needs a person, the most urgent first."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 
 from fastapi import Response
@@ -10,7 +11,8 @@ from gateway.access.scopes import Scope
 from gateway.console.asking import asks_of
 from gateway.console.pages import Pages, View
 from gateway.problems import Problem
-from store import feed
+from store import controls, feed
+from store.database import Transaction
 from tickets.cards import NEEDS
 
 PER_PAGE = 25
@@ -49,11 +51,13 @@ def _page(view: View, horizon: feed.Horizon, is_current: bool) -> Response:
         if quarantined:
             counts.update(dict.fromkeys(("", "parked"), transaction.row("backlog.quarantined")[0]))
         has_tickets = bool(items) or transaction.row("tickets.any") is not None
+        stops = list(_stops(transaction)) if may_read else []
     return view.page(
         "inbox.html",
         items=items,
         quarantined=quarantined if need == "parked" or (need is None and len(rows) <= limit) else [],
         counts=counts,
+        stops=stops,
         needs=NEEDS,
         skip=skip,
         following=skip + limit if len(rows) > limit else None,
@@ -61,3 +65,17 @@ def _page(view: View, horizon: feed.Horizon, is_current: bool) -> Response:
         horizon=horizon,
         is_current=is_current,
     )
+
+
+def _stops(transaction: Transaction) -> Iterator[str]:
+    """Without these, the empty inbox of an agent that does nothing would look like a quiet day."""
+    now = controls.current(transaction)
+    if now.paused:
+        yield "The agent is paused, so tickets wait. It is resumed on the overview."
+    elif now.paused_actions:
+        yield f"Paused on the overview: {', '.join(now.paused_actions)}. Tickets that need such a step wait."
+    if now.mode == "shadow":
+        yield "The agent is in shadow mode: it plans, and writes nothing."
+    # The cause names hosts and settings, which are the operator's business.
+    if any(row.reason for row in transaction.rows("backlog.work")):
+        yield "Some tickets are put off, as a service is away or the tokens are spent. `ticketplan status` says more."

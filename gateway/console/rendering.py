@@ -10,12 +10,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from audit.wording import hand_off_reason, origin
+from gateway.console.lapses import lapse
 from planner.values import spell
 from tickets.keys import digest, key_of
 from tickets.showing import call_in_words, count, excerpt, printable
 
 ASSETS = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
 LONGEST_SHOWN = 20_000
+_LINE = 90
 
 
 def render(template: str, context: Mapping[str, Any]) -> str:
@@ -37,9 +39,21 @@ def _moment(when: datetime | str) -> datetime:
 
 
 def _as_data(value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    text = value if isinstance(value, str) else _as_json(json.loads(json.dumps(value, default=str)))
     left = len(text) - LONGEST_SHOWN
     return printable(text[:LONGEST_SHOWN]) + f"\n… and {left:,} more characters" * (left > 0)
+
+
+def _as_json(value: Any, indent: str = "") -> str:
+    """What fits on a line stays on one, or a reading of ten facts would fill two screens."""
+    flat, inner = json.dumps(value, ensure_ascii=False), indent + "  "
+    if len(inner + flat) <= _LINE or not (value and isinstance(value, dict | list)):
+        return flat
+    if isinstance(value, dict):
+        parts = [f"{_as_json(name)}: {_as_json(one, inner)}" for name, one in value.items()]
+    else:
+        parts = [_as_json(one, inner) for one in value]
+    return f"{flat[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{flat[-1]}"
 
 
 def _as_call(arguments: Any) -> str:
@@ -61,7 +75,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: "" if value is None else value,
     )
-    environment.globals |= {"asset": versioned, "count": count, "key_of": key_of}
+    environment.globals |= {"asset": versioned, "count": count, "key_of": key_of, "lapse": lapse}
     environment.filters |= {
         "spell": spell,
         "words": lambda name: str(name).replace("_", " "),

@@ -1,8 +1,10 @@
 """The console in headless Chromium."""
 
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 import httpx2
@@ -141,6 +143,31 @@ def test_a_corrected_fact_gives_a_new_plan(bench, page, go):
     expect(page.locator("#head")).to_contain_text("escalations")
 
 
+def test_what_the_agent_remembers_is_folded_away_and_stays_open_while_the_page_updates(bench, page, go):
+    bench.ingest(created("T", "#delivery"))
+    go(place_of("T"))
+    expect(page.get_by_label("tracked", exact=True)).to_be_hidden()
+    page.get_by_text("that the agent remembers").click()
+    bench.work()
+    expect(page.get_by_label("tracked", exact=True)).to_have_value("true")
+    expect(page.get_by_label("tracked", exact=True)).to_be_visible()
+
+
+def test_the_timeline_names_the_day_of_what_did_not_happen_today(bench, page, go):
+    bench.work(created("T", "#delivery"))
+    page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=2))
+    go(place_of("T"))
+    expect(page.locator("#timeline time").first).to_have_text(re.compile(r"^\w+ \w+, \d+:\d\d:\d\d$"))
+
+
+def test_a_draft_is_still_at_the_edited_place_after_its_check(page, go):
+    go("/policy/draft")
+    page.locator("#draft").evaluate("draft => draft.scrollTop = 300")
+    page.get_by_role("button", name="Check it against past tickets").click()
+    expect(page.get_by_text("this is the policy in force")).to_be_visible()
+    expect(page.locator("#draft")).to_have_js_property("scrollTop", 300)
+
+
 def test_a_page_catches_up_after_the_gateway_restarts(bench, page):
     bench.ingest(created("T", "#refund AB-123456"))
     with gateway(bench) as api:
@@ -195,3 +222,12 @@ def test_axe_finds_nothing_on_any_page_and_none_is_wider_than_the_screen(bench, 
         page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
         assert [(one["id"], one["nodes"][0]["html"]) for one in Axe().run(page).response["violations"]] == [], path
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        assert page.evaluate("[...document.querySelectorAll('nav')].every(one => one.scrollWidth <= one.clientWidth)")
+
+
+@pytest.mark.parametrize("width", [800, 1024, 1240])
+def test_the_list_leaves_room_for_titles_on_a_small_screen(bench, page, go, width):
+    bench.work(created("T", "#angry", author=customer("somebody.with.a.long.name@example.test")))
+    page.set_viewport_size({"width": width, "height": 900})
+    go("/tickets")
+    assert page.locator(".list td").first.bounding_box()["width"] > 200

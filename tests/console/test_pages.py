@@ -1,13 +1,18 @@
+import json
+from datetime import date
+
 import psycopg
 import pytest
 
 from actions.registry import installed_kinds
-from gateway.console import tickets
+from gateway.console import charts, rendering, tickets
+from gateway.console.graph import graph_of
 from gateway.console.policy_text import kept_examples, text_of
 from planner.parsing import parse_policy
 from tests.console.visiting import place_of
 from tests.support.remote import DROP
 from tests.support.shop import APPROVED_BY_A_LEAD, changed, created, message, now
+from tests.support.waiting import wait_until
 from ticketplan.policy_files import STARTERS, load_policy
 
 
@@ -25,6 +30,61 @@ def test_the_inbox_puts_the_urgent_first_and_each_item_leaves_once_it_is_settled
     assert "Nothing needs you here" in lead.press("Drop it")
     assert (bench.replies("draft"), bool(bench.ticket("lost").taken_over)) == (["It comes tomorrow."], True)
     bench.assert_log_is_sound()
+
+
+def test_the_inbox_says_when_the_agent_is_held_back(bench, lead):
+    def stops():
+        lead.open("/")
+        return " ".join(lead.page.xpath("//*[@id='stops']/p//text()"))
+
+    assert stops() == ""
+    bench.controls.pause(["refund"])
+    assert "Paused on the overview: refund." in stops()
+    bench.controls.pause([])
+    bench.controls.set_mode("shadow")
+    assert "The agent is paused" in stops() and "shadow mode" in stops()
+
+
+def test_the_inbox_says_that_a_service_is_away_but_not_which(bench, lead, remote):
+    bench.connect(shop={"kind": "http", "url": remote.url, "tenants": ["another"]})
+    bench.ingest(created("T", "#refund AB-123456"))
+    bench.run_until(lambda: bench.sql("SELECT 1 FROM work WHERE delay_reason IS NOT NULL"))
+
+    assert "a service is away" in lead.open("/") and "connection named" not in lead.text
+
+
+def test_a_fact_whose_look_up_has_expired_says_what_it_was(bench, lead):
+    def origin():
+        lead.open(place_of("T"))
+        return lead.page.xpath("normalize-space(//*[@data-fact='order_is_theirs']/*[@class='origin'])")
+
+    bench.publish_policy(changed("fresh_for: 10m", "fresh_for: 3s", APPROVED_BY_A_LEAD))
+    bench.work(created("T", "#refund AB-123456"))
+    wait_until(lambda: origin() == "was true; look_up_order has expired")
+
+    bench.cli("audit", "erase", "T", "--reason", "asked")
+    assert origin() == "was true at the last plan"
+
+
+def test_the_graph_joins_a_fact_to_the_goal_that_it_activates():
+    graph = graph_of(parse_policy(APPROVED_BY_A_LEAD, "shop", kinds=installed_kinds()))
+
+    names = {node.id: node.name for node in graph["nodes"]}
+    activated = {(names[edge.one], names[edge.other]) for edge in graph["edges"] if edge.kind == "activates"}
+    assert activated == {("angry", "escalate"), ("intent", "settle_refund"), ("intent", "track")}
+
+
+def test_a_chart_of_scores_names_the_newest_of_each():
+    days = [date(2026, 3, day) for day in (1, 2, 3)]
+
+    assert charts.lines(days, {"a": [0.5, 0.75, None], "b": [None] * 3})["latest"] == {"a": "75%"}
+
+
+def test_a_calls_data_is_shown_whole_and_on_few_lines():
+    reading = {f"fact {number}": {"value": "größer", "plausible": ["größer", None]} for number in range(10)}
+
+    shown = rendering._as_data({"facts": reading, "none": {}, "long": ["x" * 100]})
+    assert json.loads(shown) == {"facts": reading, "none": {}, "long": ["x" * 100]} and shown.count("\n") < 20
 
 
 def test_a_write_in_doubt_shows_its_call_and_goes_on_once_a_person_has_looked(bench, lead, remote):

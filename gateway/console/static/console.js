@@ -11,13 +11,19 @@ document.documentElement.classList.add("scripted");
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 
+function onTheClock(moment) {
+  const isToday = moment.toDateString() === new Date().toDateString();
+  const day = isToday ? "" : `${moment.toLocaleDateString([], { day: "numeric", month: "short" })}, `;
+  return day + moment.toLocaleTimeString([], { hourCycle: "h23" });
+}
+
 function showTimes(within = document) {
   for (const time of all("time[datetime]", within)) {
     const moment = new Date(time.dateTime);
     const seconds = (moment - Date.now()) / 1000;
     const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
     time.title = moment.toLocaleString();
-    if ("clock" in time.dataset) time.textContent = moment.toLocaleTimeString([], { hour12: false });
+    if ("clock" in time.dataset) time.textContent = onTheClock(moment);
     else if (Math.abs(seconds) > 30 * 86400) time.textContent = moment.toLocaleDateString();
     else time.textContent = unit ? relative.format(Math.round(seconds / size), unit) : seconds > 5 ? "within a minute" : "just now";
   }
@@ -187,11 +193,18 @@ if (sessionStorage.getItem("place") !== null) {
   sessionStorage.removeItem("place");
 }
 
+// Checking a draft loads the page anew, and its author goes on where they were.
+const draft = document.getElementById("draft");
+if (draft) {
+  draft.scrollTop = Number(sessionStorage.getItem("draft"));
+  draft.form.addEventListener("submit", () => sessionStorage.setItem("draft", draft.scrollTop));
+}
+sessionStorage.removeItem("draft");
+
 document.addEventListener("click", (event) => {
   const line = event.target.closest("[data-line]")?.dataset.line;
   if (!line) return;
   event.preventDefault();
-  const draft = document.getElementById("draft");
   const lines = draft.value.split("\n");
   const start = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
   draft.focus();
