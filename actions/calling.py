@@ -2,8 +2,8 @@
 
 import json
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -24,20 +24,31 @@ class _TimeIsUp(BaseException):
 
 def perform(kind: Call, arguments: Any, context: CallContext, *, unknown: bool) -> Outcome:
     """With `unknown`, an earlier try may have worked: read back first, and send again only if that is harmless."""
+
+    def call() -> Outcome:
+        outcome = kind.read_back(arguments, context) if unknown and kind.can_read_back else None
+        if outcome is None or (outcome.status != "done" and kind.idempotent):
+            return kind.send(arguments, context)
+        return outcome
+
+    return within(context.timeout, call, kind)
+
+
+def within(seconds: float, call: Callable[[], Outcome], kind: Call) -> Outcome:
     try:
-        with _time_limit(context.timeout):
-            outcome = kind.read_back(arguments, context) if unknown and kind.can_read_back else None
-            if outcome is None or (outcome.status != "done" and kind.idempotent):
-                outcome = kind.send(arguments, context)
+        with nullcontext() if kind.keeps_time else _time_limit(seconds):
+            outcome = call()
         return storable(outcome, kind)
     except _TimeIsUp:
-        return Outcome.unknown(f"no answer within {context.timeout:g} s")
+        return Outcome.unknown(f"no answer within {seconds:g} s")
     except Exception as error:
         return Outcome.unknown(clean_text(f"{type(error).__name__}: {error}")[:500])
 
 
 def storable(outcome: Outcome, kind: Call) -> Outcome:
     """Keep only what the action asks to keep."""
+    if outcome.status == "pending":
+        return outcome if kind.goes_on else Outcome.unknown("a plug-in's outcome cannot be pending")
     if outcome.status != "done":
         return replace(outcome, result=None, reason=clean_text(outcome.reason)[:500])
     try:

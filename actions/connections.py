@@ -3,7 +3,7 @@
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, field_validator, model_validator
 
 from helpdesks.connectors.base import Helpdesk
 from tickets.errors import Outage
@@ -13,26 +13,46 @@ _SCHEMES = {
     "sql": ("postgresql", "postgres"),
     "slack": ("https", "http"),
     "smtp": ("smtp", "smtps"),
+    "mcp": ("http", "https"),
+    "a2a": ("http", "https"),
 }
 
 
 class Connection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
 
-    kind: Literal["http", "sql", "slack", "smtp", "plugin"]
+    kind: Literal["http", "sql", "slack", "smtp", "mcp", "a2a", "plugin"]
     url: SecretStr = SecretStr("")
     headers: dict[str, SecretStr] = Field(default_factory=dict)
     idempotency_header: str = "Idempotency-Key"
     sender: str | None = None
     to: tuple[str, ...] = ()
     """Who gets the mail that is for nobody in particular."""
+    command: tuple[SecretStr, ...] = ()
+    """Starts an MCP server that speaks on standard input and output."""
+    env: dict[str, SecretStr] = Field(default_factory=dict)
     options: dict[str, SecretStr] = Field(default_factory=dict)
     """Whatever else a plug-in needs."""
     tenants: tuple[str, ...] = ("default",)
 
+    @field_validator("command", mode="before")
+    @classmethod
+    def _is_a_list_of_words(cls, command: object) -> object:
+        if not isinstance(command, list | tuple):
+            raise ValueError("must be a list of the program and its arguments, such as [python, server.py]")
+        return [str(word) if isinstance(word, int | float) else word for word in command]
+
+    @property
+    def revealed_headers(self) -> dict[str, str]:
+        return {name: value.get_secret_value() for name, value in self.headers.items()}
+
     @model_validator(mode="after")
     def _url_suits_the_kind(self) -> Self:
-        schemes = _SCHEMES.get(self.kind)
+        if self.kind == "mcp" and bool(self.command) == bool(self.url.get_secret_value()):
+            raise ValueError("an mcp connection has either a url or a command")
+        if (self.command and self.kind != "mcp") or (self.env and not self.command):
+            raise ValueError("command and env are for an mcp connection that starts its server")
+        schemes = None if self.command else _SCHEMES.get(self.kind)
         if schemes and urlsplit(self.url.get_secret_value()).scheme not in schemes:
             raise ValueError(f"for {self.kind}, the url starts with {schemes[0]}:// or {schemes[1]}://")
         if self.kind == "smtp" and not self.sender:

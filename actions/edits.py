@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationIn
 from actions.kinds import Change, Edit, Scope
 from planner.errors import unknown
 from planner.expressions import is_template, render, render_tree
+from planner.sections import OneOrMore
 from tickets.events import PRIORITIES, STATUSES
 
 
@@ -76,15 +77,12 @@ class Note(_Text):
 class Drafting(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    using: tuple[str, ...] = Field((), description="The searches whose articles it may use. By default, all.")
+    using: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="The searches whose articles it may use. By default, all."
+    )
     context: str = Field("", description="More that it may state, such as an order's status.")
     instructions: str = Field("", description="For the model, such as the tone.")
     intro: str = Field("", description="Stands before the quotation, where there is no endpoint.")
-
-    @field_validator("using", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
 
     @field_validator("instructions")
     @classmethod

@@ -49,7 +49,7 @@ def exchange(request: Mapping[str, Any], context: CallContext, *, writes: bool) 
     connection = context.connection
     assert connection is not None
     headers = httpx2.Headers(request["headers"])
-    headers.update({name: value.get_secret_value() for name, value in connection.headers.items()})
+    headers.update(connection.revealed_headers)
     if writes:
         headers.setdefault(connection.idempotency_header, context.key)
     url = connection.url.get_secret_value()

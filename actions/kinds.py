@@ -16,6 +16,7 @@ from planner.expressions import TemplateError, render_tree
 from tickets.cleaning import clean_json, clean_text
 from tickets.events import Changes
 from tickets.folding import changed_fields
+from tickets.missions import Thread
 from tickets.outcomes import Outcome
 
 Scope = Mapping[str, Any]
@@ -73,6 +74,10 @@ class CallContext:
     """The one that the ticket comes from."""
     bounced: frozenset[str] = frozenset()
     """Those of the call's mail addresses that must not be written to."""
+    thread: Thread | None = None
+    """The ticket's conversation so far with the agent behind the connection."""
+    trace: str | None = None
+    """The `traceparent` of the ticket's work."""
 
 
 class Call(Kind):
@@ -80,6 +85,10 @@ class Call(Kind):
 
     connection_kinds: ClassVar[tuple[str, ...]] = ()
     """The kinds of connection that it can use; none means any."""
+    keeps_time: ClassVar[bool] = False
+    """It ends by itself at the time limit. An event loop that a signal cuts off cannot clean up after itself."""
+    goes_on: ClassVar[bool] = False
+    """Its outcome may be pending. The engine knows how to see only `delegate` and `a2a` through."""
 
     connection: str | None = None
     idempotent: bool = False

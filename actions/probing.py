@@ -10,6 +10,7 @@ from actions.connections import Connection
 from helpdesks.calling import CallFailed, call
 from helpdesks.connectors.api import advice
 from helpdesks.connectors.base import Finding
+from tickets.outcomes import Outcome
 
 _TIMEOUT = 10
 _PORTS = {"http": 80, "https": 443, "smtp": 25, "smtps": 465}
@@ -18,13 +19,27 @@ _PORTS = {"http": 80, "https": 443, "smtp": 25, "smtps": 465}
 def probe(connection: Connection) -> Iterator[Finding]:
     url = connection.url.get_secret_value()
     if connection.kind == "http":
-        yield _http(url, {name: value.get_secret_value() for name, value in connection.headers.items()})
+        yield _http(url, connection.revealed_headers)
     elif connection.kind == "sql":
         yield _sql(url)
+    elif connection.kind == "mcp":
+        from actions.clients import mcp
+
+        yield _greeting("tools", mcp.tools_in_words(connection, _TIMEOUT))
+    elif connection.kind == "a2a":
+        from actions.clients import a2a
+
+        yield _greeting("agent card", a2a.card_in_words(connection, _TIMEOUT))
     elif connection.kind == "plugin":
         yield Finding("settings", True, "Only the plug-in knows how to use them, so nothing was tried.")
     else:
         yield _port(url)
+
+
+def _greeting(name: str, outcome: Outcome) -> Finding:
+    if outcome.status == "done":
+        return Finding(name, True, outcome.result)
+    return Finding(name, False, f"It failed: {outcome.reason}. Check the connection's settings.")
 
 
 def _http(url: str, headers: dict[str, str]) -> Finding:

@@ -2,9 +2,12 @@
 
 from importlib.metadata import entry_points
 
+from actions.a2a import A2a
+from actions.delegate import Delegate
 from actions.edits import Note, Reply, Update
 from actions.http import Http
 from actions.kinds import Call, Edit, Kind
+from actions.mcp import Mcp
 from actions.notify import Notify
 from actions.routing import Assign, Link
 from actions.search import Search
@@ -23,6 +26,9 @@ _BUILT_IN: dict[str, type[Kind]] = {
     "http": Http,
     "sql": Sql,
     "notify": Notify,
+    "mcp": Mcp,
+    "a2a": A2a,
+    "delegate": Delegate,
 }
 
 

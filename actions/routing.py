@@ -1,13 +1,14 @@
 """`assign` and `link`. They depend on the tenant's other tickets, so the engine carries them out."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from actions.kinds import Kind, Scope
 from planner.durations import Duration
 from planner.expressions import render
+from planner.sections import OneOrMore
 from tickets.assigning import Method, Pool
 
 
@@ -16,19 +17,14 @@ class Assign(Kind):
 
     by: Method = "least_load"
     role: str | None = None
-    among: tuple[str, ...] = ()
-    skills: tuple[str, ...] = ()
+    among: Annotated[tuple[str, ...], OneOrMore] = ()
+    skills: Annotated[tuple[str, ...], OneOrMore] = ()
     team: str | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _method_alone(cls, value: Any) -> Any:
         return {"by": value} if isinstance(value, str) else value or {}
-
-    @field_validator("among", "skills", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
 
     def pool(self, scope: Scope) -> Pool:
         def word(template: str) -> str:

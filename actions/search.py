@@ -1,11 +1,12 @@
 """`search`: looks for articles in the tenant's knowledge base. The engine carries it out."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from actions.kinds import Kind
+from planner.sections import OneOrMore
 from tickets.knowledge import DEFAULT_MIN_SCORE, MOST_HITS, Hit, Method
 
 
@@ -16,17 +17,12 @@ class Search(Kind):
     by: Method = "fused"
     top: int = Field(3, ge=1, le=MOST_HITS)
     min_score: float = Field(DEFAULT_MIN_SCORE, ge=0, le=1)
-    sources: tuple[str, ...] = Field((), description="By default, all that were imported.")
+    sources: Annotated[tuple[str, ...], OneOrMore] = Field((), description="By default, all that were imported.")
 
     @model_validator(mode="before")
     @classmethod
     def _query_alone(cls, value: Any) -> Any:
         return {"query": value} if isinstance(value, str) else value or {}
-
-    @field_validator("sources", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
 
     def result(self, hits: Sequence[Hit]) -> dict[str, Any]:
         """What the policy sees under `results`."""

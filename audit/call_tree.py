@@ -6,13 +6,14 @@ from datetime import datetime
 from typing import Any
 
 from audit.reading import Line
+from audit.story.people import Data
 from audit.story.telling import attached_to, told
 
 
 @dataclass
 class Node:
     kind: str
-    """turn, model, plan, action or tool."""
+    """turn, model, plan, action, specialist or tool."""
     name: str
     seq: int
     input: Any = None
@@ -46,6 +47,9 @@ class _Tree:
         self._plan: Node | None = None
         self._step: Node | None = None
         self._said: list[str] = []
+        # These outlive the plan that began them. Each comes with the time when it began.
+        self._missions: dict[str, tuple[Node, datetime]] = {}
+        self._runs: dict[str, tuple[Node, datetime]] = {}
         self._time = self._before = self._began = self._step_began = datetime.min  # noqa: DTZ901
 
     def take(self, record: Line) -> None:
@@ -73,8 +77,50 @@ class _Tree:
         elif kind == "intent":
             call = Node("tool", f"{data['do'] or 'helpdesk'}, try {data['try']}", record["seq"], text.get("arguments"))
             self._add(self._step_of(record), call).outcome = "out"
+        elif kind == "specialist":
+            self._of_specialist(record, data, text)
+        elif kind == "remote":
+            self._of_remote(record, data, text)
         elif kind == "action":
+            if mission := self._missions.pop(data["action"], None):
+                self._step, self._step_began = mission
             self._finish(self._step_of(record), data, dict(text))
+
+    def _mission_of(self, record: Line) -> Node:
+        if (action := record["data"]["action"]) not in self._missions:
+            self._missions[action] = self._step_of(record), self._step_began
+        return self._missions[action][0]
+
+    def _of_specialist(self, record: Line, data: Line, text: Data) -> None:
+        if data["run"] not in self._runs:
+            step = self._mission_of(record)
+            # The call that only set them going.
+            step.children = [one for one in step.children if one.kind != "tool"]
+            new = Node("specialist", data["specialist"], record["seq"], text.get("task"), outcome="running")
+            self._add(self._runs.get(data.get("parent", ""), (step,))[0], new)
+            self._runs[data["run"]] = new, self._time
+        run, began = self._runs[data["run"]]
+        if data["event"] == "turn":
+            earlier = run.children[-1].output if run.children else run.input
+            given = {"hint": text["hint"], "newest": earlier} if text else None
+            answer = {key: value for key, value in text.items() if key != "hint"} or None
+            turn = self._of_model(f"turn {data['turn']}: {data.get('tool', 'no call')}", record, given, answer)
+            self._add(run, turn).outcome = "refused" if "refused" in data else None
+        elif data["event"] == "call":
+            call = Node("tool", f"{data['tool']}, try {data['try']}", record["seq"], text.get("arguments"))
+            self._add(run, call).outcome = "out"
+            self._runs[f"call of {data['run']}"] = call, self._time
+        elif data["event"] == "result" and (out := self._runs.pop(f"call of {data['run']}", None)):
+            out[0].outcome, out[0].milliseconds = data["outcome"], self._since(out[1])
+            out[0].output = text.get("result", text.get("error"))
+        elif data["event"] == "ended":
+            run.outcome, run.output, run.milliseconds = data["outcome"], text.get("result"), self._since(began)
+
+    def _of_remote(self, record: Line, data: Line, text: Data) -> None:
+        step = self._mission_of(record)
+        if data["event"] == "progress" and step.children:
+            report = Node("tool", f"{data['connection']} reported", record["seq"], output=text.get("text"))
+            self._add(step.children[-1], report)
 
     def _add(self, parent: Node, node: Node) -> Node:
         parent.children.append(node)
@@ -99,7 +145,8 @@ class _Tree:
 
     def _finish(self, step: Node, data: Line, text: Line) -> None:
         if step.children and (call := step.children[-1]).outcome == "out":
-            call.outcome, call.milliseconds = data["outcome"], self._since(self._before)
+            call.outcome = data["outcome"]
+            call.milliseconds = self._since(self._step_began if data["do"] == "a2a" else self._before)
             call.output = text.get("result", text.get("error"))
         changed = {name: value for name, value in data["after"].items() if data["before"].get(name) != value}
         step.input, step.output = {"facts": data["before"]}, text | {"facts": changed}

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from tickets.agenda import Agenda, Intent
 from tickets.events import Stamp
-from tickets.ticket import Agenda, Intent, Intention, Ticket
+from tickets.ticket import Intention, Ticket
 
 _WORKFLOW_FIELDS = ("status", "priority", "team", "assignee")
 

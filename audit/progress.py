@@ -6,6 +6,8 @@ from typing import NamedTuple
 from audit.reading import Line
 from audit.wording import hand_off_reason, step_outcome
 from planner.policy import HAND_OFF
+from tickets.missions import Mission
+from tickets.showing import count
 from tickets.ticket import Ticket
 
 
@@ -32,7 +34,17 @@ def strides(ticket: Ticket, records: Sequence[Line]) -> list[Stride]:
             ahead = ahead[1:] if ahead[:1] == [data["action"]] else ahead
     if ticket.let_go or not (ticket.work or ticket.parked or ticket.waiting_steps() or ticket.holds):
         return past
-    return past + [_coming(ticket, name, is_next=at == 0) for at, name in enumerate(ahead)]
+    going = [
+        Stride(name, "running" if one.is_busy else "waiting", _going(one)) for name, one in ticket.missions.items()
+    ]
+    ahead = [name for name in ahead if name not in ticket.missions]
+    return past + going + [_coming(ticket, name, is_next=at == 0 and not going) for at, name in enumerate(ahead)]
+
+
+def _going(mission: Mission) -> str:
+    if mission.remote:
+        return "is being cancelled" if mission.remote.stopping else "is with the other agent"
+    return f"{count(len(mission.running), 'specialist')} at work"
 
 
 def _taken(data: Line) -> Stride:

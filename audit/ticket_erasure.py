@@ -94,7 +94,8 @@ class TicketEraser:
         events, since = (part["events"], part["since"]) if part else (None, "")
         ticket = locked.ticket = Forgetting(events, is_policy_tag, since, call is not None).apply(before)
         barred = {*ticket.not_again, *_unguarded(self._policy(policy), writes & set(before.agenda.done))}
-        work, pending = None, before.work or before.asking or before.holds
+        barred |= {action for action, mission in before.missions.items() if mission.writes}
+        work, pending = None, before.work or before.asking or before.holds or before.missions
         if call:
             # Its worker finds the lease gone and stores nothing. Its `once` key stays taken.
             barred.add(call.action)

@@ -20,6 +20,7 @@ _OUTCOMES = {
     "unanswerable": "was not sent, as the articles do not answer the question",
     "refused": "was refused",
     "failed": "failed",
+    "withdrawn": "was stopped before it had ended",
     "denied": "was not run, as its approval was denied",
     "retry": "did not go through, and was to be tried again",
     "unknown": "may or may not have taken effect",

@@ -130,7 +130,7 @@ def go_live(desk: Desk, tenant: str, keys: Sequence[str], policy: str | None) ->
         for case in session.open(keys, with_requesters=False).values():
             ticket = case.ticket
             if not ticket.live:
-                unfinished = ticket.before_simulation or ticket.work or ticket.approvals
+                unfinished = ticket.before_simulation or ticket.work or ticket.approvals or ticket.missions
                 set_terms(case, live=True, policy=policy or ticket.pinned_policy)
                 case.touched = True
                 if unfinished:

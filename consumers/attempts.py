@@ -16,6 +16,7 @@ import structlog
 from consumers import tracing
 from consumers.desk import Desk, Session
 from consumers.engine.case import Case
+from consumers.engine.missions import delivering
 from consumers.lifetime import Lifetime, describe
 from consumers.metrics import meters
 from consumers.watching import stage_of
@@ -41,10 +42,14 @@ def current_cases(session: Session, deliveries: Sequence[D], *, queued: bool = T
     `queued` says that the deliveries have just come from their queue.
     """
     cases = session.open(one.ticket for one in deliveries)
-    current = [(case, one) for one in deliveries if (case := cases.get(one.ticket)) and case.ticket.work == one.work]
+    current = [(case, one) for one in deliveries if (case := cases.get(one.ticket)) and _is_awaited(case, one)]
     for case, one in current:
         session.watch.delivery(case, one, queued=queued)
     return current
+
+
+def _is_awaited(case: Case, delivery: Delivery) -> bool:
+    return delivery.work == (case.ticket.beside.get(delivery.row) if delivery.side else case.ticket.work)
 
 
 class Attempts(Generic[D]):
@@ -120,12 +125,15 @@ class Attempts(Generic[D]):
         try:
             with self._desk.session(delivery.tenant, self._queue) as session:
                 for case, _ in current_cases(session, [delivery], queued=False):
-                    case.park(reason)
+                    if delivery.side:
+                        delivering.give_up(case, delivery.side, reason)
+                    else:
+                        case.park(reason)
         except Outage:
             raise
         except Exception:
             with self._desk.database.transaction(delivery.tenant) as transaction:
-                transaction.rows("tickets.park_unopened", ticket=delivery.ticket, id=delivery.work, reason=reason)
+                transaction.rows("tickets.park_unopened", ticket=delivery.row, id=delivery.work, reason=reason)
         log.error("ticket_parked", queue=self._queue, **tracing.ids(delivery.tenant, delivery.ticket, delivery.trace))
 
     def note_progress(self, sent: datetime) -> None:

@@ -139,7 +139,7 @@ class Session:
                     append(locked, self.transaction.tenant, entry, case.now)
                 self.watch.pass_on(case)
                 self.changed.append(case)
-                locked.work = case.work
+                locked.work, locked.beside = case.work, case.beside
                 changed.append(locked)
         if changed:
             return tickets.save(self.transaction, changed, places)

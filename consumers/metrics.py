@@ -7,6 +7,7 @@ from typing import get_args
 from planner.schedules import TARGETS
 from planner.search import Status
 from tickets.metering import counter, histogram
+from tickets.missions import STATUS_WORDS
 from tickets.reasons import HAND_OFF_REASONS
 from tickets.work import Queue
 
@@ -27,6 +28,7 @@ class Meters:
         self.calls = histogram("call_seconds", "Calls to the outside.")
         self.hand_offs = counter("hand_offs", "Tickets handed to a person.", reason=tuple(HAND_OFF_REASONS))
         self.readings = counter("readings", "Texts read.", certainty=("sure", "unsure", "unreadable"))
+        self.specialists = counter("specialist_runs", "Specialists that ended.", outcome=tuple(STATUS_WORDS)[1:])
         self.sla = counter("sla_alarms", "SLA warnings and breaches.", target=tuple(TARGETS), state=SLA_ALARMS)
         self.republished = counter("republished", "Lost messages that were sent again.", queue=QUEUES)
         self.failures = counter("work_failures", "Work that raised an unexpected error.", stage=STAGES)

@@ -10,6 +10,7 @@ from consumers.engine import approvals, interventions, releasing
 from consumers.engine.case import Case
 from consumers.engine.edits import DRAFT
 from consumers.engine.intake import wake
+from consumers.engine.missions import delivering
 from store import tickets
 from store.database import Transaction
 from tickets.cleaning import clean_text
@@ -88,6 +89,10 @@ class Staff:
     def cancel(self) -> None:
         with self._case() as case:
             interventions.cancel(case, self.user.name, self.note)
+
+    def cancel_specialist(self, run: str) -> None:
+        with self._case() as case:
+            delivering.cancel_specialist(case, run, self.user.name, self.note)
 
     def retry_parked(self) -> None:
         with self._case() as case:

@@ -25,6 +25,8 @@ _ON_SPANS = {
     "decision": {"status": "plan.status", "steps": "plan.steps", "stop": "plan.stop"},
     "intent": {"action": "action", "do": "action.kind", "try": "action.try"},
     "action": {"action": "action", "do": "action.kind", "outcome": "action.outcome"},
+    "specialist": {key: f"specialist.{key}" for key in ("run", "event", "outcome")} | {"specialist": "specialist"},
+    "remote": {"action": "action", "event": "remote.event", "state": "remote.state"},
 }
 
 
@@ -57,9 +59,9 @@ class Watch:
 
     def pass_on(self, case: Case) -> None:
         """Work that no event caused, as after a timer or an approval, begins a trace of its own."""
-        if case.work:
+        for work in filter(None, (case.work, *case.beside.values())):
             cause = self._causes.get(case.ticket.key) or self._begin(case, None, {})
-            case.work.payload.update(trace=cause.trace, began=cause.began)
+            work.payload.update(trace=cause.trace, began=cause.began)
 
     def committed(self, cases: Iterable[Case]) -> None:
         seconds = (time.time_ns() - self._started_ns) / 1e9
@@ -93,7 +95,7 @@ class Watch:
                 names = _ON_SPANS.get(entry.kind, {})
                 attributes |= {f"ticketplan.{name}": entry.data.get(key) for key, name in names.items()}
             tracing.record(self._stage, cause.trace, self._started_ns, attributes)
-        if case.ticket.work is None:
+        if case.ticket.work is None and not case.ticket.missions:
             took = max(case.now.timestamp() - cause.began, 0) + seconds
             meters().end_to_end.observe(took)
             log.info("ticket_at_rest", **self._ids(case, cause), standing=case.ticket.standing, seconds=round(took, 3))
@@ -114,6 +116,8 @@ def _count(entry: Entry) -> None:
             meters().hand_offs.labels(data["reason"]).inc()
         else:
             meters().actions.labels(data["do"] or "none", data["outcome"]).inc()
+    elif entry.kind == "specialist" and data["event"] == "ended":
+        meters().specialists.labels(data["outcome"]).inc()
     elif entry.kind == "decision":
         meters().plans.labels(data["status"]).inc()
     elif entry.kind == "extraction":

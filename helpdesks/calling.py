@@ -13,7 +13,7 @@ from tickets.outcomes import Outcome
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 
 # Reading the certificates costs twenty times as much as a call.
-_trusted = cache(httpx2.create_ssl_context)
+trusted = cache(httpx2.create_ssl_context)
 
 
 class Answer(NamedTuple):
@@ -40,7 +40,7 @@ def call(method: str, url: str, headers: Mapping[str, str], body: Any, timeout: 
     limits = httpx2.Timeout(timeout, connect=timeout / 2)
     try:
         # A new connection for each call: on a reused one, "closed while idle" looks like "closed after the write".
-        with httpx2.stream(method, url, headers=headers, json=body, timeout=limits, verify=_trusted()) as response:
+        with httpx2.stream(method, url, headers=headers, json=body, timeout=limits, verify=trusted()) as response:
             if not response.is_success:
                 raise CallFailed(_failure(response, writes=method != "GET"), response)
             content = _content(response, max_bytes)
@@ -56,14 +56,21 @@ def call(method: str, url: str, headers: Mapping[str, str], body: Any, timeout: 
 
 
 def _failure(response: httpx2.Response, *, writes: bool) -> Outcome:
-    status = response.status_code
+    outcome = outcome_of_status(response.status_code, response.headers, writes=writes)
+    if outcome.status != "refused":
+        return outcome
+    return Outcome.refused(f"{outcome.reason} {_content(response, 300)[:300].decode(errors='replace')}".strip())
+
+
+def outcome_of_status(status: int, headers: Mapping[str, str], *, writes: bool) -> Outcome:
+    """For any status but 2xx."""
     reason = f"HTTP {status}"
-    if status in (408, 425, 429) or (status == 503 and "retry-after" in response.headers):
-        return Outcome.retry(reason, _retry_after(response.headers))
+    if status in (408, 425, 429) or (status == 503 and "retry-after" in headers):
+        return Outcome.retry(reason, _retry_after(headers))
     # A proxy's 5xx says nothing of what the server did, and a redirect often follows a write that worked.
     if status >= 500 or (writes and status in (301, 302, 303)):
         return Outcome.unknown(reason)
-    return Outcome.refused(f"{reason} {_content(response, 300)[:300].decode(errors='replace')}".strip())
+    return Outcome.refused(reason)
 
 
 def _content(response: httpx2.Response, max_bytes: int) -> bytes:
@@ -82,7 +89,7 @@ def _parsed(text: str) -> Any:
         return text or None
 
 
-def _retry_after(headers: httpx2.Headers) -> float:
+def _retry_after(headers: Mapping[str, str]) -> float:
     value = headers.get("retry-after", "").strip()
     try:
         if value.isdecimal():

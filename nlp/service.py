@@ -14,13 +14,16 @@ from tickets.cleaning import clean_text
 from tickets.drafts import Brief, Draft, quote
 from tickets.errors import Unreadable
 from tickets.extraction import Extraction, Questions
+from tickets.missions import Question, Turn
 from tickets.similarity import Embedding
 
 if TYPE_CHECKING:
+    from nlp.chat.provider import Provider
     from nlp.drafting.writer import Writer
     from nlp.lessons import Lesson, Lessons
 
 MAX_TEXT_CHARACTERS = 100_000
+NO_ENDPOINT = "a specialist needs a language model; set TICKETPLAN_LLM_BASE_URL and TICKETPLAN_LLM_MODEL"
 
 
 class NotLearned(LookupError):
@@ -92,6 +95,15 @@ class Reader:
         meters().drafts.labels(draft.verdict).inc()
         return draft
 
+    def take_turn(self, question: Question, purse: Purse | None = None) -> Turn:
+        """Raises Outage."""
+        if not self._config.llm_base_url:
+            return Turn(problem=NO_ENDPOINT, is_hopeless=True)
+        from nlp.chat.turns import take_turn
+        from nlp.masking import Mask
+
+        return take_turn(self._provider, question, purse or Purse(), Mask(active=self._config.llm_mask))
+
     def _embed(self, texts: Sequence[str]) -> Sequence[Embedding | None]:
         from nlp.meanings import embeddings
 
@@ -105,10 +117,15 @@ class Reader:
             return EmbeddedExtractor(self._config)
         from nlp.cascade import Cascade
         from nlp.chat.extractor import LlmExtractor
+
+        asking = LlmExtractor(self._provider, mask=self._config.llm_mask)
+        return Cascade(EmbeddedExtractor(self._config), asking) if self._config.llm_cascade else asking
+
+    @cached_property
+    def _provider(self) -> "Provider":
         from nlp.chat.provider import Provider
 
-        asking = LlmExtractor(Provider(self._config, self._slate), mask=self._config.llm_mask)
-        return Cascade(EmbeddedExtractor(self._config), asking) if self._config.llm_cascade else asking
+        return Provider(self._config, self._slate)
 
     @cached_property
     def _writer(self) -> "Writer":

@@ -3,17 +3,16 @@
 import re
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from planner.calendar_checks import calendar_findings
 from planner.conditions import ALWAYS, Condition
 from planner.errors import Finding, Location, quoted, unknown
-from planner.expressions import is_template
 from planner.policy import BUILT_IN_KINDS, HAND_OFF, Action, Fact, Policy
-from planner.references import Roots, expression_roots, source_problems, template_roots
+from planner.references import Roots, expression_roots, source_problems, template_findings, template_roots
 from planner.shapes import shape_findings
+from planner.specialist_checks import specialist_findings, unknown_specialists
 from planner.spelling import CONDITION_KEYS
 from planner.values import Value, among, spell
 
@@ -63,6 +62,7 @@ def incoherences(policy: Policy, kinds: Kinds) -> Iterator[Finding]:
         if sla.calendar is not None and sla.calendar not in policy.calendars:
             yield ("slas", index, "calendar"), unknown("calendar", sla.calendar, policy.calendars)
     yield from calendar_findings(policy)
+    yield from specialist_findings(policy, kinds)
 
 
 def _fact(policy: Policy, name: str, fact: Fact, roots: Roots) -> Iterator[Finding]:
@@ -119,21 +119,25 @@ def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots
             yield (*place, "gives", name), f"an action cannot give {quoted(name)}: only the customer's text sets it"
         else:
             yield from _value(policy, (*place, "gives", name), name, value)
-    yield from _templates((*place, "once"), action.once, roots)
-    yield from _templates((*place, "approval", "person"), action.approval and action.approval.person, roots)
+    yield from template_findings((*place, "once"), action.once, roots)
+    yield from template_findings((*place, "approval", "person"), action.approval and action.approval.person, roots)
     if action.kind is None:
         return
+    if action.wait and action.kind in ("delegate", "a2a"):
+        yield (*place, "wait"), f"'{action.kind}' asks the customer nothing, so it takes no 'wait'"
     place = (*place, "do", action.kind)
     if action.kind in kinds:
         try:
             kind = kinds[action.kind].model_validate(action.arguments)
             if action.kind == "reply" and (draft := getattr(kind, "draft", None)):
                 yield from _draft(policy, (*place, "draft"), draft.using, draft.context)
+            if action.kind == "delegate":
+                yield from unknown_specialists(policy, (*place, "to"), getattr(kind, "tasks", ()))
         except ValidationError as error:
             yield from shape_findings(error, kinds[action.kind], action.arguments, place)
     elif action.kind not in BUILT_IN_KINDS:
         yield place, unknown("kind of action", action.kind, dict.fromkeys([*BUILT_IN_KINDS, *kinds]))
-    yield from _templates(place, action.arguments, roots)
+    yield from template_findings(place, action.arguments, roots)
 
 
 def _draft(policy: Policy, place: Location, using: tuple[str, ...], context: str) -> Iterator[Finding]:
@@ -152,16 +156,3 @@ def _draft(policy: Policy, place: Location, using: tuple[str, ...], context: str
     for name in using:
         if name not in searches:
             yield (*place, "using"), unknown("search action", name, searches)
-
-
-def _templates(place: Location, tree: Any, roots: Roots) -> Iterator[Finding]:
-    if isinstance(tree, str) and is_template(tree):
-        for message in source_problems(tree, roots, expression=False):
-            yield place, message
-    elif isinstance(tree, list):
-        for index, item in enumerate(tree):
-            yield from _templates((*place, index), item, roots)
-    elif isinstance(tree, dict):
-        for key, item in tree.items():
-            yield from _templates((*place, key), key, roots)
-            yield from _templates((*place, key), item, roots)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -12,8 +11,10 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from planner.conditions import ALWAYS, WrittenCondition
 from planner.durations import Duration
 from planner.errors import quoted, unknown
+from planner.retries import USUAL_TIMEOUT, Retry, Timeout
 from planner.schedules import Calendar, Sla, Timer
-from planner.sections import Name, Section, Written
+from planner.sections import Count, Name, NotBoolean, OneOrMore, Section, Written
+from planner.specialists import Specialist, Word
 from planner.values import Value, among, match, spell
 
 __all__ = [
@@ -42,23 +43,10 @@ BUILT_IN_KINDS = (
 )
 
 
-def _refuse_booleans(written: object) -> object:
-    if isinstance(written, bool):
-        raise ValueError("must be a number")
-    return written
-
-
 def _read_version(written: object) -> object:
     if str(written) not in ("1", "1.0"):
         raise ValueError("must be 1, the only version of the policy language that this release reads")
     return 1
-
-
-def _as_list(written: object) -> object:
-    return [written] if isinstance(written, str) else written
-
-
-_Count = Annotated[int, Field(ge=1, le=1000), BeforeValidator(_refuse_booleans)]
 
 
 class Fact(Section):
@@ -133,14 +121,6 @@ class Goal(Section):
     want: WrittenCondition
 
 
-class Retry(Section):
-    """How often, and how far apart, a call is tried."""
-
-    attempts: _Count = 5
-    backoff: Duration = timedelta(seconds=1)
-    max_backoff: Duration = timedelta(minutes=5)
-
-
 class Approval(Section):
     """A person must agree before the step starts."""
 
@@ -154,7 +134,7 @@ class Wait(Section):
 
     on: Literal["customer"] = Field("customer", alias="for")
     timeout: Duration | None = None
-    tries: _Count = 1
+    tries: Count = 1
 
 
 class Action(Section):
@@ -166,11 +146,11 @@ class Action(Section):
     describe: str = ""
     needs: WrittenCondition = ALWAYS
     gives: dict[str, Written] = Field(default_factory=dict)
-    cost: Annotated[float, Field(gt=0, le=1e9), BeforeValidator(_refuse_booleans)] = 1.0
+    cost: Annotated[float, Field(gt=0, le=1e9), NotBoolean] = 1.0
     do: dict[str, Any] | None = None
     once: str | None = Field(None, min_length=1, description="A key that is taken once across all tickets.")
     fresh_for: Duration | None = Field(None, description="How long its result counts.")
-    timeout: Duration = timedelta(seconds=10)
+    timeout: Timeout = USUAL_TIMEOUT
     retry: Retry = Retry()
     approval: Approval | None = None
     wait: Wait | None = None
@@ -181,13 +161,6 @@ class Action(Section):
         if do and len(do) > 1:
             raise ValueError(f"takes one kind, not {' and '.join(map(quoted, do))}: make an action for each")
         return do or None
-
-    @field_validator("timeout")
-    @classmethod
-    def _ends_soon(cls, timeout: timedelta) -> timedelta:
-        if timeout > timedelta(minutes=10):
-            raise ValueError("must be at most 10m")
-        return timeout
 
     @property
     def kind(self) -> str | None:
@@ -228,7 +201,7 @@ class Policy(Section):
     actions: tuple[Action, ...] = Field((), max_length=2000)
     rules: tuple[Rule, ...] = Field((), max_length=2000)
     hand_off: HandOff = HandOff()
-    notify: Annotated[tuple[Name, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])] = Field(
+    notify: Annotated[tuple[Name, ...], OneOrMore] = Field(
         (), max_length=10, description="Connections on which staff hear of approvals, questions and hand-offs."
     )
     burst: Duration | None = Field(None, description="A reply waits until the customer has been quiet this long.")
@@ -238,6 +211,7 @@ class Policy(Section):
     timers: dict[Name, Timer] = Field(default_factory=dict)
     calendars: dict[Name, Calendar] = Field(default_factory=dict)
     slas: tuple[Sla, ...] = ()
+    specialists: dict[Word, Specialist] = Field(default_factory=dict, max_length=100)
 
     def action(self, name: str) -> Action:
         """Raises KeyError if there is none of that name."""

@@ -1,11 +1,12 @@
 """Checks the names that an expression or a template uses against those that will exist when it runs."""
 
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from jinja2 import nodes
 
-from planner.errors import TemplateError, unknown
-from planner.expressions import compile_source
+from planner.errors import Finding, Location, TemplateError, unknown
+from planner.expressions import compile_source, is_template
 from planner.policy import Policy
 from planner.syntax import parse
 
@@ -19,6 +20,7 @@ AUTHOR_FIELDS = ("role", "id", "email", "name", "verified")
 SLA_TARGETS = ("first_response", "next_response", "resolution")
 
 _NOUNS = {"details": "detail", "results": "action", "facts": "fact", "timers": "timer", "sla": "SLA target"}
+_NOUNS |= {"args": "parameter"}
 
 Roots = Mapping[str, Collection[str] | None]
 """The names at the top of a scope, each with its keys, or None where any key may exist."""
@@ -70,9 +72,22 @@ def source_problems(source: str, roots: Roots, *, expression: bool) -> Iterator[
 
 
 def _unknown_root(name: str, roots: Roots) -> str:
-    if name == "facts":
+    if name == "facts" and "ticket" in roots:
         return "an expression cannot read 'facts'; only templates can. Repeat that fact's expression instead."
     for root, keys in roots.items():
         if keys and name in keys:
             return f"unknown name '{name}'. Did you mean '{root}.{name}'?"
     return unknown("name", name, roots)
+
+
+def template_findings(place: Location, tree: Any, roots: Roots) -> Iterator[Finding]:
+    if isinstance(tree, str) and is_template(tree):
+        for message in source_problems(tree, roots, expression=False):
+            yield place, message
+    elif isinstance(tree, list):
+        for index, item in enumerate(tree):
+            yield from template_findings((*place, index), item, roots)
+    elif isinstance(tree, dict):
+        for key, item in tree.items():
+            yield from template_findings((*place, key), key, roots)
+            yield from template_findings((*place, key), item, roots)

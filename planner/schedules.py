@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from planner.conditions import ALWAYS, WrittenCondition
 from planner.durations import Duration
 from planner.errors import unknown
-from planner.sections import Name, Section
+from planner.sections import Name, OneOrMore, Section
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _FULL_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -80,10 +80,6 @@ def _read_share(written: object) -> object:
     return written
 
 
-def _as_list(written: object) -> object:
-    return written if isinstance(written, list | tuple) else [written]
-
-
 def _as_lowercase_list(written: object) -> object:
     items = written if isinstance(written, list | tuple) else [written]
     return [item.lower() if isinstance(item, str) else item for item in items]
@@ -91,7 +87,6 @@ def _as_lowercase_list(written: object) -> object:
 
 _Status = Literal["new", "open", "pending", "solved", "closed"]
 _Priority = Literal["low", "normal", "high", "urgent"]
-_OneOrMany = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
 _Share = Annotated[float, BeforeValidator(_read_share), WithJsonSchema({"type": ["string", "number"]})]
 
 
@@ -104,8 +99,8 @@ class TicketFilter(Section):
     priority: Annotated[
         tuple[_Priority, ...], BeforeValidator(_as_lowercase_list, json_schema_input_type=_Priority | list[_Priority])
     ] = ()
-    team: Annotated[tuple[str, ...], _OneOrMany] = ()
-    assignee: Annotated[tuple[str, ...], _OneOrMany] = ()
+    team: Annotated[tuple[str, ...], OneOrMore] = ()
+    assignee: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
 class Timer(Section):
@@ -122,9 +117,9 @@ class Calendar(Section):
     timezone: Name = "UTC"
     hours: dict[
         Annotated[str, AfterValidator(_check_days)],
-        Annotated[tuple[Annotated[str, AfterValidator(_check_span)], ...], _OneOrMany],
+        Annotated[tuple[Annotated[str, AfterValidator(_check_span)], ...], OneOrMore],
     ] = Field(default_factory=dict)
-    holidays: Annotated[tuple[Annotated[str, AfterValidator(_check_holiday)], ...], _OneOrMany] = ()
+    holidays: Annotated[tuple[Annotated[str, AfterValidator(_check_holiday)], ...], OneOrMore] = ()
 
     def shifts(self) -> list[list[tuple[int, int]]]:
         """For each day from Monday, the shifts that begin on it, in minutes from its midnight. They may overlap."""

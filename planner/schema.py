@@ -9,6 +9,7 @@ from pydantic_core import core_schema
 
 from planner.policy import BUILT_IN_KINDS, Action, Fact, Policy
 from planner.sections import Section
+from planner.specialists import TOOL_KINDS, Slot
 
 Schema = dict[str, Any]
 
@@ -32,6 +33,8 @@ def json_schema(kinds: Mapping[str, type[BaseModel]] | None = None) -> Schema:
         "additionalProperties": False,
         "maxProperties": 1,
     }
+    tools = {kind: arguments[kind] for kind in TOOL_KINDS}
+    definitions["Tool"]["properties"]["do"] = definitions[action]["properties"]["do"] | {"properties": tools}
     root = definitions.pop(policy)
     return {"$schema": _AsTyped.schema_dialect, **root, "title": "Ticketplan policy", "$defs": definitions}
 
@@ -59,4 +62,6 @@ class _AsTyped(GenerateJsonSchema):
             if key not in result.get("required", ()) and key not in model.never_empty:
                 forms.append({"type": "null"})
             properties[key] = notes | (forms[0] if len(forms) == 1 else {"anyOf": forms})
+        if model is Slot:
+            return {"anyOf": [result, properties["type"], properties["values"]]}
         return result

@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, PlainValidator, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
 
 from planner.values import Value
 
@@ -42,5 +51,18 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _refuse_booleans(written: object) -> object:
+    if isinstance(written, bool):
+        raise ValueError("must be a number")
+    return written
+
+
+def _as_list(written: object) -> object:
+    return written if isinstance(written, list | tuple | dict) else [written]
+
+
+NotBoolean = BeforeValidator(_refuse_booleans)
+OneOrMore = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+Count = Annotated[int, Field(ge=1, le=1000), NotBoolean]
 Name = Annotated[str, AfterValidator(_check_name)]
 Written = Annotated[Value, PlainValidator(check_value), WithJsonSchema(VALUE_SCHEMA)]

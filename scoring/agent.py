@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from actions.calling import storable
 from actions.kinds import Call
-from consumers.engine.calls import Errand
 from consumers.engine.case import Case as Engagement
 from consumers.engine.case import Playbook
 from consumers.engine.consulting import take_advice
+from consumers.engine.errands import Errand
 from consumers.engine.reading import give_up_reading, take_extractions
 from nlp.purse import Purse
 from nlp.service import Reader

@@ -66,6 +66,6 @@ def note_writing(transaction: Transaction, notice: ReadReply) -> None:
 
 def note_delay(transaction: Transaction, delivery: Delivery, words: str) -> None:
     """Only the first time that this work is put off."""
-    work = transaction.row("feed.hold_work", ticket=delivery.ticket, id=delivery.work)
+    work = transaction.row("feed.hold_work", ticket=delivery.row, id=delivery.work)
     if work and work.delayed_since is None:
         transaction.rows("feed.note", ticket=delivery.ticket, kind="delay", body=words, at=None)

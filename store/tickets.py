@@ -30,8 +30,11 @@ class Locked:
     messages: list[dict[str, Any]] = field(default_factory=list)
     work: Work | None = None
     """New work, which replaces what the ticket was waiting for."""
+    beside: dict[str, Work] = field(default_factory=dict)
+    """New work of its missions, by row."""
 
     def __post_init__(self) -> None:
+        self.beside_when_locked = set(self.ticket.beside)
         self.alarm_when_locked = self.ticket.alarm
         self.places_when_locked = _places(self.ticket)
 
@@ -55,7 +58,11 @@ def lock(transaction: Transaction, keys: Iterable[str]) -> list[Locked]:
 
 def save(transaction: Transaction, changed: Sequence[Locked], places: work.Places = _NO_PLACES) -> list[Outgoing]:
     """Gives the messages to publish after the commit. Without `places`, the clock will send the work."""
-    new = {one.key: one.work for one in changed if one.work and not one.work.held_until}
+    rows = {one.key: one.work for one in changed if one.work}
+    rows |= {key: beside for one in changed for key, beside in one.beside.items()}
+    resting = [one.key for one in changed if one.ticket.work is None]
+    resting += [key for one in changed for key in one.beside_when_locked - one.ticket.beside.keys()]
+    new = {key: one for key, one in rows.items() if not one.held_until}
     # Work that follows work in the same queue takes over its place.
     staying = {key for key, one in new.items() if one.queue == places.freed and not one.due}
     queues = {one.queue for key, one in new.items() if key not in staying}
@@ -69,8 +76,8 @@ def save(transaction: Transaction, changed: Sequence[Locked], places: work.Place
         bodies="\n".join(row["body"] for one in changed for row in one.records),
         attachments=as_json([row for one in changed for row in one.attachments]),
         messages=as_json([row for one in changed for row in one.messages]),
-        work=as_json([vars(o.work) | {"ticket_id": o.key, "stays": o.key in staying} for o in changed if o.work]),
-        resting=as_keys(one.key for one in changed if one.ticket.work is None),
+        work=as_json([vars(one) | {"ticket_id": key, "stays": key in staying} for key, one in rows.items()]),
+        resting=as_keys(resting),
         queues=as_keys(queues),
         room=places.cap - len(new),
     )

@@ -31,24 +31,24 @@ def republish_expired(transaction: Transaction) -> list[Outgoing]:
 
 def claim(transaction: Transaction, delivery: Delivery) -> int | None:
     """The number of this attempt, or None if the work is no longer wanted."""
-    row = transaction.row("work.claim", ticket=delivery.ticket, id=delivery.work)
+    row = transaction.row("work.claim", ticket=delivery.row, id=delivery.work)
     return row.attempts if row else None
 
 
 def claim_reading(transaction: Transaction, delivery: Delivery) -> int | None:
     """The same for the NLP service, where several copies of one request can start at once."""
-    row = transaction.row("work.claim_reading", ticket=delivery.ticket, id=delivery.work, sent=delivery.sent)
+    row = transaction.row("work.claim_reading", ticket=delivery.row, id=delivery.work, sent=delivery.sent)
     return row.attempts if row else None
 
 
 def keep_alive(transaction: Transaction, delivery: Delivery, extra: timedelta) -> None:
-    transaction.rows("work.keep_alive", ticket=delivery.ticket, id=delivery.work, extra=extra)
+    transaction.rows("work.keep_alive", ticket=delivery.row, id=delivery.work, extra=extra)
 
 
 def delay(transaction: Transaction, delivery: Delivery, by: timedelta, outage: str | None = None) -> None:
     """Try again later. An outage is shown to whoever waits for the ticket, and uses up no attempt."""
     transaction.rows(
-        "work.delay", ticket=delivery.ticket, id=delivery.work, by=by, reason=outage, forgive=outage is not None
+        "work.delay", ticket=delivery.row, id=delivery.work, by=by, reason=outage, forgive=outage is not None
     )
 
 
@@ -60,9 +60,10 @@ def progress(transaction: Transaction) -> dict[str, datetime]:
     return dict(transaction.rows("work.progress"))
 
 
-def message(tenant: str, ticket: str, work: Work, sent: datetime, *, again: bool = False) -> Outgoing:
-    names = {"tenant": tenant, "ticket": ticket, "work": work.id, "sent": sent.isoformat(), "again": again}
-    return Outgoing(work.queue, work.payload | names)
+def message(tenant: str, row: str, work: Work, sent: datetime, *, again: bool = False) -> Outgoing:
+    """A mission's work is in a row of its own, and names its ticket in the payload."""
+    names = {"tenant": tenant, "work": work.id, "sent": sent.isoformat(), "again": again}
+    return Outgoing(work.queue, {"ticket": row} | work.payload | names)
 
 
 def _outgoing(transaction: Transaction, rows: list[Any]) -> list[Outgoing]:

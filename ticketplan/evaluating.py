@@ -26,7 +26,7 @@ from scoring.metrics.registry import installed_metrics
 from store import policies
 from ticketplan.installation import Installation
 from ticketplan.knowledge import import_source
-from ticketplan.policy_files import STARTER, load_policy, not_runnable, policy_file, read_text, unreadable_facts
+from ticketplan.policy_files import STARTER, load_policy, policy_file, read_text, unreadable_facts
 from tickets.errors import Unusable
 from tickets.keys import digest
 
@@ -49,7 +49,7 @@ class Workshop:
     def playbook(self, path: Path | None) -> Playbook:
         """It need not be proved: nothing is executed, and the rules are checked before each step."""
         settings = self.here.settings
-        policy = load_policy(path, lambda it: iter([*not_runnable(it), *unreadable_facts(settings, it)]))
+        policy = load_policy(path, lambda it: unreadable_facts(settings, it))
         return Playbook(policy, installed_kinds())
 
     def published(self) -> Playbook:

@@ -64,12 +64,7 @@ def files_named(file: Path) -> list[str]:
 
 def load_to_run(path: Path | None, objections: Objections | None = None) -> Policy:
     """A policy that the workers can follow, and that is proved never to break its rules."""
-
-    def all_objections(policy: Policy) -> Iterator[Finding]:
-        yield from not_runnable(policy)
-        yield from objections(policy) if objections else ()
-
-    policy = load_policy(path, all_objections)
+    policy = load_policy(path, objections)
     require_proof(policy, str(policy_file(path)))
     return policy
 
@@ -110,15 +105,6 @@ def load_scripts(files: Iterable[Path], playbook: "Playbook") -> "list[Script]":
     return [script for file in files for script in parse_scripts(read_text(file), str(file), playbook)]
 
 
-def not_runnable(policy: Policy) -> Iterator[Finding]:
-    """The language is larger than what the workers run. A part that would silently do nothing is refused."""
-    kinds = installed_kinds()
-    advice = "can be planned and checked, but the workers do not run it; take it out to run this policy"
-    for index, action in enumerate(policy.actions):
-        if action.kind and action.kind not in kinds:
-            yield ("actions", index, "do"), f"'{action.kind}' {advice}"
-
-
 def unreadable_facts(settings: "Settings", policy: Policy) -> Iterator[Finding]:
     from nlp.service import unlearnable
     from tickets.rulebook import Rulebook
@@ -126,3 +112,13 @@ def unreadable_facts(settings: "Settings", policy: Policy) -> Iterator[Finding]:
     for name, why in unlearnable(settings.nlp, Rulebook(policy).questions).items():
         if policy.facts[name].expr is None:
             yield ("facts", name), f"the embedded model cannot read '{name}': {why}"
+
+
+def beyond_the_models(settings: "Settings", policy: Policy) -> Iterator[Finding]:
+    """What this installation's models cannot do for the policy."""
+    from nlp.service import NO_ENDPOINT
+
+    yield from unreadable_facts(settings, policy)
+    for index, action in enumerate(policy.actions):
+        if action.kind == "delegate" and not settings.llm_base_url:
+            yield ("actions", index, "do"), NO_ENDPOINT

@@ -15,7 +15,7 @@ from planner.policy import Policy
 from planner.spelling import ReadExamples
 from ticketplan import checkpoints
 from ticketplan.installation import Installation
-from ticketplan.policy_files import not_runnable, unreadable_facts
+from ticketplan.policy_files import beyond_the_models
 from ticketplan.settings import Settings
 
 
@@ -29,7 +29,7 @@ def wiring(here: Installation, *, alone: bool = False) -> Wiring:
         here.intake_desk,
         here.connections,
         _policy_from,
-        lambda policy: [message for _, message in unreadable_facts(settings, policy)],
+        lambda policy: [message for _, message in beyond_the_models(settings, policy)],
         partial(_witnesses, settings),
     )
 
@@ -47,7 +47,7 @@ def _token_secret(settings: Settings, alone: bool) -> SecretStr | None:
 
 
 def _policy_from(text: str, read_examples: ReadExamples | None) -> Policy:
-    return parse_policy(text, "policy", read_examples=read_examples, kinds=installed_kinds(), refuse=not_runnable)
+    return parse_policy(text, "policy", read_examples=read_examples, kinds=installed_kinds())
 
 
 def _witnesses(settings: Settings, tenant: str) -> tuple[list[PublicKey], Iterable[tuple[str, str]]]:

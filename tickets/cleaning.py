@@ -37,3 +37,12 @@ def clean_json(value: Any, _depth: int = 0) -> Any:
     if isinstance(value, list):
         return [clean_json(item, _depth + 1) for item in value]
     return value
+
+
+def with_whole_numbers(value: Any) -> Any:
+    """Protobuf has only doubles, and an order's number must not show as 123456.0."""
+    if isinstance(value, dict):
+        return {name: with_whole_numbers(one) for name, one in value.items()}
+    if isinstance(value, list):
+        return [with_whole_numbers(one) for one in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value

@@ -7,12 +7,13 @@ from planner.expressions import TemplateError, evaluate, render_tree
 from planner.policy import Action, Fact, Policy
 from planner.references import SLA_TARGETS
 from planner.values import among
+from tickets.agenda import Bar, Result
 from tickets.clocks import Clocks, read_sla, read_timers
 from tickets.corrections import standing_correction
 from tickets.extraction import Value
 from tickets.keys import canonical, digest
 from tickets.readings import current_details, current_reading
-from tickets.ticket import Bar, Result, Ticket
+from tickets.ticket import Ticket
 
 _WRITES_KEPT = 50
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 class Outcome:
     """`reason` is for people. It is kept beside the audit chain, where it can be erased, and never logged."""
 
-    status: Literal["done", "refused", "retry", "unknown"]
+    status: Literal["done", "refused", "retry", "unknown", "pending"]
     result: Any = None
     reason: str = ""
     retry_after: float = 0
@@ -38,3 +38,8 @@ class Outcome:
     def unknown(cls, reason: str) -> Self:
         """It may have happened."""
         return cls("unknown", reason=reason)
+
+    @classmethod
+    def pending(cls, result: Any = None) -> Self:
+        """For `delegate` and `a2a`: it has begun, and the engine sees it through."""
+        return cls("pending", result)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tickets.ticket import Approval, Notice, Ticket
+from tickets.agenda import Approval
+from tickets.ticket import Notice, Ticket
 
 Record = Mapping[str, Any]
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tickets.ticket import Approval, Ticket
+from tickets.agenda import Approval
+from tickets.ticket import Ticket
 
 
 def ticket_json(ticket: Ticket) -> dict[str, Any]:
@@ -20,6 +21,7 @@ def ticket_json(ticket: Ticket) -> dict[str, Any]:
         "shadow": ticket.shadowed is not None,
         "duplicate_of": ticket.agenda.link.original if ticket.agenda.link else None,
         "merged_into": ticket.merged[1] if ticket.merged else None,
+        "specialists": list(runs_json(ticket)),
     }
 
 
@@ -27,9 +29,21 @@ def waiting_for(ticket: Ticket) -> list[str]:
     awaited = [f"approval {one.id} of {name}" for name, one in ticket.approvals.items() if not one.granted_by]
     awaited += [f"someone to say what {name} is" for name in ticket.questions]
     awaited += [f"the customer's answer to {name}" for name in ticket.agenda.waits]
+    awaited += [
+        f"{'the answer to' if one.remote else 'the specialists of'} {name}" for name, one in ticket.missions.items()
+    ]
     awaited += dict.fromkeys(hold.line.awaited for hold in ticket.holds.values())
     awaited += ["someone to send the draft"] * ticket.has_draft
     return awaited + ["its ticket.created event"] * (ticket.created is None)
+
+
+def runs_json(ticket: Ticket) -> Iterator[dict[str, Any]]:
+    """The specialists of the steps that are under way."""
+    shown = {"specialist", "parent", "status", "turns", "tokens", "until", "subtasks"}
+    for action, mission in ticket.missions.items():
+        for run in mission.runs.values():
+            calling = run.lookup.tool if run.lookup else "delegate" if run.children else None
+            yield {"run": run.id, "action": action, "calling": calling} | run.model_dump(mode="json", include=shown)
 
 
 def open_approvals(ticket: Ticket) -> Iterator[tuple[str, Approval]]:

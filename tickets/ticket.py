@@ -5,11 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from tickets.agenda import Agenda, Approval, Course, Intent
 from tickets.drafts import Advice
 from tickets.events import Stamp
 from tickets.extraction import Reading, Value
 from tickets.keys import key_of
 from tickets.lines import EVERY_STEP, Hold
+from tickets.missions import Mission, Thread
 from tickets.similarity import Embedding
 from tickets.stored import Stored
 
@@ -49,93 +51,6 @@ class Mention(Stored):
     matches: tuple[str, ...]
 
 
-class Result(Stored):
-    """What a call answered. It holds while the call's arguments would be the same, and until it expires."""
-
-    fingerprint: str | None
-    expires: datetime | None = None
-    data: Any = None
-    simulated: bool = False
-    wrote: bool = False
-
-
-class Bar(Stored):
-    reason: str
-    fingerprint: str | None
-    expires: datetime | None = None
-
-
-class Course(Stored):
-    """The rest of the current plan, and the facts that its next step expects to find."""
-
-    policy: str
-    steps: list[str]
-    expected: dict[str, Value | None]
-    hand_off: str | None = None
-    causes: list[str] = Field(default_factory=list)
-
-
-class Intent(Stored):
-    """A call to the outside, from its first try until it is settled."""
-
-    action: str
-    policy: str
-    key: str
-    """The same for every try, so that the remote can drop repeats."""
-    fingerprint: str | None
-    arguments: Any
-    remember: dict[str, Value]
-    """The agent facts that success sets, bound to the details of the moment when the call began."""
-    before: dict[str, Value | None]
-    once: str | None = None
-    heard: int | None = None
-    """The turn in which it began."""
-    edit: dict[str, Any] | None = None
-    """Set if the call writes an edit or a hand-off to the helpdesk: what is then applied to our own copy."""
-    tries: int = 0
-    forgiven: int = 0
-    """The tries that an outage spoilt. They use up no attempts."""
-    lease_until: datetime | None = None
-    unknown: bool = False
-    echoed: bool = False
-    """The write has come back as an event, so it happened."""
-    not_before: datetime | None = None
-    after_restore: str | None = None
-    """Set if the write may have been made, under another key, before the database was restored."""
-
-    @property
-    def open(self) -> bool:
-        """The call may have had its effect, so nothing else may start."""
-        return self.unknown or self.lease_until is not None
-
-    @property
-    def attempts(self) -> int:
-        return self.tries - self.forgiven
-
-
-class Wait(Stored):
-    """A step that has asked the customer something. Its `gives` is judged when the answer comes."""
-
-    until: datetime | None
-    heard: int
-    remember: dict[str, Value]
-
-
-class Approval(Stored):
-    id: str
-    call: str
-    """The fingerprint of exactly what is approved."""
-    arguments: Any
-    revision: int
-    policy: str
-    live: bool
-    role: str | None
-    person: str | None
-    asked_at: datetime
-    until: datetime | None
-    granted_by: str | None = None
-
-
 class Correction(Stored):
     value: Value
     by: str
@@ -171,43 +86,11 @@ class Release(Stored):
     revision: int
 
 
-class Linked(Stored):
-    original: str | None = None
-    """The id of the ticket that this one repeats. None if this one is the original."""
-    solved: bool = False
-    """Whether the original is."""
-
-
 class Intention(Stored):
     """What an action in shadow would have done, for `report` to hold against what people did."""
 
     fields: dict[str, Any] = Field(default_factory=dict)
     replied: bool = False
-
-
-class Agenda(Stored):
-    """What the agent has done and learned by acting."""
-
-    memory: dict[str, Value] = Field(default_factory=dict)
-    results: dict[str, Result] = Field(default_factory=dict)
-    earlier_writes: dict[str, list[Result]] = Field(default_factory=dict)
-    """Results of writes with other arguments than the present ones. Each counts again if its arguments return."""
-    barred: dict[str, Bar] = Field(default_factory=dict)
-    done: list[str] = Field(default_factory=list)
-    simulated: list[str] = Field(default_factory=list)
-    written: dict[str, tuple[Stamp, Any]] = Field(default_factory=dict)
-    """The agent's writes to fields. Each stands until an event later than all that the agent had seen."""
-    moments: list[tuple[str, str]] = Field(default_factory=list)
-    """The agent's own part of the timeline."""
-    waits: dict[str, Wait] = Field(default_factory=dict)
-    asked: dict[str, int] = Field(default_factory=dict)
-    handed_off: str | None = None
-    hand_offs: list[str] = Field(default_factory=list)
-    """The reasons of all so far, also of those that were handed back."""
-    solved_at: list[Stamp] = Field(default_factory=list)
-    link: Linked | None = None
-    drafted: int | None = None
-    """The turn, as `heard` counts them, in which a reply was left as a draft."""
 
 
 class Ticket(Stored):
@@ -288,6 +171,12 @@ class Ticket(Stored):
     course: Course | None = None
     intent: Intent | None = None
     work: str | None = None
+    missions: dict[str, Mission] = Field(default_factory=dict)
+    """By action."""
+    beside: dict[str, str] = Field(default_factory=dict)
+    """The missions' work, which goes on beside the ticket's own: each row's key, with the work's id."""
+    threads: dict[str, Thread] = Field(default_factory=dict)
+    """By connection."""
     parked: str | None = None
     facts: dict[str, Value | None] = Field(default_factory=dict)
     erased: bool = False
@@ -315,7 +204,7 @@ class Ticket(Stored):
     def waiting_steps(self) -> list[str]:
         unapproved = (name for name, approval in self.approvals.items() if not approval.granted_by)
         held = (name for name, hold in self.holds.items() if not hold.called and name != EVERY_STEP)
-        return [*self.agenda.waits, *unapproved, *held]
+        return [*self.agenda.waits, *unapproved, *held, *self.missions]
 
     @property
     def agendas(self) -> list[Agenda]:
@@ -360,9 +249,10 @@ class Ticket(Stored):
         """When time alone next changes something."""
         if self.merged or self.backlog:
             return None
-        if not (self.agenda.waits or self.approvals):
+        if not (self.agenda.waits or self.approvals or self.missions):
             return self.clocks_change_at
-        ends = (one.until for waiting in (self.agenda.waits, self.approvals) for one in waiting.values())
+        ends = [one.until for waiting in (self.agenda.waits, self.approvals) for one in waiting.values()]
+        ends += [moment for mission in self.missions.values() for moment in mission.alarms]
         return min(filter(None, (self.clocks_change_at, *ends)), default=None)
 
     def fields(self, *, real: bool = False) -> dict[str, Any]:
@@ -403,12 +293,12 @@ class Ticket(Stored):
     def standing(self) -> Standing:
         if self.parked:
             return "parked"
-        if self.work:
+        if self.work or any(mission.is_busy for mission in self.missions.values()):
             return "working"
         if self.merged:
             return "done"
         if self.agenda.handed_off or self.taken_over or self.let_go:
             return "handed_off"
-        awaited = self.asking or self.agenda.waits or self.holds or self.has_draft
+        awaited = self.asking or self.agenda.waits or self.holds or self.has_draft or self.missions
         waiting = self.created is None or awaited or self.fields()["status"] == "pending"
         return "waiting" if waiting else "done"

@@ -10,6 +10,8 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from tickets.drafts import Brief, Draft
 from tickets.extraction import Extraction, Questions, Usage
+from tickets.keys import key_of
+from tickets.missions import Question, Turn
 from tickets.similarity import Embedding
 
 TENANT_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
@@ -58,6 +60,17 @@ class Delivery(BaseModel):
     """The `traceparent` of the event that set the ticket moving."""
     began: float | None = None
     """When that was, in seconds since the epoch."""
+    side: str | None = Field(None, max_length=200)
+    """Set for a mission's work: the specialist's run, or the action whose remote task is followed."""
+
+    @property
+    def row(self) -> str:
+        """The key of its work row."""
+        return side_row(self.ticket, self.side) if self.side else self.ticket
+
+
+def side_row(ticket: str, side: str) -> str:
+    return key_of("beside", ticket, side)
 
 
 class Allowance(BaseModel):
@@ -82,6 +95,10 @@ class StepRequest(NlpRequest):
     ask: str | Brief
 
 
+class TurnRequest(NlpRequest):
+    turn: Question
+
+
 class ReadRequest(NlpRequest):
     questions_hash: str
     texts: list[str]
@@ -96,6 +113,7 @@ class ReadReply(Delivery):
     extractions: list[Extraction] = []
     embedding: Embedding | None = None
     draft: Draft | None = None
+    turn: Turn | None = None
     spent: Usage | None = None
     """At endpoints, whatever came of it."""
     retry_after: float = Field(0, ge=0, le=86_400)

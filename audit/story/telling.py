@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from audit.story import controls, knowledge, people
+from audit.story import controls, knowledge, missions, people
 from audit.story.people import Data, Paragraph
 from audit.wording import hand_off_reason, set_aside, simulation, step_outcome
 from planner.values import spell
@@ -33,7 +33,7 @@ def attached_to(record: Data) -> Data:
 
 
 def is_troubled(data: Data) -> bool:
-    return bool(data.get("outcome", "done") != "done" or data.get("reason") or data.get("unreadable"))
+    return bool(data.get("outcome", "done") != "done" or data.keys() & {"refused", "unreadable"} or data.get("reason"))
 
 
 def _value(value: object) -> str:
@@ -194,6 +194,8 @@ _TELLERS: dict[str, Callable[[Data, Data], Paragraph]] = {
     "decision": _decision,
     "intent": _intent,
     "action": _action,
+    "specialist": missions.specialist,
+    "remote": missions.remote,
     "parked": _parked,
     "erasure": _erasure,
     **people.TELLERS,

@@ -10,11 +10,11 @@ from consumers.engine.consulting import drafted_text
 from consumers.engine.waiting import end_approval
 from planner.expressions import TemplateError, render
 from planner.policy import Action
+from tickets.agenda import Approval
 from tickets.errors import CheckFailed
 from tickets.facts import View, fingerprint
 from tickets.keys import timestamp
 from tickets.people import User, why_not_approver
-from tickets.ticket import Approval
 
 
 class Outdated(CheckFailed):

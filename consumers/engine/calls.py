@@ -2,46 +2,33 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from actions.calling import storable
 from actions.kinds import Call
 from audit.records import Entry
 from consumers.engine import gates, restores
+from consumers.engine.approvals import use_up
 from consumers.engine.case import HAND_OFF_STEP, Case
-from consumers.engine.deciding import advance
+from consumers.engine.deciding import advance, plan_again
 from consumers.engine.edits import apply, prepare, take_once
+from consumers.engine.errands import LEASE_MARGIN, WORKER_STOPPED, Errand
+from consumers.engine.missions import course
 from consumers.engine.modes import begin_simulation, note_intention
 from consumers.engine.steps import Step, fail, finish, set_off, start, wait_in_line
 from consumers.engine.writing_back import arguments_of, written
 from planner.expressions import TemplateError
 from planner.policy import Action
+from tickets.agenda import Intent, Result
 from tickets.clocks import note_own
 from tickets.facts import fingerprint
 from tickets.keys import canonical, digest
+from tickets.missions import Mission
 from tickets.outcomes import Outcome
-from tickets.ticket import Intent, Result
 from tickets.work import Queue
 
-# Time for a worker whose call ran to its limit to commit the outcome.
-LEASE_MARGIN = timedelta(seconds=2)
-LONGEST_RETRY_AFTER = timedelta(hours=24)
 LOOK_AGAIN = timedelta(seconds=3)
-
-
-@dataclass(frozen=True)
-class Errand:
-    """A call whose intent is recorded. Make it once that has committed, then `settle` it."""
-
-    action: Action
-    kind: Call
-    arguments: Any
-    key: str
-    unknown: bool
-    timeout: timedelta
-    lease: str
-    """The id of the work row that holds the lease. An outcome counts only while that row stands."""
 
 
 def begin(case: Case, ensure_ready: Callable[[Call], object] = lambda _: None) -> Errand | None:
@@ -50,6 +37,9 @@ def begin(case: Case, ensure_ready: Callable[[Call], object] = lambda _: None) -
     if ticket.intent and ticket.intent.open:
         if not _may_settle(case, ticket.intent):
             return None
+    elif mission := course.ended(ticket):
+        _collect(case, mission)
+        return None
     elif (step := start(case, Queue.EFFECTS)) is None or not _open_intent(case, step):
         return None
     intent = ticket.intent
@@ -88,7 +78,8 @@ def take_answer(case: Case, outcome: Outcome) -> None:
     settle(case, outcome)
 
 
-def settle(case: Case, outcome: Outcome) -> None:
+def settle(case: Case, outcome: Outcome, mission: Mission | None = None) -> None:
+    """A mission's outcome is the last word, and is not tried again."""
     ticket, intent = case.ticket, case.ticket.intent
     assert intent is not None
     action, kind = case.call_of(intent)
@@ -99,7 +90,12 @@ def settle(case: Case, outcome: Outcome) -> None:
         restores.note_unmade(case, intent)
         intent.unknown, intent.forgiven = False, intent.tries
         outcome = Outcome.retry(outcome.reason)
-    if outcome.status == "done" or (intent.echoed and intent.edit is None):
+    data = {"try": intent.tries} | (mission.approval if mission else {})
+    if outcome.status == "pending":
+        ticket.intent = None
+        course.begin(case, intent, outcome.result, writes=kind.writes, approval=use_up(case, action))
+        plan_again(case)
+    elif outcome.status == "done" or (intent.echoed and intent.edit is None):
         ticket.intent = None
         if intent.edit is not None:
             written(case, action, intent, outcome)
@@ -107,15 +103,14 @@ def settle(case: Case, outcome: Outcome) -> None:
         _take_effect(case, action, kind, intent.fingerprint, outcome.result)
         attached |= {"arguments": intent.arguments, "result": outcome.result}
         overtaken = intent.heard not in (None, ticket.heard)
-        data = {"try": intent.tries}
         finish(case, action, intent.before, intent.remember, data=data, attached=attached, overtaken=overtaken)
     elif intent.unknown or intent.echoed or (outcome.status == "unknown" and kind.writes):
-        _still_unknown(case, action, kind, intent, outcome)
+        _still_unknown(case, action, kind, intent, outcome, final=mission is not None)
     else:
         if intent.once:
             case.once.give_back(intent.once, ticket.key)
-        if outcome.status != "refused" and intent.attempts < action.retry.attempts:
-            intent.not_before = case.now + _pause(action, intent, outcome)
+        if outcome.status != "refused" and mission is None and intent.attempts < action.retry.attempts:
+            intent.not_before = case.now + action.retry.pause(intent.attempts, outcome.retry_after)
             _record_try(case, action, intent, "retry", outcome)
             advance(case)
             return
@@ -125,7 +120,22 @@ def settle(case: Case, outcome: Outcome) -> None:
             _record_try(case, action, intent, verdict, outcome)
             case.park("the helpdesk did not take the hand-off, so nobody there knows of it")
         else:
-            fail(case, action, intent.before, verdict, data={"try": intent.tries}, attached=attached)
+            fail(case, action, intent.before, verdict, data=data, attached=attached)
+
+
+def _collect(case: Case, mission: Mission) -> None:
+    """An ended mission is settled as its call would have been, had that taken so long."""
+    ticket, intent, ending = case.ticket, mission.intent, mission.ending
+    assert ending is not None
+    del ticket.missions[intent.action]
+    ticket.intent, ticket.course = intent, None
+    action, kind = case.call_of(intent)
+    outcome = storable(Outcome(ending.status, ending.result, ending.reason), kind)
+    # The write was real, though shadow mode has begun since, and must outlast the simulation.
+    if (real := ticket.before_simulation) and kind.writes and outcome.status == "done":
+        real.memory |= intent.remember
+        real.results[action.name] = Result(fingerprint=intent.fingerprint, data=outcome.result, wrote=True)
+    settle(case, outcome, mission)
 
 
 def _may_settle(case: Case, intent: Intent) -> bool:
@@ -133,7 +143,7 @@ def _may_settle(case: Case, intent: Intent) -> bool:
     action, kind = case.call_of(intent)
     if intent.lease_until:
         if case.now >= intent.lease_until:
-            settle(case, Outcome.unknown("the worker stopped during the call"))
+            settle(case, Outcome.unknown(WORKER_STOPPED))
     elif intent.echoed and intent.edit is None:
         settle(case, Outcome.done())
     elif kind.idempotent and (case.ticket.cancelled or case.mode_of(action) == "shadow"):
@@ -206,15 +216,15 @@ def _simulate(case: Case, step: Step, kind: Call, call: str | None, arguments: A
     finish(case, step.action, step.view.values, step.remember, outcome="simulated", attached={"arguments": arguments})
 
 
-def _still_unknown(case: Case, action: Action, kind: Call, intent: Intent, outcome: Outcome) -> None:
+def _still_unknown(case: Case, action: Action, kind: Call, intent: Intent, outcome: Outcome, *, final: bool) -> None:
     """Only "done" clears an unknown: a later refusal says nothing about the try that went unanswered."""
     exhausted = intent.unknown and (outcome.status == "refused" or intent.attempts >= action.retry.attempts)
     intent.unknown = True
     _record_try(case, action, intent, "unknown", outcome)
-    if exhausted or not (kind.idempotent or kind.can_read_back):
+    if final or exhausted or not (kind.idempotent or kind.can_read_back):
         case.park(f"it is unknown whether {action.name} took effect")
     else:
-        case.schedule_call(action, case.now + _pause(action, intent, outcome))
+        case.schedule_call(action, case.now + action.retry.pause(intent.attempts, outcome.retry_after))
 
 
 def _take_effect(
@@ -225,11 +235,6 @@ def _take_effect(
     case.ticket.agenda.results[action.name] = result
     if kind.speaks_to_customer:
         note_own(case.ticket, case.now, "response" if kind.is_response else "reply")
-
-
-def _pause(action: Action, intent: Intent, outcome: Outcome) -> timedelta:
-    backoff: timedelta = min(action.retry.backoff * 2 ** min(max(intent.attempts - 1, 0), 20), action.retry.max_backoff)
-    return max(backoff, timedelta(seconds=min(outcome.retry_after, LONGEST_RETRY_AFTER.total_seconds())))
 
 
 def _record_try(case: Case, action: Action, intent: Intent, verdict: str, outcome: Outcome) -> None:

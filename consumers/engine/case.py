@@ -10,8 +10,10 @@ from actions.kinds import Call, Kind
 from actions.write_back import WriteBack
 from audit.records import Entry
 from consumers.engine.commons import Commons, OnceKeys
+from consumers.engine.errands import call_work
 from planner.expressions import render
 from planner.policy import HAND_OFF, Action, Policy
+from tickets.agenda import Bar, Intent
 from tickets.clocks import MOMENT_OF_STATUS, note_own
 from tickets.controls import Controls, Mode
 from tickets.errors import Outage
@@ -19,8 +21,8 @@ from tickets.extraction import Value
 from tickets.facts import View, fingerprint, look
 from tickets.keys import key_of, timestamp
 from tickets.rulebook import Rulebook
-from tickets.ticket import Bar, Intent, Notice, Ticket
-from tickets.work import Queue, Work
+from tickets.ticket import Notice, Ticket
+from tickets.work import Queue, Work, side_row
 
 HAND_OFF_STEP = Action(name=HAND_OFF)
 WRITE_BACK_TIMEOUT = timedelta(seconds=30)
@@ -34,6 +36,7 @@ class Playbook(Rulebook):
         super().__init__(policy)
         self._kinds = kinds
         self._built: dict[str, Kind] = {}
+        self._tools: dict[tuple[str, str], Kind] = {}
 
     def calls_out(self, action: Action) -> bool:
         return issubclass(self._kinds.get(action.kind or "", Kind), Call)
@@ -50,6 +53,12 @@ class Playbook(Rulebook):
             self._built[action.name] = self._kinds[action.kind].model_validate(action.arguments)
         return self._built[action.name]
 
+    def tool(self, specialist: str, name: str) -> Kind:
+        if (specialist, name) not in self._tools:
+            tool = self.policy.specialists[specialist].tools[name]
+            self._tools[specialist, name] = self._kinds[tool.kind].model_validate(tool.arguments)
+        return self._tools[specialist, name]
+
 
 @dataclass
 class Case:
@@ -64,6 +73,7 @@ class Case:
     controls: Controls
     entries: list[Entry] = field(default_factory=list)
     work: Work | None = None
+    beside: dict[str, Work] = field(default_factory=dict)
     touched: bool = False
 
     @property
@@ -145,9 +155,21 @@ class Case:
         self.work, self.ticket.work = work, work.id
         self.touched, self.ticket.notifying = True, False
 
+    def schedule_beside(self, side: str, work: Work) -> None:
+        """A mission's work. Like the ticket's own, it replaces what that side was waiting for."""
+        row = side_row(self.ticket.key, side)
+        work.payload.update(ticket=self.ticket.key, side=side)
+        self.beside[row], self.ticket.beside[row], self.touched = work, work.id, True
+
+    def drop_beside(self, side: str) -> None:
+        row = side_row(self.ticket.key, side)
+        self.beside.pop(row, None)
+        self.ticket.beside.pop(row, None)
+        self.touched = True
+
     def schedule_call(self, action: Action, due: datetime | None = None, held_until: datetime | None = None) -> str:
-        payload = {"action": action.name, "timeout": self.timeout_of(action).total_seconds()}
-        work = Work(Queue.EFFECTS, payload, due, held_until)
+        work = call_work(self.timeout_of(action), due, held_until)
+        work.payload["action"] = action.name
         self.schedule(work)
         return work.id
 

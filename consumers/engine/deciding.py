@@ -9,6 +9,7 @@ from actions.routing import Assign
 from audit.decisions import decide_on, recorded_facts, recorded_result
 from audit.records import Entry
 from consumers.engine.case import HAND_OFF_STEP, Case, once_key
+from consumers.engine.missions import course as missions
 from consumers.engine.modes import follow_mode
 from consumers.engine.reading import ask_to_read
 from consumers.engine.releasing import released
@@ -20,10 +21,10 @@ from planner.search import DEFAULT_BUDGET, Planner
 from planner.values import spell
 from planner.version import VERSION
 from planner.wording import stating
+from tickets.agenda import Course
 from tickets.facts import View
 from tickets.reasons import BAR_REASONS
 from tickets.strangers import has_stranger
-from tickets.ticket import Course
 from tickets.work import Queue, Work
 
 # Beyond what any plan needs; only goals that undo each other get this far.
@@ -101,6 +102,10 @@ def _needs_review(case: Case) -> bool:
 def _decide(case: Case, view: View, *, quietly: bool) -> None:
     ticket, playbook = case.ticket, case.playbook
     view = review(case, view)
+    if mission := missions.ended(ticket):
+        ticket.course = None
+        case.schedule_call(case.call_of(mission.intent)[0])
+        return
     if ticket.needs_a_reader:
         _schedule_hand_off(case, view, "unreadable", [])
         return

@@ -94,7 +94,7 @@ def outage_on(case: Case, connection: str) -> Line | None:
 
 def is_outage(case: Case, connection: str, outcome: Outcome) -> bool:
     """Tell the breaker how a call went. A refusal is an answer, and so a sign of life."""
-    commons, answered = case.commons, outcome.status in ("done", "refused")
+    commons, answered = case.commons, outcome.status in ("done", "refused", "pending")
     if answered and commons.breaker(connection) is None:
         return False
     commons.lock()

@@ -8,10 +8,10 @@ from consumers.engine.deciding import plan_again
 from consumers.engine.modes import note_intention
 from planner.policy import HAND_OFF
 from planner.values import spell
+from tickets.agenda import Course
 from tickets.extraction import Value
 from tickets.facts import View
 from tickets.reasons import HAND_OFF_REASONS
-from tickets.ticket import Course
 
 
 def note_for_hand_off(case: Case, course: Course, view: View) -> tuple[dict[str, Any], str | None]:

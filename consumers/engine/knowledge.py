@@ -8,10 +8,10 @@ from consumers.engine.case import Case
 from consumers.engine.consulting import advice_on, ask, drafting_of
 from planner.expressions import render
 from planner.policy import Action
+from tickets.agenda import Result
 from tickets.drafts import Brief, Draft
 from tickets.facts import View, fingerprint
 from tickets.knowledge import MAX_QUERY_CHARACTERS, MOST_HITS, Hit, Query
-from tickets.ticket import Result
 
 HELD = "Draft reply, not sent, as it did not pass its check:"
 

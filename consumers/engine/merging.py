@@ -6,9 +6,9 @@ from audit.records import Entry
 from consumers.engine.case import Case
 from consumers.engine.intake import stamp_for, take_event
 from consumers.engine.waiting import withdraw_all
+from tickets.agenda import Linked
 from tickets.errors import BadEvent
 from tickets.events import Created, Event, Message, TicketMerged, TicketMessage
-from tickets.ticket import Linked
 
 Cases = Callable[[str], Case]
 """Gives the case of a ticket of the same source, by its id."""

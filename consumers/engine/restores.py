@@ -2,8 +2,8 @@
 
 from actions.kinds import Call
 from consumers.engine.case import Case
+from tickets.agenda import Intent
 from tickets.keys import key_of, timestamp
-from tickets.ticket import Intent
 
 REASON = "the database was restored from a backup, which may be older than this write"
 

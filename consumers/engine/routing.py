@@ -8,11 +8,11 @@ from consumers.engine.case import Case
 from consumers.engine.gates import would_jump
 from consumers.engine.steps import Step, fail, wait_in_line
 from planner.expressions import render
+from tickets.agenda import Linked
 from tickets.assigning import choose
 from tickets.keys import key_of
 from tickets.lines import Line
 from tickets.similarity import cosine
-from tickets.ticket import Linked
 
 
 def assignment(case: Case, step: Step, kind: Assign) -> dict[str, Any] | None:

@@ -18,10 +18,10 @@ from planner.conditions import holds
 from planner.expressions import TemplateError
 from planner.policy import Action
 from planner.rules import broken_rules
+from tickets.agenda import Course
 from tickets.extraction import Value
 from tickets.facts import View, memory_slot
 from tickets.lines import EVERY_STEP, Line
-from tickets.ticket import Course
 from tickets.work import Queue
 
 

@@ -1,16 +1,18 @@
-"""Steps that wait, for the customer, for an approval or in line. Their goals are set aside, and the others go on."""
+"""Steps that wait for the customer, an approval, a mission or their turn. Their goals are set aside; others go on."""
 
 from collections.abc import Collection
 
 from audit.records import Entry
 from consumers.engine.case import Case
+from consumers.engine.missions import course as missions
 from planner.conditions import holds
 from planner.policy import Action
+from tickets.agenda import Wait
 from tickets.extraction import Value
 from tickets.facts import View
 from tickets.keys import timestamp
 from tickets.lines import EVERY_STEP, Hold, Line
-from tickets.ticket import Ticket, Wait
+from tickets.ticket import Ticket
 
 
 def await_customer(case: Case, action: Action, remember: dict[str, Value]) -> dict[str, object]:
@@ -44,6 +46,8 @@ def withdraw_all(case: Case) -> None:
         end_wait(case, action, "withdrawn")
     for action in [action for action in ticket.approvals if action != call]:
         end_approval(case, action, "withdrawn")
+    for action in list(ticket.missions):
+        missions.withdraw(case, action)
     ticket.questions, ticket.holds, ticket.course = {}, {}, None
     ticket.notices = [notice for notice in ticket.notices if notice.lease_until]
     if call is None:
@@ -74,6 +78,8 @@ def review(case: Case, view: View) -> View:
         elif approval.until and approval.until <= case.now:
             end_approval(case, name, "expired")
             case.bar(actions[name], view, "approval_expired")
+    if ticket.missions:
+        missions.review(case, view)
     return view
 
 
@@ -93,7 +99,9 @@ def set_aside(case: Case, view: View, barred: Collection[str]) -> list[str]:
     own = {name: waits_of([name]) for name in open_goals}
     needed = waits_of([goal.name for goal in goals]).union(*own.values())
     for name in sorted(waiting - needed):
-        if ticket.holds.pop(name, None) is None:
+        if name in ticket.missions:
+            missions.withdraw(case, name)
+        elif ticket.holds.pop(name, None) is None:
             (end_wait if name in ticket.agenda.waits else end_approval)(case, name, "withdrawn")
     # A step may be the cheapest way only for several goals together. Then none may go round it.
     together = needed.difference(*own.values())

@@ -5,9 +5,10 @@ from typing import Any
 from consumers.engine.case import Case
 from consumers.engine.edits import Prepared, apply
 from planner.policy import Action
+from tickets.agenda import Intent
 from tickets.keys import timestamp
 from tickets.outcomes import Outcome
-from tickets.ticket import Intent, Ticket
+from tickets.ticket import Ticket
 
 
 def arguments_of(ticket: Ticket, edit: Prepared) -> dict[str, Any] | None:

@@ -11,6 +11,7 @@ from consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_ca
 from consumers.desk import Desk
 from consumers.engine.consulting import take_advice
 from consumers.engine.deciding import advance
+from consumers.engine.missions import delivering
 from consumers.engine.reading import ask_to_read, give_up_reading, take_extractions
 from consumers.lifetime import Lifetime
 from consumers.messages import task_arguments, validated
@@ -62,7 +63,11 @@ class Decide:
     def _take_replies(self, tenant: str, replies: list[ReadReply]) -> None:
         taught = set()
         with self._desk.session(tenant, Queue.NLP) as session:
-            for case, reply in current_cases(session, replies, queued=False):
+            # Missions last, since the end of one replaces the ticket's own work.
+            for case, reply in current_cases(session, sorted(replies, key=lambda one: bool(one.side)), queued=False):
+                if reply.side:
+                    delivering.take_reply(case, reply)
+                    continue
                 if reply.status == "unknown_questions":
                     # One copy of the examples serves a whole batch, unless this request has missed before.
                     teach = reply.missed or case.playbook.hash not in taught

@@ -5,7 +5,7 @@ from functools import partial
 
 import structlog
 
-from actions.calling import perform
+from actions.calling import perform, within
 from actions.connections import Connection, Connections
 from actions.kinds import Call, CallContext
 from actions.notify import Notify
@@ -14,8 +14,10 @@ from consumers import tracing
 from consumers.attempts import Attempts, current_cases
 from consumers.desk import Desk
 from consumers.engine import notices
-from consumers.engine.calls import Errand, begin, take_answer
+from consumers.engine.calls import begin, take_answer
 from consumers.engine.case import Case
+from consumers.engine.errands import Errand
+from consumers.engine.missions import delivering
 from consumers.lifetime import Lifetime
 from consumers.messages import validated
 from consumers.metrics import meters
@@ -45,9 +47,11 @@ class Effects:
         errand = notice = None
         with self._desk.session(tenant, Queue.EFFECTS) as session:
             for case, _ in current_cases(session, deliveries):
-                if not case.ticket.notifying:
-                    if errand := begin(case, partial(self._connection_of, tenant)):
-                        context = self._context(tenant, case, errand)
+                if delivery.side or not case.ticket.notifying:
+                    ready = partial(self._connection_of, tenant)
+                    errand = delivering.begin_call(case, delivery.side, ready) if delivery.side else begin(case, ready)
+                    if errand:
+                        context = self._context(delivery, case, errand)
                 elif notice := notices.begin_notice(case):
                     to = recipients(users.everyone(session.transaction), notice, case.ticket, case.requester)
                     bounced = self._bounced(case, to, notice.connection)
@@ -56,7 +60,10 @@ class Effects:
         if errand is None:
             return
         started = time.time_ns()
-        outcome = perform(errand.kind, errand.arguments, context, unknown=errand.unknown)
+        if errand.instead:
+            outcome = within(context.timeout, partial(errand.instead, context), errand.kind)
+        else:
+            outcome = perform(errand.kind, errand.arguments, context, unknown=errand.unknown)
         _tell_of_call(delivery, errand, outcome, started)
         leased = delivery.model_copy(update={"work": errand.lease})
         # The outcome exists only in this process, so it waits for the database rather than let go of it.
@@ -73,8 +80,8 @@ class Effects:
             return None
         return self._connections.find(tenant, kind.connection, kind.connection_kinds) if kind.connection else None
 
-    def _context(self, tenant: str, case: Case, errand: Errand) -> CallContext:
-        kind = errand.kind
+    def _context(self, delivery: Delivery, case: Case, errand: Errand) -> CallContext:
+        tenant, kind = delivery.tenant, errand.kind
         return CallContext(
             tenant,
             case.ticket.subject,
@@ -84,6 +91,8 @@ class Effects:
             self._connection_of(tenant, kind),
             self._connections.helpdesk(tenant, case.ticket.source),
             self._bounced(case, errand.arguments["to"], kind.connection) if isinstance(kind, Notify) else frozenset(),
+            case.ticket.threads.get(kind.connection or ""),
+            delivery.trace,
         )
 
     def _bounced(self, case: Case, to: list[str], name: str) -> frozenset[str]:
@@ -125,8 +134,12 @@ class Effects:
         with self._desk.session(leased.tenant, Queue.EFFECTS) as session:
             cases = current_cases(session, [leased], queued=False)
             for case, _ in cases:
-                take_answer(case, outcome)
-        if not cases:
+                if leased.side:
+                    delivering.settle_call(case, leased.side, outcome)
+                else:
+                    take_answer(case, outcome)
+        # A mission's call is dropped whenever the mission is stopped.
+        if not (cases or leased.side):
             log.warning(
                 "outcome_after_lease", **tracing.ids(leased.tenant, leased.ticket, leased.trace), outcome=outcome.status
             )
@@ -134,7 +147,7 @@ class Effects:
 
 def _tell_of_call(delivery: Delivery, errand: Errand, outcome: Outcome, started_ns: int) -> None:
     meters().calls.observe((time.time_ns() - started_ns) / 1e9)
-    failure = None if outcome.status == "done" else outcome.status
+    failure = None if outcome.status in ("done", "pending") else outcome.status
     about = {"ticketplan.action": errand.action.name, "ticketplan.connection": errand.kind.connection}
     tracing.record("call", delivery.trace, started_ns, tracing.about(delivery.tenant, delivery.ticket) | about, failure)
     if failure:

@@ -21,7 +21,8 @@ from nlp.service import Reader
 from tickets.drafts import Brief, Draft
 from tickets.errors import Outage, OverBudget, Unreadable, Unusable
 from tickets.extraction import Extraction
-from tickets.work import HEARTBEAT, NlpRequest, Outgoing, Queue, ReadReply, ReadRequest, StepRequest
+from tickets.missions import Turn
+from tickets.work import HEARTBEAT, NlpRequest, Outgoing, Queue, ReadReply, ReadRequest, StepRequest, TurnRequest
 
 log = structlog.get_logger()
 
@@ -46,12 +47,12 @@ class NlpService:
 
     def _serve(self, arguments: Sequence[object]) -> None:
         groups: dict[object, list[NlpRequest]] = defaultdict(list)
-        asks = [one for one in arguments if isinstance(one, dict) and "ask" in one]
-        for step in validated(StepRequest, asks):
-            groups[step.work] = [step]
-        for one in validated(ReadRequest, (one for one in arguments if one not in asks)):
-            # What may have killed a reader is read alone.
-            groups[one.tenant, one.questions_hash, one.embed, one.again and one.work].append(one)
+        for one in chain.from_iterable(validated(_model_of(argument), [argument]) for argument in arguments):
+            if isinstance(one, ReadRequest):
+                # What may have killed a reader is read alone.
+                groups[one.tenant, one.questions_hash, one.embed, one.again and one.work].append(one)
+            else:
+                groups[one.work] = [one]
         for request in chain(*groups.values()):
             meters().queue_wait.labels(Queue.NLP).observe(max(time.time() - request.sent.timestamp(), 0))
         # The first request also loads the model, under the heartbeat like any slow reading.
@@ -70,6 +71,8 @@ class NlpService:
     def _answers(self, requests: Sequence[NlpRequest], purse: Purse) -> list[Answer]:
         first = requests[0]
         try:
+            if isinstance(first, TurnRequest):
+                return [{"status": "advised", "turn": self._reader.take_turn(first.turn, purse)}]
             if isinstance(first, StepRequest):
                 return [self._advise(first, purse)]
             return self._read([one for one in requests if isinstance(one, ReadRequest)], purse)
@@ -133,7 +136,7 @@ class NlpService:
     def _reply(self, requests: Sequence[NlpRequest], answers: Sequence[Answer]) -> None:
         now, messages = datetime.now(UTC), []
         for one, answer in zip(requests, answers, strict=True):
-            about = one.model_dump(include={"tenant", "ticket", "work", "sent", "trace", "began", "trial"})
+            about = one.model_dump(include={"tenant", "ticket", "work", "sent", "trace", "began", "trial", "side"})
             reply = ReadReply(**about, **answer, answered=now)
             messages.append(Outgoing(Queue.DECIDE, reply.model_dump(mode="json", exclude_defaults=True)))
         try:
@@ -143,13 +146,20 @@ class NlpService:
             log.warning("publish_failed", reason=str(outage))
 
 
+def _model_of(argument: object) -> type[NlpRequest]:
+    keys = argument if isinstance(argument, dict) else ()
+    return TurnRequest if "turn" in keys else StepRequest if "ask" in keys else ReadRequest
+
+
 def _tell(requests: Sequence[NlpRequest], answers: Sequence[Answer], started_ns: int) -> None:
     meters().stage.labels(Queue.NLP).observe((time.time_ns() - started_ns) / 1e9)
     for one, answer in zip(requests, answers, strict=True) if tracing.is_exporting() else ():
-        read: list[Extraction | Draft] = [answer["draft"]] if "draft" in answer else answer.get("extractions", [])
+        read: list[Extraction | Draft | Turn] = [answer[key] for key in ("draft", "turn") if key in answer]
+        read += answer.get("extractions", [])
         spent = [made.usage for made in read if made.usage]
         attributes = {
             "ticketplan.reading": answer["status"],
+            "ticketplan.specialist.run": one.side,
             "gen_ai.request.model": read[0].model if read else None,
             "gen_ai.usage.input_tokens": sum(usage.input_tokens for usage in spent),
             "gen_ai.usage.output_tokens": sum(usage.output_tokens for usage in spent),

@@ -10,7 +10,7 @@ from google.protobuf.json_format import MessageToDict, SerializeToJsonError
 from gateway.a2a.tasks import MOST_SAID, OWN_FIELD, SOURCE, Snapshot, Tasks, context_key
 from gateway.guard import Visit
 from gateway.submitting import MAX_TEXT, arrival, submit
-from tickets.cleaning import clean_text
+from tickets.cleaning import clean_text, with_whole_numbers
 from tickets.keys import key_of
 
 MAX_ID = 500
@@ -75,8 +75,8 @@ def _text(message: Message) -> str:
 
 def _fields(message: Message) -> dict[str, Any]:
     try:
-        given = [_whole(MessageToDict(part.data)) for part in message.parts if part.HasField("data")]
-        claim = _whole(MessageToDict(message.metadata).get("on_behalf_of"))
+        given = [with_whole_numbers(MessageToDict(part.data)) for part in message.parts if part.HasField("data")]
+        claim = with_whole_numbers(MessageToDict(message.metadata).get("on_behalf_of"))
     except (ValueError, SerializeToJsonError):
         raise InvalidParamsError("JSON has no NaN or Infinity. Send such a number as text.") from None
     if len(given) > 1 or not all(isinstance(one, dict) for one in given):
@@ -87,12 +87,3 @@ def _fields(message: Message) -> dict[str, Any]:
     if OWN_FIELD in map(clean_text, fields):
         raise InvalidParamsError(f"The data part's key {OWN_FIELD!r} is Ticketplan's own. Give it another name.")
     return fields | ({} if claim is None else {"on_behalf_of": claim})
-
-
-def _whole(value: Any) -> Any:
-    """Protobuf has only doubles, and an order's number must not show as 123456.0."""
-    if isinstance(value, dict):
-        return {name: _whole(one) for name, one in value.items()}
-    if isinstance(value, list):
-        return [_whole(one) for one in value]
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value

@@ -44,6 +44,8 @@ def state_of(ticket: Ticket, conversation: Sequence[Said]) -> State:
     # What is drafted or simulated has not reached the caller.
     if ticket.parked or ticket.taken_over or ticket.has_draft or ticket.before_simulation:
         return State.WITH_PEOPLE
+    if ticket.missions:
+        return State.WORKING
     if ticket.agenda.waits:
         return State.INPUT_REQUIRED
     if ticket.standing == "handed_off" or ticket.asking or ticket.holds:

@@ -63,6 +63,7 @@ def step_in(view: View) -> Response:
         "take-over": (staff.take_over, f"{name} is yours. The agent sends the customer nothing more."),
         "hand-back": (staff.hand_back, f"The agent has {name} again."),
         "cancel": (staff.cancel, f"Cancelled the plan of {name}."),
+        "stop": (lambda: staff.cancel_specialist(view["run"]), f"Cancelled that specialist on {name}."),
         "send": (
             lambda: staff.send_draft(view["text"], view.number("revision")),
             f"The reply to {name} is on its way.",

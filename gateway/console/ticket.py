@@ -25,7 +25,7 @@ from store.database import Transaction
 from tickets.cards import title_of
 from tickets.errors import Unusable
 from tickets.facts import look
-from tickets.summary import waiting_for
+from tickets.summary import runs_json, waiting_for
 from tickets.ticket import Ticket
 from tickets.work import KEY
 
@@ -75,6 +75,7 @@ def ticket_page(view: View) -> Response:
         clocks=now.clocks,
         strides=strides(ticket, account.records),
         waiting_for=waiting_for(ticket),
+        runs=list(runs_json(ticket)),
         account=account,
         timeline=[_entry(record) for record in account.records[first:]],
         left_out=0 if view["all"] else max(len(account.records) - SHOWN, 0),

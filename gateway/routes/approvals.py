@@ -16,9 +16,10 @@ from gateway.paging import Page, Paged
 from gateway.problems import Problem
 from store import terms
 from store.database import Transaction
+from tickets.agenda import Approval
 from tickets.people import User, why_not_approver
 from tickets.summary import approval_json, open_approvals
-from tickets.ticket import Approval, Ticket
+from tickets.ticket import Ticket
 
 _SEARCHED_AT_ONCE = 500
 

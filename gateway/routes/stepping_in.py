@@ -37,6 +37,10 @@ class Sending(Act):
     text: Annotated[str | None, Field(description="In place of the draft's own.")] = None
 
 
+class Stopping(Act):
+    run: Annotated[str, Field(pattern="^[0-9a-f]{8}$", description="From the ticket's `specialists`.")]
+
+
 class HandBack(Act):
     unlock: Annotated[bool, Field(description="Also let the agent change the fields that people set.")] = False
 
@@ -86,3 +90,9 @@ def send_draft(visit: Visiting, name: Named, act: Sending | None = None) -> dict
 def cancel(visit: Visiting, name: Named, act: Act | None = None) -> dict[str, Any]:
     """Stop the plan, with its approvals, waits and retries, until the ticket is handed back."""
     return step_in(visit, name, act or Act(), Staff.cancel)
+
+
+@routes.post("/v1/tickets/{ticket}/cancel-specialist", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
+def cancel_specialist(visit: Visiting, name: Named, act: Stopping) -> dict[str, Any]:
+    """Stop one specialist, and those that it has called. Whoever waits for it gets its progress so far."""
+    return step_in(visit, name, act, lambda staff: staff.cancel_specialist(act.run))

@@ -34,6 +34,7 @@ class TicketSummary(BaseModel):
     actions: list[str]
     simulated: list[str]
     waiting_for: list[str]
+    specialists: list[dict[str, Any]]
 
 
 class ListedTicket(TicketSummary):

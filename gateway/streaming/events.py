@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from audit.story.missions import remote_headline, specialist_headline
 from audit.wording import hand_off_reason, step_outcome
 from planner.policy import HAND_OFF
 
@@ -15,6 +16,8 @@ _ERRORS = ("failed", "refused", "unknown")
 
 
 def has_text(record: Data) -> bool:
+    if record["kind"] == "remote":
+        return bool(record["data"]["event"] == "progress")
     return bool(record["kind"] == "draft" or (record["kind"] == "action" and record["data"]["do"] == "reply"))
 
 
@@ -103,6 +106,22 @@ class Progress:
                 "text": text,
                 "verdict": data["verdict"],
             }
+
+    def _on_specialist(self, data: Data, _: object) -> Iterator[Event]:
+        event, message = data["event"], specialist_headline(data)
+        about = {"action": data["action"], "run": data["run"]} | {key: data[key] for key in ("outcome",) if key in data}
+        if event in ("call", "result"):
+            status = "executing" if event == "call" else "finished"
+            yield self._event("tool", status, data["tool"], message, specialist=data["specialist"], **about)
+        else:
+            status = "finished" if event == "ended" else "executing"
+            yield self._event("specialist", status, data["specialist"], message, **about)
+        if event == "ended" and data["outcome"] not in ("done", "cancelled", "withdrawn"):
+            yield {"type": "ERROR", "error": data["outcome"], "name": data["specialist"], "message": message}
+
+    def _on_remote(self, data: Data, text: str | None) -> Iterator[Event]:
+        said = {"text": text} if data["event"] == "progress" else {}
+        yield self._event("tool", "executing", data["action"], remote_headline(data), kind="a2a", **said)
 
     def _on_approval(self, data: Data, _: object) -> Iterator[Event]:
         if data["status"] == "requested":

@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, StringConstraints
+from pydantic import AfterValidator, StringConstraints
 
 from helpdesks.connectors.base import Finding, Heard, Helpdesk, Webhook
 from helpdesks.connectors.signatures import check_secret
 from helpdesks.mail import Mailroom, read_mail
-
-
-def _one_is_a_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+from planner.sections import OneOrMore
 
 
 def _address(text: str) -> str:
@@ -33,9 +30,9 @@ _AddressesOrDomains = tuple[Annotated[_Lower, AfterValidator(_address_or_domain)
 
 
 class Email(Helpdesk):
-    mailboxes: Annotated[_Addresses, BeforeValidator(_one_is_a_list)] = ()
+    mailboxes: Annotated[_Addresses, OneOrMore] = ()
     """The addresses that customers write to."""
-    staff: Annotated[_AddressesOrDomains, BeforeValidator(_one_is_a_list)] = ()
+    staff: Annotated[_AddressesOrDomains, OneOrMore] = ()
     trusted_server: _Lower | None = None
     """The name at the start of the Authentication-Results header that the receiving server adds."""
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from helpdesks.tables import plain
 from helpdesks.vocabulary import PRIORITIES, STATUSES
+from planner.sections import OneOrMore
 from tickets.events import Priority, Status
 
 Named = Literal["status", "priority", "team", "assignee"]
@@ -15,11 +16,7 @@ NAMED: tuple[Named, ...] = ("status", "priority", "team", "assignee")
 _USUAL = {"status": STATUSES, "priority": PRIORITIES}
 
 
-def _one_is_a_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else (value,)
-
-
-Theirs = Annotated[tuple[str, ...], BeforeValidator(_one_is_a_list), Field(min_length=1)]
+Theirs = Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)]
 
 
 def same(one: object, other: object) -> bool:

@@ -48,6 +48,9 @@ class Endpoint:
         if reply.status in (502, 503, 504):
             raise failure(reply, self.config, self._place)
 
+    def model_for(self, prompt: Prompt[T]) -> str:
+        return prompt.model if prompt.model and self.config.use == "llm" else self.model
+
     def ask(self, prompt: Prompt[T], bill: Bill) -> T:
         """Raises Unreadable or Outage."""
 
@@ -65,7 +68,7 @@ class Endpoint:
         return self._call(with_repair, self._seconds)
 
     async def _complete(self, client: openai.AsyncOpenAI, prompt: Prompt[T], bill: Bill) -> str:
-        messages, profile = prompt.messages(), self._profile
+        messages, profile, model = prompt.messages(), self._profile, self.model_for(prompt)
         tokens = sum(estimate_tokens(message["content"]) for message in messages)
         if profile.max_input_tokens and tokens > profile.max_input_tokens:
             raise Unreadable(
@@ -74,15 +77,18 @@ class Endpoint:
             )
         while True:
             parameters = profile.parameters(prompt.name, prompt.schema, prompt.answer_tokens)
-            body = parameters | {"model": self.model, "messages": messages}
+            body = parameters | {"model": model, "messages": messages}
             watch = prompt.watch if profile.stream else None
             reply = await self._send(client, "chat/completions", body | (ASKING if watch else {}), watch)
             if reply.status not in (400, 422) or reply.is_too_long or (less := profile.heeding(reply.text)) == profile:
                 break
             profile = less
         # Only a success shows that the parameters were at fault, and not this one text.
-        if reply.status == 200:
+        if reply.status == 200 and model == self.model:
             self._profile = profile
+        # One policy's wrong name must not pause the endpoint for everyone.
+        if model != self.model and reply.is_for_no_model:
+            raise Unreadable(f"the model endpoint at {self._place} does not offer the model {model!r}")
         return content_of(reply, self.config, self._place, bill, tokens)
 
     async def _send(

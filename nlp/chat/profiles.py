@@ -100,7 +100,10 @@ def profile_for(place: str, written: str | None, setting: str) -> Profile:
 _KEYS = ", ".join(Profile.model_fields)
 
 
-def _unbounded(schema: dict[str, Any]) -> dict[str, Any]:
-    """Ticketplan's schemas are flat."""
-    fields = schema["properties"].items()
-    return schema | {"properties": {name: {k: v for k, v in one.items() if k not in _BOUNDS} for name, one in fields}}
+def _unbounded(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return list(map(_unbounded, schema))
+    if not isinstance(schema, dict):
+        return schema
+    # A property may have a bound's name, but is never a number.
+    return {key: _unbounded(value) for key, value in schema.items() if not (key in _BOUNDS and isinstance(value, int))}

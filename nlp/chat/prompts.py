@@ -39,6 +39,8 @@ class Prompt(Generic[T]):
     notes: str = ""
     watch: Callable[[str], None] | None = None
     """Gets the answer so far, each time that it has grown."""
+    model: str | None = None
+    """In place of the first endpoint's usual one. A fallback has models of its own."""
 
     @property
     def fingerprint(self) -> str:

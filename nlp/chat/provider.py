@@ -80,7 +80,7 @@ class Provider:
             purse.pay(self._slate, bill.usage)
             if there:
                 self._note_life(endpoint, prompt)
-        return Answered(answer, endpoint.model, bill.usage)
+        return Answered(answer, endpoint.model_for(prompt), bill.usage)
 
     def _fails_alone(self, endpoint: Endpoint, prompt: Prompt[T]) -> bool:
         """Such a text would pause the endpoint for ever. A failure counts only if the call before it was answered."""

@@ -27,6 +27,7 @@ _ADVICE = {
     405: "check {prefix}BASE_URL, which usually ends in /v1",
 }
 _NO_CREDIT = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached", "arrearage"}
+_NO_MODEL = {"model_not_found", "deploymentnotfound"}
 _FILTERS = {"content_filter", "data_inspection_failed"}
 _FILTERED = "the endpoint's content filter stopped the text"
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|range of input length|maximum model length", re.IGNORECASE)
@@ -52,6 +53,10 @@ class Reply(NamedTuple):
     @property
     def is_too_long(self) -> bool:
         return self.status == 413 or bool(_TOO_LONG.search(self.text))
+
+    @property
+    def is_for_no_model(self) -> bool:
+        return self.status in (403, 404) or bool(self.error_names & _NO_MODEL)
 
     @property
     def error(self) -> dict[str, Any]:
@@ -134,7 +139,7 @@ def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError
     if status >= 500 or status in (408, 409):
         kind = ServerFault if status in (500, 504) else Outage
         return kind(f"{answered}; it is down, overloaded or still starting", _retry_after(reply.headers))
-    if reply.error_names & {"model_not_found", "deploymentnotfound"}:
+    if reply.error_names & _NO_MODEL:
         return AccountTrouble(f"{answered}; check {config.setting('model')}")
     return Unreadable(f"{answered} for this text")
 

@@ -11,11 +11,12 @@ from typing import Any
 from actions.calling import storable
 from audit.records import Entry
 from consumers.engine import approvals, interventions
-from consumers.engine.calls import Errand, begin, settle
+from consumers.engine.calls import begin, settle
 from consumers.engine.case import Case, Playbook
 from consumers.engine.consulting import take_advice
 from consumers.engine.deciding import advance
 from consumers.engine.edits import run_edit
+from consumers.engine.errands import Errand
 from consumers.engine.gates import room
 from consumers.engine.intake import nudge, take_event, wake
 from consumers.engine.notices import begin_notice, settle_notice

@@ -73,7 +73,14 @@ WHERE opened >= coalesce(%(since)s::text, '') AND (%(until)s::text IS NULL OR op
   AND (%(source)s::text IS NULL OR source = %(source)s::text);
 
 -- name: at_work
-SELECT ticket_id::text, queue, delay_reason FROM work WHERE ticket_id = ANY (%(ids)s::uuid[]);
+-- A working ticket with no work of its own is busy with missions. Only then is its state read.
+SELECT ticket_id::text, queue, delay_reason FROM work WHERE ticket_id = ANY (%(ids)s::uuid[])
+UNION ALL
+SELECT t.id::text, w.queue, w.delay_reason
+FROM (SELECT id, state FROM tickets WHERE id = ANY (%(ids)s::uuid[]) AND standing = 'working'
+      AND NOT EXISTS (SELECT FROM work WHERE ticket_id = tickets.id) OFFSET 0) t,
+     LATERAL (SELECT queue, delay_reason FROM json_object_keys(t.state -> 'beside') side
+              JOIN work ON ticket_id = side::uuid ORDER BY delay_reason LIMIT 1) w;
 
 -- name: parked
 SELECT source, subject, state ->> 'parked' AS reason, updated_at FROM tickets WHERE standing = 'parked'

@@ -81,6 +81,8 @@ class FakeLlm:
         self.answer = answer
         self.models = Raw({"object": "list", "data": [{"id": "fake", "object": "model"}]})
         self.requests = []
+        self.current = threading.local()
+        """Its `request` is the one that `answer` has been called for."""
         self._port = port
 
     def __enter__(self):
@@ -108,6 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request = Request({name.lower(): value for name, value in self.headers.items()}, body, query)
         self.server.llm.requests.append(request)
+        self.server.llm.current.request = request
         reply = self.server.llm.answer(request.text)
         if not isinstance(reply, Raw):
             reply = completion(reply if isinstance(reply, str) else json.dumps(reply))

@@ -28,13 +28,13 @@ def run_scenarios(
 ) -> None:
     """Play the policy's scenarios through the workers' own decision code. Needs no server and no model."""
     from scoring.scenarios.loading import files_beside, files_in
-    from ticketplan.policy_files import load_policy, not_runnable
+    from ticketplan.policy_files import load_policy
 
     if named and policy:
         files = [policy, *(files or ())]
         policy = None
     file = policy_options.chosen(policy, named)
-    loaded = load_policy(file, not_runnable)
+    loaded = load_policy(file)
     given = [one for path in files or () for one in (files_in(path) if path.is_dir() else [path])]
     found = given if files else files_beside(file)
     if not found:

@@ -38,12 +38,12 @@ def publish(
 ) -> None:
     """Put a policy in force. One whose rules are not proved is refused."""
     from store import policies
-    from ticketplan.policy_files import load_to_run, policy_file, unreadable_facts
+    from ticketplan.policy_files import beyond_the_models, load_to_run, policy_file
 
     loaded = load_to_run(policy)
     passed = _require_scenarios(loaded, policy_file(policy)) if scenarios else 0
     with options.installation() as here:
-        warnings = [message for _, message in unreadable_facts(here.settings, loaded)]
+        warnings = [message for _, message in beyond_the_models(here.settings, loaded)]
         with here.database.transaction(here.tenant(tenant)) as transaction:
             version, is_new = policies.publish(transaction, loaded, note=note, by=_user())
     for warning in warnings:

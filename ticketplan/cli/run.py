@@ -40,7 +40,7 @@ def run(
     from store import policies
     from store.events import Terms
     from ticketplan.cli.results import show_results
-    from ticketplan.policy_files import load_to_run, unreadable_facts
+    from ticketplan.policy_files import beyond_the_models, load_to_run
     from ticketplan.presence import workers_are_up
     from ticketplan.running import Run, Spool
     from tickets.summary import ticket_json
@@ -52,7 +52,7 @@ def run(
     with options.installation(may_migrate=True) as here:
         own_workers = workers and not workers_are_up(here.settings.home)
         chosen = policy and load_to_run(
-            policy, lambda it: unreadable_facts(here.settings, it) if own_workers else iter(())
+            policy, lambda it: beyond_the_models(here.settings, it) if own_workers else iter(())
         )
         spool = here.enter_context(Spool(item for file in files for item in read_file(file, how)))
         for rejected in spool.rejected:

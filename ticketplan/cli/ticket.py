@@ -82,12 +82,41 @@ def hand_back(
 @app.command()
 def cancel(
     ticket: options.TicketId,
+    specialist: Annotated[str | None, typer.Option(metavar="RUN", help="Stop only this specialist.")] = None,
     user: staff.As = None,
     note: staff.Note = None,
     source: options.TicketSource = None,
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
-    """Stop the plan, with its approvals, waits and retries. The agent does nothing more until `hand-back`."""
+    """Stop the plan, with its approvals, waits, retries and specialists. Nothing more is done until `hand-back`."""
     with staff.at_work(ticket, source, tenant, user, note, as_json) as person:
-        person.cancel()
+        if specialist is None:
+            person.cancel()
+        else:
+            person.cancel_specialist(specialist)
+
+
+@app.command()
+def specialists(
+    ticket: options.TicketId,
+    source: options.TicketSource = None,
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Show how far the ticket's specialists are. `audit show` tells of those whose step has ended."""
+    from store import tickets
+    from tickets.summary import runs_json
+
+    with options.tenant_transaction(tenant, snapshot=True) as transaction:
+        runs = list(runs_json(tickets.find(transaction, ticket, source)))
+    rows = table("Run", "Specialist", "Called by", "Status", "Turns", "Tokens", "Plan")
+    for run in runs:
+        if as_json:
+            emit(run)
+        status = f"calling {run['calling']}" if run["calling"] else run["status"].replace("_", " ")
+        plan = "\n".join(f"{one['name']} ({one['state']})" for one in run["subtasks"])
+        cells = run["run"], run["specialist"], run["parent"] or run["action"], status, run["turns"], run["tokens"], plan
+        rows.add_row(*map(printable, cells))
+    if not as_json:
+        console().print(rows if runs else "No specialist is at work.")

@@ -36,13 +36,13 @@ def up(
     from ticketplan.cli.waiting import check_workers_can_start
     from ticketplan.exposing import counting, exposing
     from ticketplan.logs import configure_logs
-    from ticketplan.policy_files import load_to_run, unreadable_facts
+    from ticketplan.policy_files import beyond_the_models, load_to_run
     from ticketplan.presence import announce_workers
     from ticketplan.serving import wiring
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, options.installation(may_migrate=True) as here:
-        chosen = policy and load_to_run(policy, lambda it: unreadable_facts(here.settings, it))
+        chosen = policy and load_to_run(policy, lambda it: beyond_the_models(here.settings, it))
         here.broker.declare(here.tenant(tenant))
         check_workers_can_start(here)
         if chosen:

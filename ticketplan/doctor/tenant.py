@@ -17,7 +17,7 @@ from store.database import Transaction
 from ticketplan import checkpoints
 from ticketplan.doctor.findings import Finding, warning, wrong
 from ticketplan.installation import Installation
-from ticketplan.policy_files import unreadable_facts
+from ticketplan.policy_files import beyond_the_models
 from tickets.errors import Outage
 
 _STALLED_AFTER = 60
@@ -54,7 +54,10 @@ def _policy(
                 needed.add((kind.connection, kind.connection_kinds))
         if action.approval and (role := action.approval.role) and role not in roles:
             yield warning(f"Nobody may approve {action.name}. Run `ticketplan user create NAME --role {role}`.")
-    for _, why in unreadable_facts(here.settings, policy):
+    for tool in (tool for specialist in policy.specialists.values() for tool in specialist.tools.values()):
+        if isinstance(kind := kinds[tool.kind].model_validate(tool.arguments), Call) and kind.connection:
+            needed.add((kind.connection, kind.connection_kinds))
+    for _, why in beyond_the_models(here.settings, policy):
         yield wrong(f"In the published policy, {why}")
     if connections is None:
         return

@@ -1,0 +1,1 @@
+"""Steps that go on beside the ticket's own work: specialists, and other agents' tasks."""

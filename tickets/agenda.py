@@ -1,0 +1,129 @@
+"""What the agent has done on a ticket, and the steps that it has under way."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from tickets.events import Stamp
+from tickets.extraction import Value
+from tickets.stored import Stored
+
+
+class Result(Stored):
+    """What a call answered. It holds while the call's arguments would be the same, and until it expires."""
+
+    fingerprint: str | None
+    expires: datetime | None = None
+    data: Any = None
+    simulated: bool = False
+    wrote: bool = False
+
+
+class Bar(Stored):
+    reason: str
+    fingerprint: str | None
+    expires: datetime | None = None
+
+
+class Course(Stored):
+    """The rest of the current plan, and the facts that its next step expects to find."""
+
+    policy: str
+    steps: list[str]
+    expected: dict[str, Value | None]
+    hand_off: str | None = None
+    causes: list[str] = Field(default_factory=list)
+
+
+class Intent(Stored):
+    """A call to the outside, from its first try until it is settled."""
+
+    action: str
+    policy: str
+    key: str
+    """The same for every try, so that the remote can drop repeats."""
+    fingerprint: str | None
+    arguments: Any
+    remember: dict[str, Value]
+    """The agent facts that success sets, bound to the details of the moment when the call began."""
+    before: dict[str, Value | None]
+    once: str | None = None
+    heard: int | None = None
+    """The turn in which it began."""
+    edit: dict[str, Any] | None = None
+    """Set if the call writes an edit or a hand-off to the helpdesk: what is then applied to our own copy."""
+    tries: int = 0
+    forgiven: int = 0
+    """The tries that an outage spoilt. They use up no attempts."""
+    lease_until: datetime | None = None
+    unknown: bool = False
+    echoed: bool = False
+    """The write has come back as an event, so it happened."""
+    not_before: datetime | None = None
+    after_restore: str | None = None
+    """Set if the write may have been made, under another key, before the database was restored."""
+
+    @property
+    def open(self) -> bool:
+        """The call may have had its effect, so nothing else may start."""
+        return self.unknown or self.lease_until is not None
+
+    @property
+    def attempts(self) -> int:
+        return self.tries - self.forgiven
+
+
+class Wait(Stored):
+    """A step that has asked the customer something. Its `gives` is judged when the answer comes."""
+
+    until: datetime | None
+    heard: int
+    remember: dict[str, Value]
+
+
+class Approval(Stored):
+    id: str
+    call: str
+    """The fingerprint of exactly what is approved."""
+    arguments: Any
+    revision: int
+    policy: str
+    live: bool
+    role: str | None
+    person: str | None
+    asked_at: datetime
+    until: datetime | None
+    granted_by: str | None = None
+
+
+class Linked(Stored):
+    original: str | None = None
+    """The id of the ticket that this one repeats. None if this one is the original."""
+    solved: bool = False
+    """Whether the original is."""
+
+
+class Agenda(Stored):
+    """What the agent has done and learned by acting."""
+
+    memory: dict[str, Value] = Field(default_factory=dict)
+    results: dict[str, Result] = Field(default_factory=dict)
+    earlier_writes: dict[str, list[Result]] = Field(default_factory=dict)
+    """Results of writes with other arguments than the present ones. Each counts again if its arguments return."""
+    barred: dict[str, Bar] = Field(default_factory=dict)
+    done: list[str] = Field(default_factory=list)
+    simulated: list[str] = Field(default_factory=list)
+    written: dict[str, tuple[Stamp, Any]] = Field(default_factory=dict)
+    """The agent's writes to fields. Each stands until an event later than all that the agent had seen."""
+    moments: list[tuple[str, str]] = Field(default_factory=list)
+    """The agent's own part of the timeline."""
+    waits: dict[str, Wait] = Field(default_factory=dict)
+    asked: dict[str, int] = Field(default_factory=dict)
+    handed_off: str | None = None
+    hand_offs: list[str] = Field(default_factory=list)
+    """The reasons of all so far, also of those that were handed back."""
+    solved_at: list[Stamp] = Field(default_factory=list)
+    link: Linked | None = None
+    drafted: int | None = None
+    """The turn, as `heard` counts them, in which a reply was left as a draft."""
