@@ -62,6 +62,10 @@ class Slot(Section):
         return self._admits_one(given)
 
     @property
+    def choices(self) -> float:
+        return math.inf if self.many else len(self.values) or (2 if self.type == "boolean" else math.inf)
+
+    @property
     def in_words(self) -> str:
         types = {"text": f"a text of up to {self.longest} characters", "integer": "a whole number"}
         types |= {"number": "a number", "boolean": "true or false"}

@@ -1,5 +1,6 @@
 """What a specialist is shown before a turn, and whether the call that it answers with is one that it was offered."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,7 +46,7 @@ class Briefing:
             model=self._specialist.model,
             instructions="\n".join([self._specialist.prompt.strip(), "", _RULES, *listed]),
             situation=situation | {"hint": self.hint},
-            tools={name: self._schemas(name) for name in self._offered()},
+            tools={name: self._schemas(name) for name in self._offered() if not self._is_used_up(name)},
         )
 
     def check(self, tool: str, arguments: dict[str, Any]) -> None:
@@ -69,6 +70,13 @@ class Briefing:
         plan = self._run.subtasks
         others = [name for name in self._tools if name not in (*plans.TOOLS, "finish_plan")]
         return others * bool(plans.active(plan)) + plans.allowed(plan)
+
+    def _is_used_up(self, name: str) -> bool:
+        """Every call that it allows has been made. Leaving it out keeps a small model from going round in circles."""
+        if (tool := self._specialist.tools.get(name)) is None:
+            return False
+        made = sum(one.tool == name and one.error is None for one in self._run.memory)
+        return made >= math.prod(slot.choices for slot in tool.slots.values())
 
     def _child_slots(self) -> dict[str, Slot]:
         return {"specialist": Slot(values=self._specialist.calls), "task": _TASK}

@@ -11,10 +11,9 @@ def test_a_specialist_runs_through_a_real_llama_server(database_url, redis, remo
     with llama_server() as url, Bench(database_url, redis.url, url, remote.url, tmp_path) as bench:
         bench.publish_policy(changed("    calls: [clerk]\n    tools:\n      order:", "    tools:\n      order:", SMALL))
         bench.work(complaint(), timeout=240)
-        print(endings(bench), [(one.get("tool"), one.get("refused")) for one in events(bench, "turn")])
 
-        assert set(refusals(bench)) <= {None, "repeat"} and refusals(bench)[0] is None
+        assert set(refusals(bench)) == {None} and endings(bench) == [("auditor", "done")]
         assert all(turn["usage"]["input_tokens"] > 100 for turn in events(bench, "turn"))
-        assert results(bench)["auditor"]["status"] in ("done", "misbehaved")
+        assert results(bench)["auditor"]["total"] in (40, 50)
         assert bench.outcomes("T-1") == [("investigate", "done"), ("note", "done")]
         bench.assert_log_is_sound()

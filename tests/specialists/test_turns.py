@@ -153,6 +153,16 @@ def test_an_endpoint_that_repeats_one_call_for_ever_gets_it_made_once(bench, mod
     assert_stopped(bench, "misbehaved")
 
 
+def test_a_tool_is_no_longer_offered_once_every_call_that_it_allows_is_made(bench, model, remote):
+    bench.publish_policy(changed("{id: text}", "{id: [first, second]}"))
+    model.answer = script(call("order", id="first"), call("order", id="second"), FINISH)
+    remote.fault = lambda _: Answer(200, {"total": 40})
+    bench.work(complaint())
+
+    turns = [one for one in model.requests if one.text.startswith('{"task"')]
+    assert ['"order"' in json.dumps(one.body["response_format"]) for one in turns] == [True, True, False]
+
+
 def test_an_endpoint_that_loops_for_ever_runs_out_of_turns(bench, model):
     model.answer = script(another_order)
     bench.work(complaint())

@@ -119,7 +119,7 @@ def test_it_ends_under_the_policy_that_began_it(bench, model):
 
 def test_an_erasure_stops_it_and_leaves_nothing_that_it_had_read(bench, model):
     until_all_three_work(bench, model)
-    bench.cli("audit", "erase", "--ticket", "T-1", "--reason", "asked to", "--yes")
+    bench.cli("audit", "erase", "T-1", "--reason", "asked to")
     drain(bench)
 
     assert bench.count("work") == 0
