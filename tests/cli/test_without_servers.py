@@ -61,7 +61,7 @@ def test_a_mistyped_fact_names_the_nearest_valid_one(offline, given, hint):
         ("{priority: urgent,", "{priority: urgnt,", "Did you mean 'urgent'?"),
         ("idempotent: true", "idempotnet: true", "Did you mean 'idempotent'?"),
         ("do: {note:", "do: {noet:", "Did you mean 'note'?"),
-        ("do: {note:", "do: {mcp:", "must be a map"),
+        ("do: {note:", "do: {mcp:", "'mcp' needs the key 'tool'"),
     ],
 )
 def test_a_policy_error_names_the_file_the_line_and_the_nearest_name(offline, tmp_path, old, new, hint):

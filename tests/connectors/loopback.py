@@ -1,12 +1,13 @@
 """A loopback server for stand-ins, and for putting faults between a connector and a real helpdesk."""
 
 import json
-import threading
 from collections import namedtuple
 from contextlib import suppress
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from tests.support.listening import Listening
 
 SECRET = "a webhook secret for tests"
 DROP = "drop the connection"
@@ -29,23 +30,13 @@ class Request(namedtuple("Request", "method target headers raw")):
         return json.loads(self.raw) if self.raw else None
 
 
-class Loopback:
+class Loopback(Listening):
     def __init__(self, serve):
+        super().__init__(_Handler)
         self.serve = serve
         self.requests = []
         self.fault = lambda request: None
         """Gives an Answer or DROP to use in place of serving the request. It may call `serve` itself, and may block."""
-
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.loopback = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
 
 def passing_to(url):
@@ -67,7 +58,7 @@ def passing_to(url):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        loopback = self.server.loopback
+        loopback = self.server.owner
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, raw)
         loopback.requests.append(request)

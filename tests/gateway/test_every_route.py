@@ -22,6 +22,7 @@ OPEN = {
 }
 BODIES = {
     "correct": {"facts": {"angry": True}},
+    "cancel_specialist": {"run": "3f9a01bc"},
     "submit_events": [],
     "set_mode": {"mode": "shadow"},
     "set_cut_over": {"helpdesk": "shop", "time": "2026-01-01T00:00:00Z"},

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -13,6 +13,7 @@ import pytest
 from tests.specialists.scripts import FINISH, LOOK_UP, POLICY, call, complaint, delegate, endings, events, script
 from tests.support.deployment import Deployment, Gate
 from tests.support.fake_llm import FakeLlm
+from tests.support.listening import Listening
 from tests.support.tenant import ticketplan
 from tests.support.waiting import wait_until
 from tests.watching.collector import Collector
@@ -112,11 +113,9 @@ class Investigator:
 
 
 def test_the_example_has_three_specialists_query_three_sources_at_once_for_one_note(tmp_path):
-    erp = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=EXAMPLE / "erp"))
-    threading.Thread(target=erp.serve_forever, args=(0.01,), daemon=True).start()
-    connections = (EXAMPLE / "connections.yaml").read_text().replace(":8751", f":{erp.server_port}")
-    (tmp_path / "connections.yaml").write_text(connections)
-    with erp, FakeLlm() as llm:
+    with Listening(partial(SimpleHTTPRequestHandler, directory=EXAMPLE / "erp")) as erp, FakeLlm() as llm:
+        connections = (EXAMPLE / "connections.yaml").read_text().replace(":8751", f":{erp.port}")
+        (tmp_path / "connections.yaml").write_text(connections)
         llm.answer = Investigator(llm)
         env = {
             "TICKETPLAN_HOME": tmp_path / "home",
@@ -126,7 +125,6 @@ def test_the_example_has_three_specialists_query_three_sources_at_once_for_one_n
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         }
         run = ticketplan("run", EXAMPLE / "tickets.csv", "--policy", EXAMPLE, "--json", env=env, cwd=ROOT)
-        erp.shutdown()
 
     assert (run.json[0]["actions"], run.json[0]["outcome"]) == (["investigate", "summarise"], "done")
     story = " ".join(ticketplan("audit", "show", "T-1", env=env).stdout.split())

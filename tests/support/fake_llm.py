@@ -12,7 +12,9 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.listening import Listening
 
 
 @dataclass
@@ -76,31 +78,23 @@ def failure(status, message="failed", **error):
     return Raw({"error": {"message": message, "type": None, "param": None, "code": None, **error}}, status)
 
 
-class FakeLlm:
+class FakeLlm(Listening):
     def __init__(self, answer=lambda text: {}, port=0):
+        super().__init__(_Handler, port)
         self.answer = answer
         self.models = Raw({"object": "list", "data": [{"id": "fake", "object": "model"}]})
         self.requests = []
         self.current = threading.local()
         """Its `request` is the one that `answer` has been called for."""
-        self._port = port
 
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", self._port), _Handler)
-        self._server.llm = self
-        self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+    @property
+    def url(self):
+        return f"{super().url}/v1"
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(self.server.llm.models if self.path == "/v1/models" else failure(404))
+        self._send(self.server.owner.models if self.path == "/v1/models" else failure(404))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -109,9 +103,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(failure(404))
             return
         request = Request({name.lower(): value for name, value in self.headers.items()}, body, query)
-        self.server.llm.requests.append(request)
-        self.server.llm.current.request = request
-        reply = self.server.llm.answer(request.text)
+        self.server.owner.requests.append(request)
+        self.server.owner.current.request = request
+        reply = self.server.owner.answer(request.text)
         if not isinstance(reply, Raw):
             reply = completion(reply if isinstance(reply, str) else json.dumps(reply))
         self._send(reply)

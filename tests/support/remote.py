@@ -4,8 +4,9 @@ import json
 import threading
 from collections import namedtuple
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
+from tests.support.listening import Listening
 from tests.support.shop import EMAIL
 
 Request = namedtuple("Request", "method path headers body")
@@ -13,8 +14,9 @@ Answer = namedtuple("Answer", "status body headers", defaults=(None, {}))
 DROP = "drop the connection"
 
 
-class Remote:
+class Remote(Listening):
     def __init__(self):
+        super().__init__(_Handler)
         self.requests = []
         self.refunds = []
         self.owners = {}
@@ -22,17 +24,6 @@ class Remote:
         """Gives an Answer or DROP to use in place of serving the request. It may call `serve` itself, and may block."""
         self._keys = set()
         self._lock = threading.Lock()
-
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.remote = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def posts(self):
         return [request for request in self.requests if request.method == "POST"]
@@ -52,7 +43,7 @@ class Remote:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        remote = self.server.remote
+        remote = self.server.owner
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, json.loads(content) if content else None)
         remote.requests.append(request)

@@ -1,26 +1,19 @@
 """Takes spans by OTLP over HTTP, as a collector does, and reads them with OpenTelemetry's own definitions."""
 
-import threading
 from collections import namedtuple
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.support.listening import Listening
 
 Span = namedtuple("Span", "service name trace id parent attributes failed nanoseconds")
 
 
-class Collector:
-    def __enter__(self):
+class Collector(Listening):
+    def __init__(self):
+        super().__init__(_Handler)
         self.spans, self.bodies = [], []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.collector = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def take(self, body):
         self.bodies.append(body)
@@ -40,7 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         known = (self.path, self.headers["Content-Type"]) == ("/v1/traces", "application/x-protobuf")
         if known:
-            self.server.collector.take(self.rfile.read(int(self.headers["Content-Length"])))
+            self.server.owner.take(self.rfile.read(int(self.headers["Content-Length"])))
         self.send_response(200 if known else 404)
         self.send_header("Content-Length", "0")
         self.end_headers()
