@@ -104,7 +104,8 @@ class _Tree:
             earlier = run.children[-1].output if run.children else run.input
             given = {"hint": text["hint"], "newest": earlier} if text else None
             answer = {key: value for key, value in text.items() if key != "hint"} or None
-            turn = self._of_model(f"turn {data['turn']}: {data.get('tool', 'no call')}", record, given, answer)
+            name = f"turn {data['turn']}" + (f": {data['tool']}" if "tool" in data else "")
+            turn = self._of_model(name, record, given, answer)
             self._add(run, turn).outcome = "refused" if "refused" in data else None
         elif data["event"] == "call":
             call = Node("tool", f"{data['tool']}, try {data['try']}", record["seq"], text.get("arguments"))

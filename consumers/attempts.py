@@ -134,7 +134,8 @@ class Attempts(Generic[D]):
         except Exception:
             with self._desk.database.transaction(delivery.tenant) as transaction:
                 transaction.rows("tickets.park_unopened", ticket=delivery.row, id=delivery.work, reason=reason)
-        log.error("ticket_parked", queue=self._queue, **tracing.ids(delivery.tenant, delivery.ticket, delivery.trace))
+        ids = tracing.ids(delivery.tenant, delivery.ticket, delivery.trace)
+        log.error("work_given_up" if delivery.side else "ticket_parked", queue=self._queue, **ids)
 
     def note_progress(self, sent: datetime) -> None:
         """Tells the sweeper that older messages have been overtaken. All workers write one row, so not often."""

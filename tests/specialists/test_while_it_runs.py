@@ -3,6 +3,7 @@ import json
 import pytest
 
 from audit.call_tree import call_tree
+from tests.console.visiting import Visitor, link_for, place_of
 from tests.specialists.scripts import (
     FINISH,
     LOOK_UP,
@@ -83,6 +84,20 @@ def test_it_is_queried_and_cancelled_from_the_command_line(bench, model, api):
     bench.work()
     assert results(bench)["auditor"]["status"] == "cancelled"
     assert results(bench)["auditor"]["progress"]["subtasks"] == subtasks
+
+
+def test_the_console_shows_who_called_whom_and_cancels_one(bench, model, api):
+    until_all_three_work(bench, model)
+    lead = Visitor(api, link_for(bench, api))
+    lead.open(place_of("T-1"))
+    assert lead.page.xpath("//*[@class='specialist']/*[@class='specialist']//b/text()") == ["clerk", "clerk"]
+
+    lead.press("Cancel clerk")
+    bench.work()
+    lead.open(place_of("T-1"))
+
+    assert endings(bench) == [("clerk", "cancelled"), ("clerk", "done"), ("auditor", "done")]
+    assert lead.page.xpath("//*[@id='specialists'][@hidden]")
 
 
 def test_other_goals_go_on_meanwhile_and_news_that_leaves_the_task_alone_restarts_nothing(bench, model):
