@@ -73,14 +73,15 @@ WHERE opened >= coalesce(%(since)s::text, '') AND (%(until)s::text IS NULL OR op
   AND (%(source)s::text IS NULL OR source = %(source)s::text);
 
 -- name: at_work
--- A working ticket with no work of its own is busy with missions. Only then is its state read.
+-- A ticket with no work of its own may be busy with missions. One that waits for another agent is, once a look is due.
 SELECT ticket_id::text, queue, delay_reason FROM work WHERE ticket_id = ANY (%(ids)s::uuid[])
 UNION ALL
 SELECT t.id::text, w.queue, w.delay_reason
-FROM (SELECT id, state FROM tickets WHERE id = ANY (%(ids)s::uuid[]) AND standing = 'working'
+FROM (SELECT id, standing, state FROM tickets WHERE id = ANY (%(ids)s::uuid[]) AND standing NOT IN ('done', 'parked')
       AND NOT EXISTS (SELECT FROM work WHERE ticket_id = tickets.id) OFFSET 0) t,
      LATERAL (SELECT queue, delay_reason FROM json_object_keys(t.state -> 'beside') side
-              JOIN work ON ticket_id = side::uuid ORDER BY delay_reason LIMIT 1) w;
+              JOIN work ON ticket_id = side::uuid
+              WHERE t.standing = 'working' OR due_at <= now() OR alive_at IS NOT NULL ORDER BY delay_reason LIMIT 1) w;
 
 -- name: parked
 SELECT source, subject, state ->> 'parked' AS reason, updated_at FROM tickets WHERE standing = 'parked'

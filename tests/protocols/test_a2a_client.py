@@ -102,6 +102,17 @@ def test_a_long_task_holds_no_worker_and_outlasts_an_outage_of_the_agent(bench, 
     assert (bench.outcomes("T-1"), len(agent.heard)) == ([("review", "done")], 1)
 
 
+def test_a_command_that_waits_for_a_ticket_waits_for_a_look_at_its_task_only_once_that_is_due(bench, agent):
+    def is_waited_for():
+        with bench.transaction() as transaction:
+            return bool(transaction.rows("tickets.at_work", ids=[bench.ticket("T-1").key]))
+
+    until_it_waits(bench, shop.created("T-1", "slow"))
+    assert not is_waited_for()
+    bench.sql("UPDATE work SET due_at = now()")
+    assert is_waited_for()
+
+
 def test_cancelling_the_plan_is_passed_on(bench, agent):
     until_it_waits(bench, shop.created("T-1", "slow"))
     bench.staff("lead", "T-1").cancel()
