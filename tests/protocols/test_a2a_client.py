@@ -104,8 +104,9 @@ def test_a_long_task_holds_no_worker_and_outlasts_an_outage_of_the_agent(bench, 
 
 def test_a_command_that_waits_for_a_ticket_waits_for_a_look_at_its_task_only_once_that_is_due(bench, agent):
     def is_waited_for():
+        key = bench.ticket("T-1").key
         with bench.transaction() as transaction:
-            return bool(transaction.rows("tickets.at_work", ids=[bench.ticket("T-1").key]))
+            return bool(transaction.rows("tickets.at_work", ids=[key]))
 
     until_it_waits(bench, shop.created("T-1", "slow"))
     assert not is_waited_for()
