@@ -14,7 +14,7 @@ from planner.errors import quoted, unknown
 from planner.retries import USUAL_TIMEOUT, Retry, Timeout
 from planner.schedules import Calendar, Sla, Timer
 from planner.sections import Count, Name, NotBoolean, OneOrMore, Section, Written
-from planner.specialists import Specialist, Word
+from planner.specialists import Specialist, Tool, Word
 from planner.values import Value, among, match, spell
 
 __all__ = [
@@ -229,6 +229,10 @@ class Policy(Section):
     @classmethod
     def from_canonical(cls, text: str | bytes) -> Self:
         return cls.model_validate(json.loads(text))
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for specialist in self.specialists.values() for tool in specialist.tools.values()]
 
     @cached_property
     def hash(self) -> str:

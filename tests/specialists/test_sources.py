@@ -25,6 +25,13 @@ def test_a_specialist_searches_the_knowledge_base(bench, model, method):
     assert (article["title"], "five working days" in article["text"]) == ("Delivery", True)
 
 
+def test_the_doctor_says_that_a_specialist_has_no_articles_to_search(bench):
+    bench.publish_policy(with_tool("{do: {search: {sources: [prices]}}}"))
+
+    said = " ".join(bench.cli("doctor", status=1).stdout.split())
+    assert "there are no articles" in said and "'prices', which is not imported" in said
+
+
 def test_a_search_has_its_own_time_limit(bench, model):
     bench.publish_policy(with_tool("{do: {search: }, timeout: 5s, retry: {attempts: 1}}"))
     model.answer = script(call("find", query=QUESTION), FINISH)

@@ -15,7 +15,7 @@ from ticketplan.cli.output import count, emit, show
 if TYPE_CHECKING:
     from audit.reading import Problems
 
-app = typer.Typer(no_args_is_help=True, help="Read, export, verify, replay and erase the audit log.")
+app = typer.Typer(no_args_is_help=True, help="Read, export, verify, replay, sign and erase the audit log.")
 
 Export = Annotated[Path | None, typer.Argument(help="An export. Without one, the database is checked.")]
 

@@ -52,7 +52,7 @@ def init(
     if as_json:
         emit({"policy": str(policy), "starter": chosen, "files": list(map(str, files))})
         return
-    show(f"Wrote {policy}, with its examples (*.csv), scenarios.yaml, and {SCHEMA_FILE} for your editor.", "green")
+    show(f"Wrote {policy}, with its scenarios, examples and other files, and {SCHEMA_FILE} for your editor.", "green")
     _show_next_steps(policy, files)
     others = ", ".join(name for name in PURPOSES if name != chosen)
     show(f"\nThis is the {chosen} starter. --starter NAME gives another: {others}.")

@@ -11,7 +11,8 @@ from actions.search import Search
 from audit.files import OutsideCopy
 from audit.signing import AHEAD, is_ahead
 from consumers.backlog import EVENTS, backlog, in_broker, sources
-from planner.policy import Policy
+from planner.policy import Action, Policy
+from planner.specialists import Tool
 from store import articles, controls, policies, users, work
 from store.database import Transaction
 from ticketplan import checkpoints
@@ -54,7 +55,7 @@ def _policy(
                 needed.add((kind.connection, kind.connection_kinds))
         if action.approval and (role := action.approval.role) and role not in roles:
             yield warning(f"Nobody may approve {action.name}. Run `ticketplan user create NAME --role {role}`.")
-    for tool in (tool for specialist in policy.specialists.values() for tool in specialist.tools.values()):
+    for tool in policy.tools:
         if isinstance(kind := kinds[tool.kind].model_validate(tool.arguments), Call) and kind.connection:
             needed.add((kind.connection, kind.connection_kinds))
     for _, why in beyond_the_models(here.settings, policy):
@@ -76,7 +77,8 @@ def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> 
         and not (config.judge_base_url or config.fact_check_model)
     ):
         yield warning("The model checks its own drafts. Set TICKETPLAN_JUDGE_BASE_URL or TICKETPLAN_FACT_CHECK_MODEL.")
-    if not (searches := [Search.model_validate(one.arguments) for one in policy.actions if one.kind == "search"]):
+    steps: list[Action | Tool] = [*policy.actions, *policy.tools]
+    if not (searches := [Search.model_validate(one.arguments) for one in steps if one.kind == "search"]):
         return
     imported = {row.source: row.models for row in transaction.rows("knowledge.sources")}
     if not imported:
