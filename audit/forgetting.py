@@ -39,6 +39,7 @@ class Forgetting:
             voices=ticket.voices,
             message_ids=ticket.message_ids,
             merged=ticket.merged and (self._blank(ticket.merged[0]), ticket.merged[1]),
+            ancestors=ticket.ancestors,
             backlog=ticket.backlog,
             shadowed=ticket.shadowed,
             shadow=ticket.shadow and {name: self._intention(one) for name, one in ticket.shadow.items()},

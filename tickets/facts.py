@@ -108,7 +108,11 @@ def memory_slot(ticket: Ticket, name: str, fact: Fact, details: dict[str, str]) 
     if fact.per not in details:
         return None
     # Hashed, so that "this order was refunded" outlives the erasure of the order's id.
-    return f"{name}@{digest(canonical([ticket.source, ticket.subject, details[fact.per]]))[:32]}"
+    slots = [
+        f"{name}@{digest(canonical([ticket.source, subject, details[fact.per]]))[:32]}"
+        for subject in (ticket.subject, *ticket.ancestors)
+    ]
+    return next((slot for slot in slots if slot in ticket.agenda.memory), slots[0])
 
 
 def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:

@@ -115,6 +115,8 @@ class Ticket(Stored):
     recipients: list[str] = Field(default_factory=list)
     merged: tuple[Stamp, str] | None = None
     """When, and into which ticket of its source."""
+    ancestors: list[str] = Field(default_factory=list)
+    """The merged tickets from which it has inherited `per` facts."""
     backlog: bool = False
     """It is from before the agent's time, and stays with people until the customer writes again."""
     taken_over: bool = False
@@ -219,6 +221,11 @@ class Ticket(Stored):
     def let_go(self) -> bool:
         """The agent plans nothing for it."""
         return self.cancelled or self.backlog or self.merged is not None
+
+    @property
+    def ended_mission(self) -> Mission | None:
+        """Its step is still to be settled, even if the agent has let go."""
+        return next((mission for mission in self.missions.values() if mission.ending), None)
 
     @property
     def has_draft(self) -> bool:

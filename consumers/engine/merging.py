@@ -68,3 +68,6 @@ def _bequeath(case: Case, heir: Case, *, everything: bool) -> None:
         if fact and not fact.reset and (everything or fact.per):
             for agenda in heir.ticket.agendas:
                 agenda.memory.setdefault(slot, value)
+            # The slot is a hash over the id of the ticket that it was made for.
+            if fact.per and case.ticket.subject not in heir.ticket.ancestors:
+                heir.ticket.ancestors += [case.ticket.subject, *case.ticket.ancestors]

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from tests.support.shop import AGENT, created, event, message, updated
+from tests.support.shop import AGENT, SHOP, created, event, message, updated
 from tickets.keys import key_of
 
 
@@ -69,6 +69,18 @@ def test_a_reply_to_a_merged_ticket_lands_on_the_last_of_its_heirs(bench, chain)
     assert "It was sent to A" in bench.cli("audit", "show", "C").stdout
     assert "merged the ticket into B" in bench.cli("audit", "show", "A").stdout
     bench.assert_log_is_sound()
+
+
+def test_an_order_that_was_refunded_stays_so_for_each_heir_even_after_an_erasure(bench, remote):
+    unguarded = "\n".join(line for line in SHOP.splitlines() if not line.lstrip().startswith("once:"))
+    bench.publish_policy(unguarded)
+    bench.work(created("A", "#refund AB-123456"), created("B", "#delivery"), created("C", "#delivery"))
+    bench.work(merged("A", "B"), merged("B", "C"))
+    bench.cli("audit", "erase", "C", "--reason", "asked to")
+    bench.work(message("C", "#refund AB-654321"))
+    bench.work(message("C", "#refund AB-123456"))
+
+    assert remote.refunds == ["AB-123456", "AB-654321"]
 
 
 def test_a_merge_that_would_close_a_circle_is_refused(bench, chain):
