@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from actions.kinds import Call, CallContext, Scope
 from planner.expressions import TemplateError, render_tree
+from planner.specialists import tasks_of
 from tickets.outcomes import Outcome
 
 MOST_AT_ONCE = 10
@@ -16,13 +17,14 @@ LONGEST_TASK = 100_000
 class Delegate(Call):
     goes_on: ClassVar[bool] = True
 
-    connection: None = None
     to: str | list[str] | dict[str, Any] = Field(description="A specialist, several, or a map of each to its task.")
     task: Any = Field(None, description="All that the specialists see of the ticket: a text or a map.")
     partial: bool = Field(False, description="The step is done even if a specialist ends without its result.")
 
     @model_validator(mode="after")
     def _gives_each_a_task(self) -> Self:
+        if self.connection or self.keep is not None:
+            raise ValueError("takes no 'connection' or 'keep'. They belong to its specialists' tools")
         if not 0 < len(self.tasks) <= MOST_AT_ONCE:
             raise ValueError(f"takes from 1 to {MOST_AT_ONCE} specialists under 'to'")
         if isinstance(self.to, list) and len(self.to) > len(self.tasks):
@@ -33,9 +35,7 @@ class Delegate(Call):
 
     @property
     def tasks(self) -> dict[str, Any]:
-        if isinstance(self.to, dict):
-            return {name: self.task if task is None else task for name, task in self.to.items()}
-        return dict.fromkeys([self.to] if isinstance(self.to, str) else self.to, self.task)
+        return tasks_of({"to": self.to, "task": self.task})
 
     @property
     def writes(self) -> bool:

@@ -7,7 +7,8 @@ from jinja2 import nodes
 
 from planner.errors import Finding, Location, TemplateError, unknown
 from planner.expressions import compile_source, is_template
-from planner.policy import Policy
+from planner.policy import Action, Policy
+from planner.specialists import OWN_FIELDS, tasks_of
 from planner.syntax import parse
 
 TICKET_FIELDS = (
@@ -17,13 +18,14 @@ TICKET_FIELDS = (
 )
 MESSAGE_FIELDS = ("body", "author", "time")
 AUTHOR_FIELDS = ("role", "id", "email", "name", "verified")
+TASK_FIELDS = ("task", "context", "state", "text", "data")
 SLA_TARGETS = ("first_response", "next_response", "resolution")
 
 _NOUNS = {"details": "detail", "results": "action", "facts": "fact", "timers": "timer", "sla": "SLA target"}
 _NOUNS |= {"args": "parameter"}
 
 Roots = Mapping[str, Collection[str] | None]
-"""The names at the top of a scope, each with its keys, or None where any key may exist."""
+"""The names at the top of a scope, each with its keys, or None where any key may exist. A dict may nest so."""
 
 
 def expression_roots(policy: Policy) -> Roots:
@@ -32,10 +34,19 @@ def expression_roots(policy: Policy) -> Roots:
         "requester": None,
         "message": MESSAGE_FIELDS,
         "details": policy.details,
-        "results": dict.fromkeys(action.name for action in policy.actions),
+        "results": {action.name: _result_keys(policy, action) for action in policy.actions},
         "sla": SLA_TARGETS,
         "timers": policy.timers,
     }
+
+
+def _result_keys(policy: Policy, action: Action) -> Collection[str] | None:
+    if action.kind != "delegate":
+        return TASK_FIELDS if action.kind == "a2a" else None
+    known = policy.specialists
+    keys = {name: (*known[name].returns, *OWN_FIELDS) if name in known else None for name in tasks_of(action.arguments)}
+    # A wrong name under `to` is reported there.
+    return keys if keys and all(keys.values()) else None
 
 
 def template_roots(policy: Policy) -> Roots:
@@ -69,6 +80,21 @@ def source_problems(source: str, roots: Roots, *, expression: bool) -> Iterator[
                 "message" not in own and id(lookup) not in methods and key not in AUTHOR_FIELDS
             ):
                 yield unknown("field", key, AUTHOR_FIELDS, f"in message.author.{key}")
+            case _ if id(lookup) not in methods and (path := _path(lookup)) and path[0] not in own:
+                inner: object = roots
+                for step in path[:-1]:
+                    inner = inner.get(step) if isinstance(inner, dict) else None
+                if isinstance(inner, dict | tuple) and path[-1] not in inner:
+                    yield unknown("field", path[-1], inner, f"in {'.'.join(path)}")
+
+
+def _path(node: nodes.Node) -> list[str] | None:
+    match node:
+        case nodes.Name(name=name):
+            return [name]
+        case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
+            return (path := _path(inner)) and [*path, key]
+    return None
 
 
 def _unknown_root(name: str, roots: Roots) -> str:

@@ -8,9 +8,11 @@ from planner.errors import Finding, Location, quoted, unknown
 from planner.expressions import is_template
 from planner.policy import Policy
 from planner.references import template_findings
+from planner.retries import USUAL_TIMEOUT, Retry
 from planner.shapes import shape_findings
-from planner.specialists import Tool
+from planner.specialists import Tool, tasks_of
 
+_OWN_LIMITS = "Its specialists have 'limits', and each tool its own 'timeout' and 'retry'"
 _TO_READ = {"http": "use `get`", "sql": "use `query`", "mcp": "if it does only read, say `read_only: true`"}
 
 
@@ -20,8 +22,13 @@ def specialist_findings(policy: Policy, kinds: Mapping[str, type[BaseModel]]) ->
         yield from unknown_specialists(policy, (*place, "calls"), specialist.calls)
         if is_template(specialist.prompt):
             yield (*place, "prompt"), "a prompt is not a template. Give the ticket's values in the delegate's 'task'"
+        task = _task_keys(policy, name)
         for tool_name, tool in specialist.tools.items():
-            yield from _tool((*place, "tools", tool_name), tool, kinds.get(tool.kind))
+            yield from _tool((*place, "tools", tool_name), tool, kinds.get(tool.kind), task)
+    for index, action in enumerate(policy.actions):
+        for key, usual in (("timeout", USUAL_TIMEOUT), ("retry", Retry())):
+            if action.kind == "delegate" and getattr(action, key) != usual:
+                yield ("actions", index, key), f"'delegate' takes no '{key}'. {_OWN_LIMITS}"
 
 
 def unknown_specialists(policy: Policy, place: Location, names: Iterable[str]) -> Iterator[Finding]:
@@ -30,9 +37,24 @@ def unknown_specialists(policy: Policy, place: Location, names: Iterable[str]) -
             yield place, unknown("specialist", name, policy.specialists)
 
 
-def _tool(place: Location, tool: Tool, model: type[BaseModel] | None) -> Iterator[Finding]:
+def _task_keys(policy: Policy, name: str) -> tuple[str, ...] | None:
+    """Of the tasks that can reach this specialist, also through its callers. None if there is no telling."""
+    callers = {name}
+    while more := {other for other, one in policy.specialists.items() if callers.intersection(one.calls)} - callers:
+        callers |= more
+    given = (tasks_of(action.arguments) for action in policy.actions if action.kind == "delegate")
+    tasks = [task for one in given for to, task in one.items() if to in callers]
+    # A template that is one value may give a map.
+    if tasks and all(isinstance(task, dict) or (isinstance(task, str) and task[:2] != "{{") for task in tasks):
+        return tuple(dict.fromkeys(key for task in tasks if isinstance(task, dict) for key in task))
+    return None
+
+
+def _tool(
+    place: Location, tool: Tool, model: type[BaseModel] | None, task: tuple[str, ...] | None
+) -> Iterator[Finding]:
     within = (*place, "do", tool.kind)
-    yield from template_findings(within, tool.arguments, {"args": tool.slots, "task": None})
+    yield from template_findings(within, tool.arguments, {"args": tool.slots, "task": task})
     if model is None:
         return
     try:

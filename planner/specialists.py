@@ -23,6 +23,7 @@ LONGEST_TEXT = 1500
 LONGEST_LIST = 20
 
 _JSON_TYPES = {"text": "string", "integer": "integer", "number": "number", "boolean": "boolean"}
+_SYNONYMS = {"string": "text", "int": "integer", "float": "number", "bool": "boolean"}
 
 
 def _check_word(word: str) -> str:
@@ -47,7 +48,9 @@ class Slot(Section):
     @classmethod
     def _type_or_values_alone(cls, written: Any) -> Any:
         if isinstance(written, str):
-            return {"type": written.lower()}
+            return {"type": _SYNONYMS.get(written.lower(), written.lower())}
+        if written in ([name] for name in (*_JSON_TYPES, *_SYNONYMS)):
+            raise ValueError(f"would allow only that word. For a list, write {{type: {written[0]}, many: true}}")
         return {"values": written} if isinstance(written, list) else written
 
     def json_schema(self) -> dict[str, Any]:
@@ -143,3 +146,11 @@ class Specialist(Section):
             if taken := [name for name in names if name in ours]:
                 raise ValueError(f"has a {noun} named '{taken[0]}', which is Ticketplan's own. Give it another name")
         return self
+
+
+def tasks_of(delegate: Any) -> dict[str, Any]:
+    """Each specialist's task, from what stands under `delegate`. That may not have been validated yet."""
+    to, task = (delegate.get("to"), delegate.get("task")) if isinstance(delegate, dict) else (None, None)
+    if isinstance(to, dict):
+        return {name: task if own is None else own for name, own in to.items()}
+    return {name: task for name in (to if isinstance(to, list) else [to]) if isinstance(name, str)}

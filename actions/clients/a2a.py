@@ -40,7 +40,14 @@ def send(arguments: Any, context: CallContext) -> Outcome:
     request = ParseDict(body, wire.SendMessageRequest())
 
     async def ask(client: Client, _: wire.AgentCard) -> Outcome:
-        [answer] = [one async for one in client.send_message(request)]
+        try:
+            [answer] = [one async for one in client.send_message(request)]
+        except (errors.InvalidParamsError, errors.TaskNotFoundError, errors.UnsupportedOperationError):
+            if not request.message.task_id:
+                raise
+            # The task that had asked has ended since, so this begins another.
+            request.message.task_id = ""
+            [answer] = [one async for one in client.send_message(request)]
         if answer.HasField("task"):
             return _report(answer.task)
         status = wire.TaskStatus(state=wire.TASK_STATE_COMPLETED, message=answer.message)
@@ -139,17 +146,27 @@ def _report(task: wire.Task, heard: Iterable[wire.Message] = ()) -> Outcome:
     since = max((at + 1 for at, one in enumerate(task.history) if one.role == wire.ROLE_USER), default=0)
     said = [*task.history[since:], *heard, task.status.message]
     parts = [part for artifact in task.artifacts for part in artifact.parts] or task.status.message.parts
-    data = [MessageToDict(part.data) for part in parts if part.HasField("data")]
     state = wire.TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
     report = TaskReport(
         task=task.id,
         context=task.context_id,
         state=state,
         text=_text(parts if state == "completed" else task.status.message.parts),
-        data=with_whole_numbers(clean_json(data[-1])) if data else None,
+        data=_data(parts),
         news=list(dict.fromkeys(filter(None, (_text(one.parts) for one in said))))[-_MOST_NEWS:],
     )
     return Outcome.pending(report)
+
+
+def _data(parts: Iterable[wire.Part]) -> Any:
+    """Several objects make one. Data that cannot be stored is left out, since asking again would not mend it."""
+    try:
+        found = [with_whole_numbers(clean_json(MessageToDict(part.data))) for part in parts if part.HasField("data")]
+    except ValueError:
+        return None
+    if found and all(isinstance(one, dict) for one in found):
+        return {name: value for one in found for name, value in one.items()}
+    return found[-1] if found else None
 
 
 def _text(parts: Iterable[wire.Part]) -> str:

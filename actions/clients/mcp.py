@@ -2,10 +2,11 @@
 
 import json
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import httpx2
 import mcp_types
@@ -45,7 +46,7 @@ def call_tool(name: str, arguments: dict[str, Any], context: CallContext, *, rea
 
 def tools_in_words(connection: Connection, seconds: float) -> Outcome:
     async def talk(exchange: Exchange) -> None:
-        async with _client(connection, exchange) as client:
+        async with _client(connection, exchange, complaints=sys.__stderr__) as client:
             tools = (await _tools(client)).values()
             told = (f"{tool.name}({', '.join(tool.input_schema.get('properties', ()))})" for tool in tools)
             exchange.outcome = Outcome.done(", ".join(told) or "It offers none.")
@@ -54,14 +55,16 @@ def tools_in_words(connection: Connection, seconds: float) -> Outcome:
 
 
 @asynccontextmanager
-async def _client(connection: Connection, exchange: Exchange) -> AsyncIterator[Client]:
+async def _client(
+    connection: Connection, exchange: Exchange, complaints: TextIO | None = None
+) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         if connection.command:
             program, *arguments = (word.get_secret_value() for word in connection.command)
             env = {name: value.get_secret_value() for name, value in connection.env.items()}
-            # What a server prints there may quote a customer.
-            nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
-            transport = stdio_client(StdioServerParameters(command=program, args=arguments, env=env), nowhere)
+            # What a server prints during a call may quote a customer.
+            complaints = complaints or stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
+            transport = stdio_client(StdioServerParameters(command=program, args=arguments, env=env), complaints)
         else:
             hooks = {"response": [exchange.note_status]}
             http = httpx2.AsyncClient(
@@ -93,7 +96,10 @@ def _admits_writing(tool: mcp_types.Tool) -> bool:
 
 
 def _outcome(result: mcp_types.CallToolResult, *, read_only: bool) -> Outcome:
-    text = "\n".join(block.text for block in result.content if isinstance(block, mcp_types.TextContent))
+    blocks = (one.resource if isinstance(one, mcp_types.EmbeddedResource) else one for one in result.content)
+    text = "\n".join(
+        one.text for one in blocks if isinstance(one, mcp_types.TextContent | mcp_types.TextResourceContents)
+    )
     if result.is_error:
         # The protocol does not tell a tool that declined from one that broke half way.
         return (Outcome.refused if read_only else Outcome.unknown)(text or "the tool failed")
@@ -106,6 +112,8 @@ def _outcome(result: mcp_types.CallToolResult, *, read_only: bool) -> Outcome:
 
 
 def _judge(error: BaseException) -> Outcome | None:
+    if isinstance(error, FileNotFoundError):
+        return Outcome.retry("there is no such program as its `command` names")
     if isinstance(error, MCPError):
         is_refusal = error.code in _NOT_UNDERSTOOD
         return (Outcome.refused if is_refusal else Outcome.unknown)(f"MCP error {error.code}: {error.message}")

@@ -37,7 +37,7 @@ def begin(case: Case, ensure_ready: Callable[[Call], object] = lambda _: None) -
     if ticket.intent and ticket.intent.open:
         if not _may_settle(case, ticket.intent):
             return None
-    elif mission := course.ended(ticket):
+    elif mission := ticket.ended_mission:
         _collect(case, mission)
         return None
     elif (step := start(case, Queue.EFFECTS)) is None or not _open_intent(case, step):

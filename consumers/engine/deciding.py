@@ -36,7 +36,10 @@ def advance(case: Case, view: View | None = None) -> None:
     follow_mode(case)
     ticket, course = case.ticket, case.ticket.course
     if ticket.let_go:
-        case.rest()
+        # A call that was out when the agent let go may have begun one since.
+        missions.withdraw_all(case)
+        if not missions.settles_first(case):
+            case.rest()
         return
     if ask_to_read(case):
         return
@@ -102,9 +105,7 @@ def _needs_review(case: Case) -> bool:
 def _decide(case: Case, view: View, *, quietly: bool) -> None:
     ticket, playbook = case.ticket, case.playbook
     view = review(case, view)
-    if mission := missions.ended(ticket):
-        ticket.course = None
-        case.schedule_call(case.call_of(mission.intent)[0])
+    if missions.settles_first(case):
         return
     if ticket.needs_a_reader:
         _schedule_hand_off(case, view, "unreadable", [])
@@ -114,6 +115,8 @@ def _decide(case: Case, view: View, *, quietly: bool) -> None:
     failed |= {a.name: "erased" for a in playbook.policy.actions if a.name in ticket.not_again}
     people = {a.name: reason for a in playbook.policy.actions if (reason := bar_by_people(case, a, view))}
     aside = set_aside(case, view, failed | people)
+    if missions.settles_first(case):
+        return
     failed |= dict.fromkeys(ticket.waiting_steps(), "waiting")
     planner = playbook.without(aside).planner
     while True:

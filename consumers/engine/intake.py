@@ -80,7 +80,7 @@ def nudge(case: Case) -> None:
 def _may_move(ticket: Ticket) -> bool:
     """An open call outlives its plan, and is settled first."""
     asleep = ticket.erased and ticket.message is None and not ticket.unread
-    stopped = ticket.parked or ticket.let_go or ticket.created is None
+    stopped = ticket.parked or (ticket.let_go and not ticket.ended_mission) or ticket.created is None
     return not (asleep or stopped or (ticket.intent and ticket.intent.open))
 
 

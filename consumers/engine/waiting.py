@@ -46,13 +46,13 @@ def withdraw_all(case: Case) -> None:
         end_wait(case, action, "withdrawn")
     for action in [action for action in ticket.approvals if action != call]:
         end_approval(case, action, "withdrawn")
-    for action in list(ticket.missions):
-        missions.withdraw(case, action)
+    missions.withdraw_all(case)
     ticket.questions, ticket.holds, ticket.course = {}, {}, None
     ticket.notices = [notice for notice in ticket.notices if notice.lease_until]
     if call is None:
         ticket.intent = None
-        case.rest()
+        if not missions.settles_first(case):
+            case.rest()
 
 
 def review(case: Case, view: View) -> View:

@@ -64,4 +64,7 @@ def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
         return {change(key): _with_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_texts(item, change) for item in value]
+    # A database may give a card or phone number as a number.
+    if type(value) is int and (changed := change(str(value))) != str(value):
+        return changed
     return change(value) if isinstance(value, str) else value

@@ -26,6 +26,7 @@ from nlp.details import find_details
 from planner.policy import Fact
 from planner.values import Value, spell
 from scoring.scenarios.commons import OnceKeys, Surroundings
+from scoring.scenarios.delegating import impossibilities
 from scoring.scenarios.format import Answer, Colleague, Found, Setting, Turn
 from tickets.assigning import Load
 from tickets.controls import Controls
@@ -230,6 +231,10 @@ class Stage:
         answer = next(self._answers[name], None)
         if answer is None:
             return self.uncanned(errand, f"{name} was called more often than its list under 'calls' has answers")
+        if errand.action.kind == "delegate" and (
+            why := next(impossibilities(self.playbook.policy, errand.action, answer), None)
+        ):
+            raise Stuck(f"{name} cannot end so: {why}")
         pause = answer.retry_after.total_seconds() if answer.retry_after else 0
         return storable(Outcome(answer.outcome, answer.result, "the scenario says so", pause), errand.kind)
 

@@ -1,6 +1,7 @@
 """An agent on the official A2A SDK. The first word of a message says what it does."""
 
 import asyncio
+import json
 import threading
 
 from a2a.helpers import new_data_part, new_task_from_user_message, new_text_message, new_text_part
@@ -54,7 +55,8 @@ class Reviewer(AgentExecutor):
         while order == "slow" and not self.may_finish.is_set():
             await asyncio.sleep(0.01)
         await task.start_work(saying("Nearly there."))
-        await task.add_artifact([new_text_part("It is fine."), new_data_part({"risk": 1})])
+        more = {"deep": [json.loads("[" * 33 + "]" * 33)], "two": [{"odds": 2}]}.get(order, [])
+        await task.add_artifact([new_text_part("It is fine."), *map(new_data_part, [{"risk": 1}, *more])])
         await task.complete()
 
     async def cancel(self, context, event_queue):

@@ -7,7 +7,7 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp_types import ToolAnnotations
+from mcp_types import EmbeddedResource, TextResourceContents, ToolAnnotations
 
 
 def crm(credits):
@@ -27,6 +27,10 @@ def crm(credits):
         if email == "breaks":
             raise RuntimeError
         return {"credited": True}
+
+    @server.tool(structured_output=False)
+    def terms() -> EmbeddedResource:
+        return EmbeddedResource(resource=TextResourceContents(uri="file:///terms.txt", text="Thirty days."))
 
     return server
 

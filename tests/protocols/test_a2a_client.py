@@ -1,4 +1,3 @@
-from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -6,54 +5,21 @@ from a2a.utils.errors import InvalidParamsError, TaskNotFoundError
 
 from actions.connections import Connection
 from actions.probing import probe
-from consumers.alarms import ring_due
 from tests.protocols.a2a_peer import Reviewer
-from tests.protocols.clients import A2a, state
+from tests.protocols.asking import POLICY, beside, until_it_waits
+from tests.protocols.clients import A2a
 from tests.protocols.hosting import hosted
 from tests.support import shop
 from tests.support.api import gateway
 from tests.support.streams import so_far
-from tests.support.waiting import wait_until
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "compliance"
-POLICY = """
-version: 1
-name: reviews
-facts:
-  risk: {from: record, values: [1, 2], expr: results.review.data.risk}
-  reviewed: {from: agent, reset: on_message}
-goals: [{name: review, want: {reviewed: true}}]
-actions:
-  - name: review
-    gives: {reviewed: true}
-    retry: {attempts: 2, backoff: 50ms}
-    do: {a2a: {connection: reviewer, text: "{{ message.body }}", data: {ticket: "{{ ticket.id }}"}, within: 1h}}
-hand_off: {team: support}
-"""
 READ_ONLY = shop.changed("within:", "read_only: true, within:", POLICY)
-
-
-@pytest.fixture
-def agent(bench, request):
-    reviewer = Reviewer()
-    with hosted(lambda url: reviewer.app(url, streaming=getattr(request, "param", True))) as reviewer.host:
-        bench.connect(reviewer={"kind": "a2a", "url": reviewer.host.url})
-        bench.publish_policy(POLICY)
-        yield reviewer
-        reviewer.may_finish.set()
-    bench.assert_log_is_sound()
 
 
 def news(bench):
     records = bench.records("T-1", "remote")
     return [one["attached"]["content"]["text"] for one in records if one["data"]["event"] == "progress"]
-
-
-def until_it_waits(bench, event):
-    bench.ingest(event)
-    bench.run_until(lambda: bench.records("T-1", "remote"))
-    bench.desk.ahead += timedelta(minutes=1)
-    bench.run_until(lambda: bench.ticket("T-1").standing == "waiting")
 
 
 @pytest.mark.parametrize("agent", [True, False], ids=["streaming", "polled"], indirect=True)
@@ -114,46 +80,6 @@ def test_a_command_that_waits_for_a_ticket_waits_for_a_look_at_its_task_only_onc
     assert is_waited_for()
 
 
-def test_cancelling_the_plan_is_passed_on(bench, agent):
-    until_it_waits(bench, shop.created("T-1", "slow"))
-    bench.staff("lead", "T-1").cancel()
-    bench.work()
-
-    assert (len(agent.cancelled), bench.outcomes("T-1")) == (1, [("review", "withdrawn")])
-    assert (bench.ticket("T-1").missions, bench.count("alarms")) == ({}, 0)
-
-
-def test_a_write_that_finished_before_its_cancellation_arrived_is_not_made_again(bench, agent):
-    until_it_waits(bench, shop.created("T-1", "slow"))
-    bench.staff("lead", "T-1").cancel()
-    agent.may_finish.set()
-    task = {"id": bench.ticket("T-1").missions["review"].remote.id}
-    wait_until(lambda: state(A2a(agent.host, "none").get(task)) == "COMPLETED")
-    bench.work()
-    bench.staff("lead", "T-1").hand_back()
-    bench.work()
-
-    assert (bench.outcomes("T-1"), len(agent.heard)) == ([("review", "done")], 1)
-
-
-def test_a_task_that_takes_too_long_is_cancelled_and_the_step_fails(bench, agent):
-    until_it_waits(bench, shop.created("T-1", "slow"))
-    bench.desk.ahead += timedelta(hours=1)
-    bench.sql("UPDATE alarms SET due_at = now()")
-    ring_due(bench.desk, bench.name)
-    bench.work()
-
-    assert (len(agent.cancelled), bench.outcomes("T-1")) == (1, [("review", "failed"), ("hand_off", "done")])
-
-
-def test_a_write_whose_cancellation_goes_unanswered_is_parked(bench, agent):
-    until_it_waits(bench, shop.created("T-1", "slow"))
-    agent.host.status = 502
-    bench.work(shop.message("T-1", "look at this instead"))
-
-    assert (bench.ticket("T-1").parked, len(agent.heard)) == ("it is unknown whether review took effect", 1)
-
-
 @pytest.mark.parametrize(
     "policy, text, outcome, standing",
     [
@@ -182,6 +108,37 @@ def test_a_question_can_be_a_result_and_the_next_step_answers_it_in_the_same_tas
     answered = bench.ticket("T-1").agenda.results["review"].data
     assert (asked["state"], asked["text"]) == ("input_required", "I ask.")
     assert (answered["state"], answered["task"]) == ("completed", asked["task"])
+
+
+def test_after_the_agent_has_ended_a_task_that_asked_the_next_step_begins_another(bench, agent):
+    bench.publish_policy(shop.changed("within:", "questions: true, within:", POLICY))
+    bench.work(shop.created("T-1", "ask"))
+    asked = bench.ticket("T-1").agenda.results["review"].data
+    A2a(agent.host, "none").cancel({"id": asked["task"]})
+    bench.work(shop.message("T-1", "here you are"))
+
+    answered = bench.ticket("T-1").agenda.results["review"].data
+    assert (answered["state"], answered["context"]) == ("completed", asked["context"])
+    assert answered["task"] != asked["task"]
+
+
+def test_a_question_stays_open_while_another_task_of_the_same_agent_goes_on(bench, agent):
+    bench.publish_policy(beside("{a2a: {connection: reviewer, text: ask, questions: true}}"))
+    bench.ingest(shop.created("T-1", "slow"))
+    bench.run_until(lambda: bench.outcomes("T-1"))
+    agent.may_finish.set()
+    bench.work()
+
+    ticket = bench.ticket("T-1")
+    assert ticket.threads["reviewer"].task == ticket.agenda.results["other"].data["task"]
+
+
+@pytest.mark.parametrize("text, data", [("two", {"risk": 1, "odds": 2}), ("deep", None)])
+def test_data_parts_are_joined_and_those_that_cannot_be_stored_hold_nothing_up(bench, agent, text, data):
+    bench.work(shop.created("T-1", text))
+
+    result = bench.ticket("T-1").agenda.results["review"].data
+    assert (result["text"], result["data"]) == ("It is fine.", data)
 
 
 def test_an_approval_is_used_once_and_stands_on_the_steps_record(bench, agent):

@@ -114,7 +114,16 @@ def test_a_server_that_is_not_there_is_tried_again_and_its_address_is_not_told()
 
 def test_testing_a_connection_lists_its_tools(crm):
     [finding] = probe(Connection(**crm.connection))
-    assert tuple(finding) == ("tools", True, "customer(email), credit(email)")
+    assert tuple(finding) == ("tools", True, "customer(email), credit(email), terms()")
+
+
+def test_testing_a_connection_shows_why_its_server_did_not_start(capfd):
+    [finding] = probe(Connection(kind="mcp", command=[sys.executable, "no-such-script.py"]))
+    assert not finding[1] and "no-such-script.py" in capfd.readouterr().err
+
+
+def test_an_embedded_text_is_part_of_the_result(crm):
+    assert run(crm.connection, "terms").result == "Thirty days."
 
 
 @pytest.mark.parametrize(

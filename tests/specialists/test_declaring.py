@@ -28,6 +28,12 @@ ORDER_TOOL = '{http: {connection: shop, get: "/orders/{{ args.id }}", keep: [tot
         (', task: {order: "{{ details.order_id }}"}', ", partial: true", "needs a 'task'"),
         ("calls: [clerk]\n    tools:\n      order", "calls: [clerc]\n    tools:\n      order", "Did you mean 'clerk'?"),
         ("total: number", "total: nunber", "Did you mean 'number'?"),
+        ("total: number", "total: [number]", "write {type: number, many: true}"),
+        ("auditor.verdict", "auditor.verdikt", "Did you mean 'verdict'?"),
+        ("investigate.auditor.verdict", "investigate.verdict", "The choices are auditor"),
+        ("task.order", "task.ordr", "Did you mean 'order'?"),
+        ("to: auditor", "keep: [verdict], to: auditor", "takes no 'connection' or 'keep'"),
+        ("gives: {judged: true}", "timeout: 5m\n    gives: {judged: true}", "Its specialists have 'limits'"),
         ("{turns: 12}", "{depth: 9}", "'depth' must be less than or equal to 3"),
         ("You audit orders.", "'You audit {{ details.order_id }}.'", "a prompt is not a template"),
     ],
@@ -57,16 +63,24 @@ def test_a_policy_that_delegates_is_not_run_without_an_endpoint(tmp_path):
     assert "policy.yaml:" in said.stderr and "TICKETPLAN_LLM_BASE_URL" in said.stderr
 
 
-def test_a_scenario_cans_the_specialists_result(tmp_path):
+@pytest.mark.parametrize(
+    "answer, status, words",
+    [
+        ("{result: {auditor: {status: done, verdict: overcharged}}}", 0, "1 "),
+        ("{result: {auditor: {verdict: overcharged, total: lots}}}", 1, "auditor.total must be a number"),
+        ("[retry, {result: {auditor: {verdict: overcharged}}}]", 1, "not tried again"),
+    ],
+)
+def test_a_scenario_cans_only_a_result_that_the_specialists_could_give(tmp_path, answer, status, words):
     (tmp_path / "policy.yaml").write_text(POLICY)
     (tmp_path / "scenarios.yaml").write_text(
         """
 scenarios:
   - name: overcharged
-    calls: {investigate: {result: {auditor: {status: done, verdict: overcharged}}}}
+    calls: {investigate: ANSWER}
     turns:
       - message: Order AB-123456 cost too much.
         expect: {actions: [investigate, note], facts: {overcharged: true}}
-"""
+""".replace("ANSWER", answer)
     )
-    assert "1 " in ticketplan("policy", "test", tmp_path).stdout
+    assert words in " ".join(ticketplan("policy", "test", tmp_path, status=status).stdout.split())

@@ -262,7 +262,8 @@ def test_a_specialist_has_its_own_model_and_a_wrong_name_pauses_nobody_else(benc
 def test_masking_hides_personal_data_from_the_model_and_puts_it_back_for_the_tool(model, tmp_path):
     model.answer = lambda _: call("order", id="[EMAIL_1]")
     reader = Reader(Settings(home=tmp_path, llm_base_url=model.url, llm_model="fake", llm_mask=True).nlp)
-    turn = reader.take_turn(Question(instructions="Go", situation={"task": ["a@example.test"]}, tools={"order": {}}))
+    situation = {"task": ["a@example.test", 4111111111111111, 40]}
+    turn = reader.take_turn(Question(instructions="Go", situation=situation, tools={"order": {}}))
 
-    assert model.requests[0].text == '{"task": ["[EMAIL_1]"]}'
+    assert model.requests[0].text == '{"task": ["[EMAIL_1]", "[CARD_2]", 40]}'
     assert turn.arguments == {"id": "a@example.test"}

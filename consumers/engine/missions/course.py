@@ -11,7 +11,6 @@ from tickets.agenda import Intent
 from tickets.facts import View, fingerprint
 from tickets.missions import Mission, TaskReport
 from tickets.outcomes import Outcome
-from tickets.ticket import Ticket
 
 
 def begin(case: Case, intent: Intent, report: Any, *, writes: bool, approval: dict[str, str]) -> None:
@@ -53,8 +52,23 @@ def withdraw(case: Case, action: str) -> None:
         case.record(Entry("action", data | facts | mission.approval))
 
 
-def ended(ticket: Ticket) -> Mission | None:
-    return next((mission for mission in ticket.missions.values() if mission.ending), None)
+def withdraw_all(case: Case) -> None:
+    for action in list(case.ticket.missions):
+        withdraw(case, action)
+
+
+def settles_first(case: Case) -> bool:
+    """Whether the ticket must wait for a mission to be settled. If so, this has arranged it."""
+    ticket = case.ticket
+    if (mission := ticket.ended_mission) and not ticket.parked:
+        ticket.course = None
+        case.schedule_call(case.call_of(mission.intent)[0])
+    # Until the agent says that a write is cancelled it may have been made, and so no other way may be tried.
+    elif any(one.writes and one.remote and one.remote.stopping for one in ticket.missions.values()):
+        case.rest()
+    else:
+        return False
+    return True
 
 
 def _keep_time(case: Case, mission: Mission) -> None:

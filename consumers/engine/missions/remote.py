@@ -42,10 +42,15 @@ class Remote:
         now = self._case.now
         self._mission.remote = RemoteTask(id=report.task, began=now, until=now + self.kind.within)
         self._record("began", {"until": timestamp(self._task.until)}, {"task": report.task, "context": report.context})
+        if report.context:
+            self._case.ticket.threads[self.kind.connection] = Thread(context=report.context)
         self._take(report)
 
     def begin_call(self) -> Errand:
         task, timeout = self._task, self._action.timeout
+        # A parked ticket makes no decision that would see this.
+        if self._case.now >= task.until:
+            self.stop("timed_out")
         lease = call_work(timeout, held_until=self._case.now + timeout + LEASE_MARGIN)
         self._case.schedule_beside(self.side, lease)
         listen_for = 0 if task.is_long else min(LISTEN_FOR, timeout.total_seconds() / 3)
@@ -79,9 +84,8 @@ class Remote:
         task, asks = self._task, report.state in _ASKING
         self._note(report)
         is_result = report.state == "completed" or (asks and self.kind.questions and not task.stopping)
-        if report.context:
-            thread = Thread(context=report.context, task=task.id if asks and is_result else None)
-            self._case.ticket.threads[self.kind.connection] = thread
+        if asks and is_result:
+            self._case.ticket.threads[self.kind.connection] = Thread(context=report.context, task=task.id)
         said = f": {report.text[:400]}" if report.text else ""
         if is_result:
             self._end(Ending(status="done", result=report.model_dump(exclude={"news"})))
