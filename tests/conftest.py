@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import uuid
@@ -33,6 +34,11 @@ def pytest_collection_modifyitems(items):
         broker = getattr(item, "callspec", None) and item.callspec.params.get("deployment")
         item.add_marker(pytest.mark.xdist_group(broker or f"{item.path.parent.name}-{item.path.stem}"))
     items.sort(key=lambda item: not any(part in item.nodeid for part in SLOWEST))
+
+
+def pytest_collection_finish():
+    # All that the tests import lives on, and each full collection would walk it again.
+    gc.freeze()
 
 
 def pytest_configure():

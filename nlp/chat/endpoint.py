@@ -5,6 +5,7 @@ import os
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -23,6 +24,8 @@ T = TypeVar("T")
 
 CHECK_SECONDS = 10
 
+_trusted = cache(httpx2.create_ssl_context)
+
 
 class Endpoint:
     def __init__(self, config: EndpointConfig, seconds: float) -> None:
@@ -38,7 +41,7 @@ class Endpoint:
             raise Unusable(f"{config.setting('api_key')} holds a character that no key has; copy it again")
         self._profile = profile_for(self._place, config.profile, config.setting("profile"))
         self._seconds = seconds
-        self._trusted = httpx2.create_ssl_context()
+        self._trusted = _trusted()
 
     def check(self) -> None:
         """Ask for the list of models, which is free. Not every server has one, so most answers will do."""

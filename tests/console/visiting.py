@@ -4,6 +4,7 @@ import httpx2
 from lxml import html
 
 from gateway.access import links
+from helpdesks.calling import trusted
 from store import users
 from tickets.keys import key_of
 
@@ -22,7 +23,7 @@ def place_of(subject):
 
 class Visitor:
     def __init__(self, api, link=None):
-        self.client = httpx2.Client(base_url=f"{api.url}/console", follow_redirects=True, timeout=60)
+        self.client = httpx2.Client(base_url=f"{api.url}/console", follow_redirects=True, timeout=60, verify=trusted())
         self.page = self._shown(self.client.get(link or "/sign-in"), 200)
 
     @property

@@ -8,6 +8,7 @@ import httpx2
 
 from gateway.listening import address_of, listen
 from gateway.server import in_background
+from helpdesks.calling import trusted
 from ticketplan.installation import Installation
 from ticketplan.serving import wiring
 from ticketplan.settings import Settings
@@ -51,7 +52,10 @@ def gateway(bench, port=0, **changed):
     with listen("127.0.0.1", port) as listener:
         url = address_of(listener)
         given = bench.settings.model_dump() | {"token_secret": TOKEN_SECRET, "public_url": url} | changed
-        with Installation(Settings(**given), print) as here, httpx2.Client(base_url=url, timeout=60) as client:
+        with (
+            Installation(Settings(**given), print) as here,
+            httpx2.Client(base_url=url, timeout=60, verify=trusted()) as client,
+        ):
             api = Api(client)
             with in_background(replace(wiring(here), clock=lambda: api.now or time.time()), listener):
                 yield api

@@ -45,7 +45,7 @@ def llama_server(context=4096):
                 log.seek(0)
                 raise AssertionError(f"llama-server stopped:\n{log.read().decode(errors='replace')[-2000:]}")
             try:
-                return httpx2.get(f"http://127.0.0.1:{port}/health").is_success
+                return httpx2.get(f"http://127.0.0.1:{port}/health", verify=False).is_success
             except httpx2.TransportError:
                 return False
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from actions.registry import installed_kinds
 from planner.parsing import parse_policy
@@ -75,6 +76,7 @@ _START = datetime(2026, 3, 27, 15, tzinfo=UTC)
 _numbers = itertools.count(1)
 
 
+@cache
 def policy(text=SHOP):
     return parse_policy(text, "policy.yaml", kinds=installed_kinds())
 
