@@ -2,19 +2,22 @@
 
 from datetime import timedelta
 
-from pydantic import BaseModel, ConfigDict, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 from tickets.work import Queue
 
 
-class ConsumerConfig(BaseModel):
+class QueueSettings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    broker_url: SecretStr
-    queue_prefix: str
-    batch_size: int
-    tenant_cap: int
+    queue_prefix: str = Field("ticketplan", pattern=r"^[A-Za-z0-9_.-]{1,100}$")
+    batch_size: int = Field(64, ge=1, le=1000)
+    tenant_cap: int = Field(128, ge=1)
     """How many of one tenant's messages a queue may hold. The rest of its work waits in Postgres."""
+
+
+class ConsumerConfig(QueueSettings):
+    broker_url: SecretStr
     sweep_after: timedelta
     """How long work may show no sign of life, after its message has left the queue, before it is sent again."""
 

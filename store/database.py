@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -17,7 +18,7 @@ from pydantic_core import to_json
 from store.queries import query
 from tickets.errors import Outage, Unusable
 
-SCHEMA_VERSION = "0011"
+SCHEMA_VERSION = max(script.name[:4] for script in Path(__file__).parent.glob("migrations/versions/*.sql"))
 
 Connection = psycopg.Connection[Any]
 

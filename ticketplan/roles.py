@@ -68,7 +68,9 @@ def _loop(role: Role, installation: "Installation", lifetime: Lifetime) -> Run:
     loops: dict[Role, type[Ingest | Decide | Actions | Clock]]
     loops = {Role.INGEST: Ingest, Role.DECIDE: Decide, Role.ACTIONS: Actions, Role.CLOCK: Clock}
     if role is Role.CLOCK:
-        _start_chores(installation)
+        from ticketplan.chores import start_chores
+
+        start_chores(installation)
         _start_polling(installation)
     elif role is Role.ACTIONS:
         meters().expect_actions(installed_kinds())
@@ -83,21 +85,6 @@ def _repeat(lifetime: Lifetime, turn: Callable[[], None]) -> int:
     gc.set_threshold(50_000)
     lifetime.run(turn, ready=partial(log.info, "worker_ready"))
     return 0
-
-
-def _start_chores(installation: "Installation") -> None:
-    from consumers import chores
-    from store.database import Database
-    from ticketplan import checkpoints
-
-    settings, database = installation.settings, Database(installation.database_url)
-    duties = [chores.retention(database, settings.retention_days)] if settings.retention_days else []
-    if signer := checkpoints.signer(settings, database):
-        duties.append(chores.checkpoints(signer, settings.checkpoint_every))
-    else:
-        log.warning("checkpoints_off", reason=checkpoints.NO_KEY)
-    if duties:
-        installation.enter_context(chores.Chores(database, duties).in_background())
 
 
 def _start_polling(installation: "Installation") -> None:

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from consumers.config import ConsumerConfig
+from consumers.config import ConsumerConfig, QueueSettings
 from gateway.config import GatewayConfig
 from nlp.config import NlpConfig, NlpSettings
 from ticketplan.embedded.programs import default_cache_dir
@@ -17,7 +17,7 @@ from tickets.errors import Unusable
 PREFIX = "TICKETPLAN_"
 
 
-class Settings(BaseSettings, GatewayConfig, NlpSettings):
+class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: user_data_path("ticketplan"))
@@ -26,9 +26,6 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings):
     broker_url: SecretStr | None = None
     connections: Path | None = None
 
-    queue_prefix: str = Field("ticketplan", pattern=r"^[A-Za-z0-9_.-]{1,100}$")
-    batch_size: int = Field(64, ge=1, le=1000)
-    tenant_cap: int = Field(128, ge=1)
     sweep_after: float = Field(3, gt=0, le=3600)
     nlp_concurrency: int | None = Field(None, ge=1, le=256)
     effects_concurrency: int = Field(4, ge=1, le=256)
@@ -59,10 +56,8 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings):
 
     def consumers(self, broker_url: str) -> ConsumerConfig:
         return ConsumerConfig(
+            **self.model_dump(include=set(QueueSettings.model_fields)),
             broker_url=SecretStr(broker_url),
-            queue_prefix=self.queue_prefix,
-            batch_size=self.batch_size,
-            tenant_cap=self.tenant_cap,
             sweep_after=timedelta(seconds=self.sweep_after),
         )
 
