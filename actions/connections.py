@@ -1,11 +1,13 @@
 """Named connections. Addresses and secrets live here, in the deployment's configuration, and never in a policy."""
 
+import re
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, field_validator, model_validator
 
 from helpdesks.connectors.base import Helpdesk
+from tickets.cleartext import refuse_cleartext
 from tickets.errors import Outage
 
 _SCHEMES = {
@@ -16,6 +18,8 @@ _SCHEMES = {
     "mcp": ("http", "https"),
     "a2a": ("http", "https"),
 }
+_PLAIN_HEADERS = {"accept", "accept-language", "content-type", "host", "user-agent"}
+_KEY_IN_A_PATH = re.compile(r"/(?=[^/]*\d)[^/]{16}")
 
 
 class Connection(BaseModel):
@@ -34,6 +38,8 @@ class Connection(BaseModel):
     options: dict[str, SecretStr] = Field(default_factory=dict)
     """Whatever else a plug-in needs."""
     tenants: tuple[str, ...] = ("default",)
+    allow_http: bool = False
+    """Its key may go to another machine over http://."""
 
     @field_validator("command", mode="before")
     @classmethod
@@ -57,6 +63,17 @@ class Connection(BaseModel):
             raise ValueError(f"for {self.kind}, the url starts with {schemes[0]}:// or {schemes[1]}://")
         if self.kind == "smtp" and not self.sender:
             raise ValueError("an smtp connection needs a sender")
+        return self
+
+    @model_validator(mode="after")
+    def _keeps_its_key_from_the_network(self) -> Self:
+        url = self.url.get_secret_value()
+        parts = urlsplit(url)
+        # A chat webhook's address is its key.
+        in_the_url = self.kind == "slack" or "@" in parts.netloc or parts.query or _KEY_IN_A_PATH.search(parts.path)
+        beside_it = self.options or {name.lower() for name in self.headers} - _PLAIN_HEADERS
+        if (in_the_url or beside_it) and not self.allow_http:
+            refuse_cleartext(url, "`allow_http: true`")
         return self
 
 

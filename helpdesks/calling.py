@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import httpx2
 
+from tickets.cleartext import is_local
 from tickets.outcomes import Outcome
 
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
@@ -40,7 +41,10 @@ def call(method: str, url: str, headers: Mapping[str, str], body: Any, timeout: 
     limits = httpx2.Timeout(timeout, connect=timeout / 2)
     try:
         # A new connection for each call: on a reused one, "closed while idle" looks like "closed after the write".
-        with httpx2.stream(method, url, headers=headers, json=body, timeout=limits, verify=trusted()) as response:
+        # What is meant for this machine skips the environment's proxy, which would be shown the key.
+        with httpx2.stream(
+            method, url, headers=headers, json=body, timeout=limits, verify=trusted(), trust_env=not is_local(url)
+        ) as response:
             if not response.is_success:
                 raise CallFailed(_failure(response, writes=method != "GET"), response)
             content = _content(response, max_bytes)

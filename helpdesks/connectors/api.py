@@ -13,6 +13,7 @@ from helpdesks.calling import Answer, CallFailed, call
 from helpdesks.connectors.base import FieldChanges, Finding, TwoWay
 from helpdesks.connectors.names import NAMED, Named, Names, same
 from planner.errors import nearest
+from tickets.cleartext import refuse_cleartext
 from tickets.outcomes import Outcome
 
 MAX_ANSWER_BYTES = 32 * 1024 * 1024
@@ -80,6 +81,8 @@ class ApiHelpdesk(TwoWay):
     """Whom the token belongs to, as webhooks name them. It is how our own writes are recognised."""
     names: Names = Names()
     timeout: float = Field(10, gt=0, le=120)
+    allow_http: bool = False
+    """The token may go to another machine over http://."""
 
     @field_validator("url")
     @classmethod
@@ -108,6 +111,8 @@ class ApiHelpdesk(TwoWay):
             raise ValueError("needs a `url` to use the token at")
         if self.token and not self.account:
             raise ValueError("needs `account`, the user whom the token belongs to, to recognise its own writes")
+        if self.token and self.url and not self.allow_http:
+            refuse_cleartext(self.url, "`allow_http: true`")
         return self
 
     @property
