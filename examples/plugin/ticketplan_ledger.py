@@ -26,7 +26,10 @@ class Ledger(Call):
 
     def read_back(self, arguments: Any, context: CallContext) -> Outcome:
         file = _file(context)
-        return Outcome.done({"file": file.name}) if file.exists() else Outcome.refused("there is no such entry")
+        # `absent` lets the entry be booked again, so say it only when the ledger itself has been seen.
+        if not file.parent.is_dir():
+            return Outcome.retry("the ledger's folder is not there")
+        return Outcome.done({"file": file.name}) if file.exists() else Outcome.absent("there is no such entry")
 
 
 def _file(context: CallContext) -> Path:
