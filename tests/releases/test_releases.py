@@ -1,0 +1,78 @@
+"""Today's code opens what each earlier release stored. `make.py` says how a release adds its own."""
+
+import json
+import lzma
+import sys
+import tarfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.releases.driving import Installation, request_for
+from tests.releases.shop import Shop
+
+PROGRAM = Path(sys.executable).with_name("ticketplan")
+RELEASES = sorted(archive.parent for archive in Path(__file__).parent.glob("*/home.tar.xz"))
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+def exported(release):
+    return lzma.decompress((release / "export.jsonl.xz").read_bytes()).decode()
+
+
+def hashes(export, kind=None):
+    lines = map(json.loads, export.splitlines())
+    return {line["hash"] for line in lines if "seq" in line and kind in (None, line["kind"])}
+
+
+def test_its_home_opens_whole_and_each_refund_is_paid_once(release, tmp_path):
+    outside = json.loads((release / "outside.json").read_text())
+    orders = outside["orders"]
+    with tarfile.open(release / "home.tar.xz") as archive:
+        # For root this keeps the owners, and anyone else comes to own it all.
+        archive.extractall(tmp_path, filter="tar")
+    with Shop(outside["paid"]) as shop, Installation(PROGRAM, tmp_path / "home", shop.url) as here:
+        here.run("migrate")
+        here.key = outside["key"]
+        here.serve("up")
+
+        here.come_to_rest(orders)
+        [approval], [question] = here.ask("approvals")["items"], here.ask("questions")["items"]
+        assert (approval["ticket"], question["ticket"]) == ("waits-for-approval", "waits-for-answer")
+        assert set(orders.values()) - set(shop.paid.values()) == {orders[one["ticket"]] for one in (approval, question)}
+
+        here.ask("tickets/waits-for-answer/corrections", {"facts": {"intent": "refund"}})
+        here.come_to_rest(orders)
+        # A corrected one may need a lead too.
+        for one in here.ask("approvals")["items"]:
+            here.ask(f"tickets/{one['ticket']}/approvals/{one['id']}/approve", {})
+        again = {f"again-{ticket}": orders[ticket] for ticket in ("paid-1", "call-applied", "call-not-applied")}
+        here.ask("events", [request_for(*one) for one in again.items()])
+        tickets = here.come_to_rest([*orders, *again])
+
+        assert Counter(shop.paid.values()) == dict.fromkeys(orders.values(), 1)
+        for ticket, order in orders.items():
+            assert tickets[ticket]["outcome"] == "done", tickets[ticket]
+            assert sum(f"We have refunded order {order}" in reply for reply in here.replies(ticket)) == 1, ticket
+        assert here.ask("parked")["items"] == here.ask("quarantine")["items"] == []
+
+        verified, replayed = here.json("audit", "verify"), here.json("audit", "replay")
+        assert (verified["ok"], replayed["ok"]) == (True, True)
+        assert verified["checkpoints"] > 0
+        assert replayed["decisions"] > len(hashes(exported(release), "decision"))
+        assert hashes(exported(release)) < hashes(here.run("audit", "export"))
+
+
+def test_its_export_verifies_and_replays(release, tmp_path):
+    export = exported(release)
+    (tmp_path / "export.jsonl").write_text(export)
+    elsewhere = Installation(PROGRAM, tmp_path / "home", "http://127.0.0.1")
+
+    verified = elsewhere.json("audit", "verify", "export.jsonl", "--public-key", release / "public.pem")
+    replayed = elsewhere.json("audit", "replay", "export.jsonl")
+
+    assert (verified["ok"], verified["records"], verified["unsigned_records"]) == (True, len(hashes(export)), 0)
+    assert (replayed["ok"], replayed["decisions"]) == (True, len(hashes(export, "decision")))
+    assert replayed["decisions"] > 0
