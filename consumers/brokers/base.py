@@ -59,6 +59,13 @@ class Broker(ABC):
     @abstractmethod
     def events_waiting(self, tenant: str) -> int: ...
 
+    @abstractmethod
+    def keep_last_write(self, note: bytes) -> None:
+        """Replaces the note before. It outlasts a restore of the database, and so gives one away."""
+
+    @abstractmethod
+    def last_write(self) -> bytes | None: ...
+
     def oldest_event(self, tenant: str) -> float | None:
         """How many seconds the first of them has waited, if the broker can tell."""
         return None

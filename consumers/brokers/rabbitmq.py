@@ -106,6 +106,23 @@ class RabbitBroker(Broker):
             self._channel.queue_declare(name, durable=True, auto_delete=False, arguments=_EVENTS_QUEUE_ARGUMENTS)
             return 0
 
+    def keep_last_write(self, note: bytes) -> None:
+        with self._reaching() as channel:
+            channel.basic_publish(amqp.Message(note, delivery_mode=2), routing_key=self._last_write_queue())
+
+    def last_write(self) -> bytes | None:
+        # Closing the channel puts the note back.
+        with self._reaching(), self._open_channel() as channel:
+            message = channel.basic_get(self._last_write_queue())
+        return _bytes(message) if message else None
+
+    def _last_write_queue(self) -> str:
+        if (name := f"{self.config.queue_prefix}.last-write") not in self._declared:
+            arguments = WORK_QUEUE_ARGUMENTS | {"x-max-length": 1}
+            self._channel.queue_declare(name, durable=True, auto_delete=False, arguments=arguments)
+            self._declared.add(name)
+        return name
+
     def send_events(self, tenant: str, raws: Sequence[bytes], run: str | None = None) -> None:
         self.declare(tenant)
         with self._reaching(), self._open_channel() as channel:

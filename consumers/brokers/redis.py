@@ -63,6 +63,15 @@ class RedisBroker(Broker):
                     raise
         self._declared.add(tenant)
 
+    def keep_last_write(self, note: bytes) -> None:
+        with self._reaching():
+            self._redis.set(f"{self.config.queue_prefix}.last-write", note)
+
+    def last_write(self) -> bytes | None:
+        with self._reaching():
+            note: bytes | None = self._redis.get(f"{self.config.queue_prefix}.last-write")
+        return note
+
     def send_events(self, tenant: str, raws: Sequence[bytes], run: str | None = None) -> None:
         with self._reaching(), self._redis.pipeline() as together:
             for raw in raws:
