@@ -7,6 +7,7 @@ import tempfile
 from bisect import bisect_left
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TextIO
 
@@ -17,6 +18,7 @@ from audit.signatures import PrivateKey, PublicKey
 from tickets.errors import Unusable
 
 MAX_LINE = 128 * 1024 * 1024
+LOST, ACCEPTED = "lost", "until"
 _MAX_KEY_BYTES = 64 * 1024
 _FILES_PER_FOLDER = 1000
 
@@ -130,9 +132,16 @@ class OutsideCopy:
             return last
         return bisect_left(range(1, last + 1), True, key=lambda number: not self.path(number).exists())
 
-    def set_aside(self, label: str) -> Path:
+    def set_aside(self, label: str, now: datetime) -> Path:
         """They stay as evidence of what the log once held. No tenant's name has a dot."""
-        return self.folder.rename(self.folder.with_name(f"{self.folder.name}.{label}"))
+        return self.folder.rename(self.folder.with_name(f"{self.folder.name}.{label}-{now:%Y%m%dT%H%M%SZ}"))
+
+    def lost(self) -> list[Path]:
+        """The folders that were set aside with nobody's word that the loss was a restore."""
+        return sorted(self.folder.parent.glob(f"{self.folder.name}.{LOST}-*"))
+
+    def accept_losses(self) -> list[Path]:
+        return [one.rename(one.with_suffix(one.suffix.replace(LOST, ACCEPTED))) for one in self.lost()]
 
     def write(self, number: int, line: str) -> None:
         path = self.path(number)

@@ -81,7 +81,7 @@ class Signer:
         """Signing on top of a doctored history would lend it our signature."""
         last = transaction.row("checkpoints.last")
         number = last.number if last else 0
-        if _is_ahead(copy, last):
+        if _lost(copy, last) is not None:
             raise CheckFailed(f"Nothing was signed: {copy.folder} {AHEAD}")
         if last is None:
             return None
@@ -136,13 +136,18 @@ class Signer:
 
 def is_ahead(copy: OutsideCopy, transaction: Transaction) -> bool:
     """Whether the database has lost checkpoints that were copied out of it."""
+    return first_lost(copy, transaction) is not None
+
+
+def first_lost(copy: OutsideCopy, transaction: Transaction) -> str | None:
     transaction.rows("checkpoints.lock")
-    return _is_ahead(copy, transaction.row("checkpoints.last"))
+    return _lost(copy, transaction.row("checkpoints.last"))
 
 
-def _is_ahead(copy: OutsideCopy, last: Any) -> bool:
-    number = last.number if last else 0
-    return copy.read(number + 1) is not None or bool(last and copy.read(number) not in (None, last.body))
+def _lost(copy: OutsideCopy, last: Any) -> str | None:
+    if last and (kept := copy.read(last.number)) not in (None, last.body):
+        return kept
+    return copy.read(last.number + 1 if last else 1)
 
 
 def _extension(tenant: str, chain: Any) -> Head | None:

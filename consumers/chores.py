@@ -13,6 +13,7 @@ from audit.erasure import Eraser
 from audit.signing import Signed, Signer
 from consumers.lifetime import describe
 from consumers.metrics import meters
+from consumers.restores import set_aside_lost
 from store import tenants
 from store.database import Database
 from tickets.errors import TicketplanError
@@ -38,6 +39,7 @@ class Chore:
 def checkpoints(signer: Signer, every: float) -> Chore:
     def pieces(tenant: str) -> Iterator[object]:
         signed = Signed()
+        set_aside_lost(signer.database, signer.folder, tenant)
         yield from signer.pieces(tenant, signed)
         if signed.refused:
             meters().chore_failures.labels("checkpoints").inc()

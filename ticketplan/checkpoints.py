@@ -34,6 +34,15 @@ def folder(settings: Settings) -> Path:
     return settings.checkpoint_dir or settings.home / "checkpoints"
 
 
+def losses(settings: Settings, tenant: str) -> list[str]:
+    """A restore and a cut log look alike, so only a person can accept one."""
+    return [
+        f"the log has lost checkpoints, which are kept in {path}; "
+        "if a backup was restored on purpose, accept that with `ticketplan restored --over`"
+        for path in files.OutsideCopy(folder(settings), tenant).lost()
+    ]
+
+
 def signer(settings: Settings, database: Database) -> Signer | None:
     path = key_path(settings, create=True)
     return Signer(database, files.private_key(path), folder(settings)) if path else None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from consumers.brokers.base import Broker
 from consumers.brokers.opening import open_broker
-from store import tenants
+from store import lineage, tenants
 from store.database import Database, NotMigrated
 from ticketplan.embedded.servers import Servers, servers
 from ticketplan.settings import Settings
@@ -53,6 +53,10 @@ class Installation(ExitStack):
                 raise
             self.migrate()
             database.check()
+        with database.transaction("") as transaction:
+            sign = lineage.notice(transaction)
+        if sign:
+            self.say(f"A restore is noted: {sign}. A write that may have been made before is checked first.")
         return database
 
     @cached_property

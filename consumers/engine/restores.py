@@ -1,16 +1,25 @@
 """After a restore, the database has forgotten the writes made since its backup. None of them may be made again."""
 
+from datetime import datetime, timedelta
+
 from actions.kinds import Call
 from consumers.engine.case import Case
 from tickets.agenda import Intent
+from tickets.controls import Controls
 from tickets.keys import key_of, timestamp
 
 REASON = "the database was restored from a backup, which may be older than this write"
+TIME_TO_CATCH_UP = timedelta(days=7)
+
+
+def is_catching_up(controls: Controls, now: datetime) -> bool:
+    """Whether events that the restore lost are still expected."""
+    return controls.restored_at is not None and not controls.caught_up and now < controls.restored_at + TIME_TO_CATCH_UP
 
 
 def doubt_about(case: Case, intent: Intent, kind: Call) -> str | None:
     """Names the write, unless it cannot have been made in the time that the restore lost."""
-    ticket, restored_at, catching_up = case.ticket, case.controls.restored_at, case.controls.catching_up
+    ticket, restored_at, catching_up = case.ticket, case.controls.restored_at, is_catching_up(case.controls, case.now)
     if restored_at is None or intent.echoed or not kind.writes or kind.tells_staff:
         return None
     # A field may be set twice. A text answers the newest message; any other write may follow from the first.
@@ -20,7 +29,9 @@ def doubt_about(case: Case, intent: Intent, kind: Call) -> str | None:
     is_new = cause is not None and cause[0] >= timestamp(restored_at) and not ticket.undated
     # Another ticket may have used the `once` key, and be lost with it.
     # An older ticket stays in doubt for good: its step may have waited for an approval that is given anew weeks later.
-    if is_new and not (catching_up and intent.once):
+    # Looking costs nobody's time, so it goes on until someone says that all is caught up with.
+    looks = kind.can_read_back and intent.edit is None and not case.controls.caught_up
+    if is_new and not (intent.once and (catching_up or looks)):
         return None
     doubt = key_of(timestamp(restored_at), intent.action, intent.fingerprint or intent.key)
     return None if doubt in ticket.found_unmade else doubt

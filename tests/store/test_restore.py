@@ -8,6 +8,7 @@ import pytest
 
 from audit import files
 from audit.signing import Signer
+from consumers import chores
 from consumers.accepting import Arrival
 from consumers.inbox import put
 from store.migrating import migrate
@@ -67,12 +68,48 @@ def noted(bench):
     return bench
 
 
-def test_unless_it_is_told_of_the_restore_the_agent_repeats_the_refunds_and_the_doctor_sees_why(disaster, remote):
+def test_workers_that_nobody_tells_of_the_restore_repeat_no_refund(disaster, remote):
     bench = disaster(CHECKED)
 
-    assert "ticketplan restored" in " ".join(bench.cli("doctor", status=1).stdout.split())
     bench.work(bench.lost)
-    assert len(remote.refunds) == 4
+
+    assert len(remote.posts()) == 2
+    assert [bench.ticket(name).standing for name in ("in hand", "lost")] == ["done", "done"]
+
+
+def test_signing_goes_on_by_itself_and_the_lost_records_are_told_of_until_someone_accepts_that(disaster, tmp_path):
+    bench = disaster(CHECKED)
+    bench.work(bench.lost)
+    signer = Signer(bench.database, files.private_key(tmp_path / "key"), bench.settings.home / "checkpoints")
+
+    list(chores.checkpoints(signer, 60).pieces(bench.name))
+
+    [verdict] = bench.cli("audit", "verify", "--json", status=1).json
+    assert (verdict["unsigned_records"], verdict["problem_count"]) == (0, 1)
+    assert f"{bench.name}.lost-" in verdict["problems"][0]["problem"]
+    bench.cli("restored", "--over")
+    bench.cli("audit", "verify")
+
+
+def test_after_a_week_a_new_tickets_write_goes_through_with_no_command(disaster, remote):
+    bench = disaster(shop.SHOP)
+    bench.work()
+
+    bench.desk.ahead = timedelta(days=7, minutes=1)
+    bench.work(*shop.now(ask("new", "AB-000003")))
+
+    assert remote.refunds[2:] == ["AB-000003"]
+    assert bench.ticket("in hand").standing == "parked"
+
+
+def test_a_write_with_a_check_is_still_looked_for_when_a_lost_tickets_order_comes_up_weeks_later(disaster, remote):
+    bench = disaster(CHECKED)
+    bench.work()
+
+    bench.desk.ahead = timedelta(days=30)
+    bench.work(later(ask("asked again", "AB-000002")))
+
+    assert (bench.ticket("asked again").standing, len(remote.posts())) == ("done", 2)
 
 
 def test_writes_that_can_be_checked_are_looked_for_and_only_the_missing_one_is_made(disaster, remote):
@@ -161,6 +198,7 @@ def test_work_in_hand_under_the_previous_schema_is_finished_after_the_migration(
             admin.execute("DROP TABLE eval_runs, eval_rulings, eval_anchors")
             admin.execute("DROP TABLE stream_notes, cards, card_cursors, trials, sign_in_links")
             admin.execute("DROP TABLE a2a_tasks, a2a_contexts")
+            admin.execute("DROP TABLE lineage; DROP FUNCTION timeline, whereabouts")
             admin.execute("UPDATE alembic_version SET version_num = '0006'")
 
         assert "ticketplan migrate" in old.cli("status", status=2).stderr

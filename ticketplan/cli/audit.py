@@ -70,7 +70,9 @@ def verify(
 ) -> None:
     """Check every chain, and hold it against the signed checkpoints. With an export, needs no server."""
     from audit import files, verification
+    from ticketplan.checkpoints import losses
     from ticketplan.cli.audit_verify import coverage_notes, tenant_of, trusted
+    from ticketplan.settings import load_settings
 
     keys, outside = trusted(file, tenant, public_key or [], checkpoints)
     with log_lines(file, tenant) as lines:
@@ -78,6 +80,9 @@ def verify(
             tenant, lines = tenant_of(lines, tenant)
         kept = files.outside_checkpoints(outside, tenant) if outside else ()
         result = verification.verify(lines, keys, kept, current=file is None)
+    if file is None:
+        for problem in losses(load_settings(), tenant):
+            result.problems.add(problem)
     if checkpoints and not result.coverage.outside_checkpoints:
         result.problems.add(f"{checkpoints} holds no checkpoint of the tenant {tenant}")
     elif public_key and not result.coverage.checkpoints:

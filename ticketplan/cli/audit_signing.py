@@ -57,10 +57,12 @@ def checkpoint(tenant: options.Tenant = "default", as_json: options.Json = False
 
 def sign_after_run(here: "Installation", tenant: str) -> None:
     """The tickets were worked whatever happens here, so a failure is said and changes no exit status."""
+    from consumers.restores import set_aside_lost
     from ticketplan import checkpoints
 
     try:
         if signer := checkpoints.signer(here.settings, here.database):
+            set_aside_lost(signer.database, signer.folder, tenant)
             _complain_of_refusals(signer.catch_up(tenant))
     except TicketplanError as error:
         complain(str(error))

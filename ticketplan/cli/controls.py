@@ -59,10 +59,7 @@ def in_words(state: dict[str, Any]) -> None:
     if paused := ["everything"] * state["paused"] + state["paused_actions"]:
         show(f"Paused: {', '.join(paused)}. Events are still taken in.", "yellow")
     if state["restored_at"] and not state["caught_up"]:
-        show(
-            f"Writes are checked against the restore of {_when(state['restored_at'])}, until `restored --over`.",
-            "yellow",
-        )
+        show(f"Writes are checked against the restore of {_when(state['restored_at'])}.", "yellow")
     for line in _caps(state):
         show(line)
     for line in state["waiting"]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options, staff
-from ticketplan.cli.output import command, count, emit, show
+from ticketplan.cli.output import count, emit, show
 from tickets.errors import Unusable
 
 
@@ -15,25 +15,31 @@ def restored(
     note: staff.Note = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run this after restoring a backup, before any worker starts, so that no write since the backup is made again."""
-    from audit.files import OutsideCopy
+    """Say that a backup was restored. That is noticed without this, but only this accepts a loss in the audit log."""
+    from audit.files import ACCEPTED, OutsideCopy
     from audit.signing import is_ahead
     from consumers.controlling import Controller
-    from store import tenants
+    from store import controls, lineage, tenants
     from ticketplan import checkpoints
+    from tickets.cleaning import clean_text
 
     with options.installation() as here:
-        schedules, states, moved = tenants.schedules(here.database), {}, {}
         # First for all, so that trouble with a folder leaves no tenant unguarded.
+        if not over:
+            with here.database.transaction("") as transaction:
+                lineage.note_restore(transaction, getpass.getuser(), note and clean_text(note)[:5000])
+        schedules, states, moved = tenants.schedules(here.database), {}, {}
+        for one in schedules if over else ():
+            Controller(here.database, one.tenant, getpass.getuser(), note).note_caught_up()
         for one in schedules:
-            controller = Controller(here.database, one.tenant, getpass.getuser(), note)
-            states[one.tenant] = controller.note_caught_up() if over else controller.note_restore(one.now)
-        for one in () if over else schedules:
             copy = OutsideCopy(checkpoints.folder(here.settings), one.tenant)
             try:
                 with here.database.transaction(one.tenant) as transaction:
-                    if is_ahead(copy, transaction):
-                        moved[one.tenant] = copy.set_aside(f"until-{one.now:%Y%m%dT%H%M%SZ}")
+                    states[one.tenant] = controls.current(transaction)
+                    for path in copy.accept_losses():
+                        moved[one.tenant] = path
+                    if not over and is_ahead(copy, transaction):
+                        moved[one.tenant] = copy.set_aside(ACCEPTED, one.now)
             except OSError as error:
                 raise Unusable(
                     f"Writes are checked now, but {copy.folder} cannot be renamed ({error.strerror}). "
@@ -46,10 +52,8 @@ def restored(
     elif over:
         show("New tickets' writes go straight through again. Those of older tickets are still checked first.")
     else:
-        show(f"The restore is noted in {count(len(schedules), 'tenant')}. You can start the workers.", "bold")
+        show(f"The restore is noted in {count(len(schedules), 'tenant')}.", "bold")
         show("A write that may have been made since the backup is looked for first, or parked if it has no `check`.")
         for path in moved.values():
             show(f"The checkpoints from before the restore are now in {path}.")
-        show(
-            f"Have the events since the backup sent again. When they are worked, run `{command('restored', '--over')}`."
-        )
+        show("Have the events since the backup sent again.")

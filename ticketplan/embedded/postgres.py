@@ -4,10 +4,11 @@ import os
 import pwd
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ from ticketplan.embedded.process import Server, StartFailed
 ROLE = DATABASE = "ticketplan"
 PORT = 5432  # only names the socket
 SOCKET = f"data/.s.PGSQL.{PORT}"
+
+_TIME_IN_CONTROL_FILE = 24  # ControlFileData.time, in Postgres's src/include/catalog/pg_control.h
+_SECONDS_TO_WRITE = 3
 
 _SETTINGS = {
     "listen_addresses": "",
@@ -50,7 +54,8 @@ class Postgres(Server):
         # After a power cut, the process id in these may be someone else's.
         for stale in (data / "postmaster.pid", *data.glob(".s.PGSQL.*")):
             stale.unlink(missing_ok=True)
-        options = [f"--{name}={value}" for name, value in (_SETTINGS | self.settings).items()]
+        settings = _SETTINGS | {"ticketplan.copy": self._name_of_copy()} | self.settings
+        options = [f"--{name}={value}" for name, value in settings.items()]
         with self._reachable() as (folder, how):
             self.process = self._spawn("postgres", "-D", f"{folder}/data", *options, **how)
 
@@ -60,6 +65,18 @@ class Postgres(Server):
             return (self.folder / "data" / "postmaster.pid").read_bytes().splitlines()[7].strip() == b"ready"
         except (FileNotFoundError, IndexError):
             return False
+
+    def _name_of_copy(self) -> str:
+        """Empty at first. It changes whenever anything but Postgres has put the files here, as in a restore."""
+        control, name = self.folder / "data" / "global" / "pg_control", self.log.with_suffix(".copy")
+        with suppress(FileNotFoundError, struct.error):
+            # The file holds the time at which Postgres wrote it. A copy has a later ctime, whatever else it keeps.
+            [written], found = struct.unpack_from("=q", control.read_bytes(), _TIME_IN_CONTROL_FILE), control.stat()
+            if found.st_ctime > written + (_SECONDS_TO_WRITE if found.st_ctime_ns == found.st_mtime_ns else 0):
+                with name.open("w") as file:
+                    print(found.st_ctime_ns, file=file, flush=True)
+                    os.fsync(file.fileno())
+        return name.read_text().strip() if name.exists() else ""
 
     def _create(self) -> None:
         """Made under another name first, so that a half-made data folder is never taken for a whole one."""
