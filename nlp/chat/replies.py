@@ -27,7 +27,25 @@ _ADVICE = {
     405: "check {prefix}BASE_URL, which usually ends in /v1",
 }
 _NO_CREDIT = {"insufficient_quota", "credit_balance_exhausted", "billing_hard_limit_reached", "arrearage"}
+_BAD_KEY = {"invalid_api_key", "authentication_error"}
 _NO_MODEL = {"model_not_found", "deploymentnotfound"}
+# Trouble with the account that some servers report as a plain 400, by the status that others give it. Each is matched
+# from the start of the message, since the rest may quote a ticket.
+_REFUSALS = {
+    401: re.compile(
+        r"(?:please pass a valid |incorrect |invalid |missing )(?:x-)?api[ _-]?key|api[ _-]?key (?:not|expired|is|was)"
+        r"|missing (?:or invalid )?authorization|authentication (?:fails|failed)"
+    ),
+    402: re.compile(
+        r"your credit balance is too low|insufficient (?:balance|credits?|funds)|budget has been exceeded"
+        r"|you have reached your specified (?:workspace )?api usage limits|gemini api free tier is not available"
+    ),
+    403: re.compile(r"user location is not supported|(?:this|your) organization has been (?:disabled|restricted)"),
+    404: re.compile(
+        r"(?:the )?model(?: \S+)? (?:does )?not (?:exist|found)|(?:invalid|unknown|unsupported) model\b"
+        r"|the supported api model names are|the model \S+ has been decommissioned|\S+ is not a valid model"
+    ),
+}
 _FILTERS = {"content_filter", "data_inspection_failed"}
 _FILTERED = "the endpoint's content filter stopped the text"
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|range of input length|maximum model length", re.IGNORECASE)
@@ -56,12 +74,26 @@ class Reply(NamedTuple):
 
     @property
     def is_for_no_model(self) -> bool:
-        return self.status in (403, 404) or bool(self.error_names & _NO_MODEL)
+        return self.status in (403, 404) or self.refusal == 404 or bool(self.error_names & _NO_MODEL)
+
+    @property
+    def refusal(self) -> int | None:
+        """The status that a 400 stands for, if it is about the account and not about the request."""
+        if self.status not in (400, 422):
+            return None
+        if self.error_names & _BAD_KEY:
+            return 401
+        message = str(self.error.get("message")).strip().lower()
+        return next((status for status, words in _REFUSALS.items() if words.match(message)), None)
 
     @property
     def error(self) -> dict[str, Any]:
         try:
-            return dict(json.loads(self.body)["error"])
+            body = json.loads(self.body)
+            # Gemini puts it in a list. Others give the message alone, or its keys at the top.
+            body = body[0] if isinstance(body, list) else body
+            error = body["error"] if "error" in body or self.status < 400 else body
+            return {"message": error} if isinstance(error, str) else dict(error)
         except (ValueError, LookupError, TypeError, RecursionError):
             return {}
 
@@ -127,7 +159,7 @@ def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError
     if reply.error_names & _FILTERS:
         return Unreadable(_FILTERED)
     # An empty account and a rate limit are both 429.
-    if advice := _ADVICE.get(402 if reply.error_names & _NO_CREDIT else status):
+    if advice := _ADVICE.get(402 if reply.error_names & _NO_CREDIT else reply.refusal or status):
         return AccountTrouble(f"{answered}; {advice.format(prefix=config.setting(''))}")
     if status < 400:
         return AccountTrouble(f"{answered}; set {config.setting('base_url')} to the address that it redirects to")

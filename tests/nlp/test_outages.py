@@ -1,5 +1,6 @@
 """Pauses, the second endpoint and token budgets. The slate's clock is the test's."""
 
+import json
 import os
 from datetime import date
 from types import SimpleNamespace
@@ -184,3 +185,35 @@ def test_a_common_text_is_not_blamed_for_an_endpoint_that_fails_now_and_then(ser
     for _ in range(10):
         clock.now += outage_of(read).retry_after
         assert read().model == "fake"
+
+
+# As their users report them: continuedev/continue#10748 (Gemini) and anthropics/claude-code#4684 (Anthropic).
+BAD_KEY = {"code": 400, "message": "API key not valid. Please pass a valid API key.", "status": "INVALID_ARGUMENT"}
+PLAIN_400 = [
+    (Raw(json.dumps([{"error": BAD_KEY}]).encode(), 400), "LLM_API_KEY"),
+    (Raw({"error": BAD_KEY}, 400), "LLM_API_KEY"),
+    (Raw({"error": "Incorrect API key provided: ab***yz."}, 400), "LLM_API_KEY"),
+    (
+        failure(400, "Your credit balance is too low to access the Anthropic API.", type="invalid_request_error"),
+        "no credit",
+    ),
+    (failure(400, "Model Not Exist", type="invalid_request_error", code="invalid_request_error"), "LLM_MODEL"),
+]
+
+
+@pytest.mark.parametrize(("reply", "advice"), PLAIN_400)
+def test_account_trouble_in_a_plain_400_is_an_outage_and_the_second_endpoint_serves(
+    service, llm, second, reply, advice
+):
+    llm.answer = lambda text: reply
+    outage = outage_of(service())
+    assert isinstance(outage, AccountTrouble) and advice in str(outage)
+    assert service(**second.settings)().model == "spare"
+
+
+def test_a_400_that_only_quotes_such_words_from_a_ticket_pauses_nothing(service, llm):
+    llm.answer = in_turn(failure(400, "Bad input: 'API key not valid. Your credit balance is too low'"), GOOD)
+    read = service()
+    with pytest.raises(Unreadable):
+        read()
+    assert read().model == "fake"
