@@ -17,6 +17,9 @@ class EndpointConfig(NamedTuple):
     model: str | None
     api_key: SecretStr | None
     profile: str | None
+    trusted: bool = False
+    """It may be sent private numbers and secrets as they were written."""
+    allow_http: bool = False
 
     def setting(self, part: str) -> str:
         return f"TICKETPLAN_{self.use}_{part}".upper()
@@ -30,17 +33,24 @@ class NlpSettings(BaseModel):
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
     llm_profile: str | None = None
+    llm_trusted: bool = False
+    llm_allow_http: bool = False
     llm_fallback_base_url: str | None = Field(default=None, repr=False)
     llm_fallback_model: str | None = None
     llm_fallback_api_key: SecretStr | None = None
     llm_fallback_profile: str | None = None
+    llm_fallback_trusted: bool = False
+    llm_fallback_allow_http: bool = False
     judge_base_url: str | None = Field(default=None, repr=False)
     judge_model: str | None = None
     judge_api_key: SecretStr | None = None
     judge_profile: str | None = None
+    judge_trusted: bool = False
+    judge_allow_http: bool = False
     llm_timeout: float = Field(default=60, gt=0, le=3600)
     """Seconds for a whole call to one endpoint, with its repair."""
     llm_mask: bool = False
+    """Mask even for an endpoint that is on this machine or trusted."""
     llm_cascade: bool = False
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     """A name on the model hub, a local folder, or `none` for TF-IDF alone."""

@@ -33,7 +33,7 @@ def endpoints_away(config: NlpConfig) -> dict[str, Outage]:
             from nlp.chat.endpoint import Endpoint
 
             try:
-                Endpoint(given, config.llm_timeout).check()
+                Endpoint(given, config).check()
             except Outage as outage:
                 away[given.use] = outage
         elif given.model:

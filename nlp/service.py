@@ -100,9 +100,8 @@ class Reader:
         if not self._config.llm_base_url:
             return Turn(problem=NO_ENDPOINT, is_hopeless=True)
         from nlp.chat.turns import take_turn
-        from nlp.masking import Mask
 
-        return take_turn(self._provider, question, purse or Purse(), Mask(active=self._config.llm_mask))
+        return take_turn(self._provider, question, purse or Purse())
 
     def _embed(self, texts: Sequence[str]) -> Sequence[Embedding | None]:
         from nlp.meanings import embeddings
@@ -118,7 +117,7 @@ class Reader:
         from nlp.cascade import Cascade
         from nlp.chat.extractor import LlmExtractor
 
-        asking = LlmExtractor(self._provider, mask=self._config.llm_mask)
+        asking = LlmExtractor(self._provider)
         return Cascade(EmbeddedExtractor(self._config), asking) if self._config.llm_cascade else asking
 
     @cached_property

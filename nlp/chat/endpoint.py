@@ -16,8 +16,10 @@ from nlp.chat.profiles import profile_for
 from nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
 from nlp.chat.replies import Reply, ServerFault, content_of, failure
 from nlp.chat.streaming import ASKING, gathered
-from nlp.config import EndpointConfig
+from nlp.config import EndpointConfig, NlpSettings
+from nlp.masking import Mask
 from nlp.metrics import Bill, meters
+from tickets.cleartext import is_local, refuse_cleartext
 from tickets.errors import Outage, Unreadable, Unusable
 
 T = TypeVar("T")
@@ -28,7 +30,7 @@ _trusted = cache(httpx2.create_ssl_context)
 
 
 class Endpoint:
-    def __init__(self, config: EndpointConfig, seconds: float) -> None:
+    def __init__(self, config: EndpointConfig, settings: NlpSettings) -> None:
         self.config = config
         self._url = (config.base_url or "").strip()
         self._place = _place_of(self._url, config.setting("base_url"))
@@ -39,14 +41,24 @@ class Endpoint:
         self._key = config.api_key.get_secret_value().strip() if config.api_key else ""
         if not (self._key.isascii() and self._key.isprintable()):
             raise Unusable(f"{config.setting('api_key')} holds a character that no key has; copy it again")
+        if (self._key or urlsplit(self._url).password) and not config.allow_http:
+            try:
+                refuse_cleartext(self._url, f"{config.setting('allow_http')}=true")
+            except ValueError as error:
+                raise Unusable(f"{config.setting('base_url')}: {error}") from None
         self._profile = profile_for(self._place, config.profile, config.setting("profile"))
-        self._seconds = seconds
+        self._seconds = settings.llm_timeout
+        self._masks = settings.llm_mask or not (config.trusted or is_local(self._url))
         self._trusted = _trusted()
+
+    def mask(self) -> Mask:
+        """A new one, for one prompt to this endpoint."""
+        return Mask(active=self._masks)
 
     def check(self) -> None:
         """Ask for the list of models, which is free. Not every server has one, so most answers will do."""
         reply = self._call(lambda client: self._send(client, "models"), min(self._seconds, CHECK_SECONDS))
-        if reply.status == 401:
+        if reply.status == 401 or reply.refusal == 401:
             raise Unusable(str(failure(reply, self.config, self._place)))
         if reply.status in (502, 503, 504):
             raise failure(reply, self.config, self._place)
@@ -138,7 +150,10 @@ class Endpoint:
                 api_key=self._key or "none",
                 max_retries=0,
                 timeout=None,
-                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=self._trusted),
+                # What is meant for this machine is not masked, and so must not go by way of a proxy.
+                http_client=openai.DefaultAsyncHttpxClient(
+                    follow_redirects=False, verify=self._trusted, trust_env=not is_local(self._url)
+                ),
             )
             async with client, asyncio.timeout(seconds):
                 return await request(client)

@@ -1,11 +1,11 @@
 """The extractor that asks a language model behind an OpenAI-compatible endpoint."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from nlp.chat.form import Form
 from nlp.chat.provider import Provider
 from nlp.lessons import Lesson
-from nlp.masking import Mask
 from nlp.purse import Purse
 from tickets.extraction import Example, Extraction, Questions, TextFact
 
@@ -17,9 +17,8 @@ EXAMPLE_CHARACTERS = 200
 class LlmExtractor:
     identity = "llm 1"
 
-    def __init__(self, provider: Provider, *, mask: bool) -> None:
+    def __init__(self, provider: Provider) -> None:
         self._provider = provider
-        self._mask = mask
 
     def learn(self, questions: Questions) -> Lesson:
         facts = {name: fact.model_copy(update={"examples": _few(fact)}) for name, fact in questions.facts.items()}
@@ -32,7 +31,7 @@ class LlmExtractor:
     def _fill(self, form: Form, text: str, purse: Purse) -> Extraction:
         if form.is_empty:
             return Extraction(facts={}, model="patterns")
-        filled, model, usage = self._provider.ask(form.prompt(text, Mask(active=self._mask)), purse)
+        filled, model, usage = self._provider.ask(partial(form.prompt, text), purse)
         return filled.model_copy(update={"model": model, "usage": usage})
 
 

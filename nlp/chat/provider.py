@@ -1,6 +1,6 @@
 """Asks the first endpoint that is not paused, and pauses the one that fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import structlog
@@ -9,6 +9,7 @@ from nlp.chat.endpoint import Endpoint
 from nlp.chat.prompts import Prompt
 from nlp.chat.replies import NoCompletion, ServerFault
 from nlp.config import NlpSettings, Use
+from nlp.masking import Mask
 from nlp.metrics import Backend, Bill, metered
 from nlp.purse import Purse
 from nlp.slate import Slate
@@ -38,17 +39,21 @@ class Answered(NamedTuple, Generic[T]):
 class Provider:
     def __init__(self, config: NlpSettings, slate: Slate, uses: Sequence[Use] = ("llm", "llm_fallback")) -> None:
         given = (config.endpoint(use) for use in uses)
-        self._endpoints = [Endpoint(one, config.llm_timeout) for one in given if one.base_url]
+        self._endpoints = [Endpoint(one, config) for one in given if one.base_url]
         self._slate = slate
 
-    def ask(self, prompt: Prompt[T], purse: Purse) -> Answered[T]:
-        """Raises Unreadable for what is wrong with this one text, and Outage if no endpoint is there."""
+    def ask(self, write: Callable[[Mask], Prompt[T]], purse: Purse) -> Answered[T]:
+        """`write` makes the prompt anew for each endpoint, with that endpoint's mask.
+
+        Raises Unreadable for what is wrong with this one text, and Outage if no endpoint is there.
+        """
         purse.check(self._slate)
         troubles: list[Outage | NoCompletion] = []
         for endpoint in self._endpoints:
             if pause := self._pause_of(endpoint):
                 troubles.append(pause)
                 continue
+            prompt = write(endpoint.mask())
             try:
                 return self._ask(endpoint, prompt, purse)
             except Outage as outage:

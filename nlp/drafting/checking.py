@@ -61,7 +61,7 @@ class Checker:
             by.append(Path(self._config.fact_check_model).name)
         if claims and self._judge:
             try:
-                claims, model, _ = self._judge.ask(_prompt(claims, brief, Mask(active=self._config.llm_mask)), purse)
+                claims, model, _ = self._judge.ask(partial(_prompt, claims, brief), purse)
             except Unreadable as error:
                 return Checked([f"The judge gave no verdict: {error}."], by)
             by.append(model)

@@ -44,7 +44,6 @@ class Writer:
     def __init__(self, config: NlpConfig, slate: Slate) -> None:
         self._provider = Provider(config, slate)
         self._checker = Checker(config, slate)
-        self._mask = config.llm_mask
         # So that waiting for the judge does not pay for the same draft again and again.
         self._unchecked: dict[tuple[str, str], Answered[_Written]] = {}
 
@@ -52,8 +51,10 @@ class Writer:
         """Raises Unreadable or Outage."""
         self._checker.ensure_there()
         key = purse.tenant, digest(brief.model_dump_json())
-        mask = Mask(active=self._mask)
-        prompt = replace(_prompt(brief, mask), watch=watch and partial(_pass_on, watch, mask))
+
+        def prompt(mask: Mask) -> Prompt[_Written]:
+            return replace(_prompt(brief, mask), watch=watch and partial(_pass_on, watch, mask))
+
         answered = self._unchecked.pop(key, None) or self._provider.ask(prompt, purse)
         try:
             return self._checked(answered.answer, answered.model, brief, purse)

@@ -17,6 +17,8 @@ class _Written(BaseSettings):
     model: str | None = None
     api_key: SecretStr | None = None
     profile: str | None = None
+    trusted: bool | None = None
+    allow_http: bool | None = None
     input_price: float | None = Field(None, ge=0, allow_inf_nan=False)
     output_price: float | None = Field(None, ge=0, allow_inf_nan=False)
 
@@ -45,7 +47,9 @@ def judge_config(metric: str, model: str | None = None) -> JudgeConfig | None:
         raise Unusable(f"{metric} has the judge {chosen} and no address for it. Set TICKETPLAN_JUDGE_BASE_URL.")
     priced = place if chosen == common.model else own if chosen == own.model else _Written.model_construct()
     use = f"judge_{metric}" if own.base_url else "judge"
-    endpoint = EndpointConfig(use, place.base_url, chosen, place.api_key, place.profile)
+    endpoint = EndpointConfig(
+        use, place.base_url, chosen, place.api_key, place.profile, bool(place.trusted), bool(place.allow_http)
+    )
     return JudgeConfig(endpoint, priced.input_price, priced.output_price)
 
 

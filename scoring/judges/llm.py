@@ -60,7 +60,7 @@ class Courtroom:
 class LlmJudge:
     def __init__(self, config: JudgeConfig, room: Courtroom) -> None:
         self._config, self._room = config, room
-        self._endpoint = Endpoint(config.endpoint, room.settings.llm_timeout)
+        self._endpoint = Endpoint(config.endpoint, room.settings)
         self.name = self._endpoint.model
         self.spending = Spending(cost=config.cost(Usage()))
         address = (config.endpoint.base_url or "").partition("?")[0].rpartition("@")[2]
@@ -81,7 +81,7 @@ class LlmJudge:
 
     def rule(self, questions: Sequence[Question], *, afresh: bool = False) -> Iterator[Ruling]:
         room = self._room
-        prompts = [_prompt(question, Mask(active=room.settings.llm_mask)) for question in questions]
+        prompts = [_prompt(question, self._endpoint.mask()) for question in questions]
         keys = [key_of(self._identity, digest(canonical(prompt.messages()))) for prompt in prompts]
         known: dict[str, Ruling] = {}
         if room.use_cache and not afresh:
@@ -147,13 +147,5 @@ def _prompt(question: Question, mask: Mask) -> Prompt[Ruling]:
         said = parse(answer, shape).model_dump()
         return Ruling(said["verdict"], clean_text(said["reason"])[: 4 * REASON_CHARACTERS])
 
-    data = as_json(_hidden(question.data, mask))
+    data = as_json(mask.hide_data(question.data))
     return Prompt("verdict", f"{_ROLE}\n{question.task}", schema, data, REASON_CHARACTERS, read)
-
-
-def _hidden(data: Any, mask: Mask) -> Any:
-    if isinstance(data, dict):
-        return {key: _hidden(value, mask) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_hidden(value, mask) for value in data]
-    return mask.hide(data) if isinstance(data, str) else data

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
+from urllib.parse import urlsplit
 
 from tests.support.listening import Listening
 
@@ -98,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        path, _, query = self.path.partition("?")
+        _, _, path, query, _ = urlsplit(self.path)  # As a proxy, it is given the whole address.
         if path != "/v1/chat/completions":
             self._send(failure(404))
             return
