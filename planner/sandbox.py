@@ -12,6 +12,7 @@ from jinja2 import StrictUndefined, Undefined
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from planner.addresses import recase, same_address
 from planner.errors import TemplateError
 
 MAX_TEXT = 2_000_000
@@ -35,6 +36,7 @@ METHODS = (
 FORGIVING = frozenset({"defined", "undefined", "default", "d"})
 """The tests and filters that may be given a missing value."""
 
+_CASES = {"lower": str.lower, "casefold": str.casefold, "upper": str.upper}
 _LOOP_ATTRIBUTES = frozenset({"index", "index0", "revindex", "revindex0", "first", "last", "length"})
 _WIDE_FORMAT = re.compile(r"%[-#+ .\d]{0,20}?(\*|\(|\d{4})|%[-#+ .\d]{20}")
 
@@ -112,12 +114,20 @@ def _each(items: Any, body_size: int) -> list[Any]:
 def _call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     if name not in METHODS or not isinstance(target, str | list | Mapping):
         raise TemplateError(f"there is no method '{name}' here")
+    if name in _CASES and isinstance(target, str):
+        return _with_case(name, target, *args, **kwargs)
     if name == "replace":
         _limit_replace(target, *args, **kwargs)
     elif name == "join":
         _limit_join(args[0], target)
     result = getattr(target, name)(*args, **kwargs)
     return list(result) if name in ("items", "keys", "values") else result
+
+
+def _with_case(name: str, value: object) -> str:
+    """Policies compare addresses through these. Prose keeps Unicode's rules, by which Straße becomes STRASSE."""
+    text = str(value)
+    return recase(text, _CASES[name]) if name == "lower" or "@" in text else _CASES[name](text)
 
 
 def _limit_replace(text: Any, old: Any, new: Any, count: Any = None) -> None:
@@ -238,8 +248,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 def _build() -> _Sandbox:
     sandbox = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True, optimized=False)
     sandbox.globals.clear()
+    sandbox.filters.update({name: functools.partial(_with_case, name) for name in ("lower", "upper")})
     sandbox.filters = {name: _guarded(name, sandbox.filters[name]) for name in FILTERS}
-    tests: dict[str, Any] = sandbox.tests
+    tests: dict[str, Any] = sandbox.tests | {"same_address": same_address}
     sandbox.tests = {name: _guarded(name, test) for name, test in tests.items()}
     # A space keeps these out of a policy's reach.
     sandbox.filters.update({" use": _use, " emit": _emit, " each": _each, " method": _call_method})

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from planner.addresses import fold_address
 from tickets.events import Stamp
 from tickets.keys import key_of
 from tickets.ticket import NEVER, Ticket
@@ -28,7 +29,7 @@ class Customer(BaseModel):
 
 
 def email_key(email: str) -> str:
-    return key_of("email", email.strip().lower())
+    return key_of("email", fold_address(email))
 
 
 def id_key(customer_id: str) -> str:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from planner.addresses import fold_address
 from planner.policy import Policy
 from tickets.clocks import MOMENT_OF_STATUS, note_event
 from tickets.events import Author, Changes, Created, Event, Message, Said, Stamp, Updated
@@ -23,7 +24,7 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
     """False if the event says nothing new: it is an echo, a copy of a message, or a snapshot of what was known."""
     data = event.data
     if isinstance(data, Said):
-        ticket.recipients = sorted({*ticket.recipients, *(name.lower() for name in data.to)})[:_MOST_RECIPIENTS]
+        ticket.recipients = sorted({*ticket.recipients, *map(fold_address, data.to)})[:_MOST_RECIPIENTS]
         if is_echo(data) or _is_copy(ticket, data):
             return False
     if isinstance(data, Updated) and data.cc is not None and (ticket.cc is None or stamp > ticket.cc[0]):
@@ -52,7 +53,7 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
 def is_public(ticket: Ticket, data: Created | Message) -> bool:
     if isinstance(data, Created):
         return not data.is_a_note
-    return data.public and (data.audience is None or ticket.requester_email in [one.lower() for one in data.audience])
+    return data.public and (data.audience is None or ticket.requester_email in map(fold_address, data.audience))
 
 
 def is_echo(data: object) -> bool:
@@ -105,7 +106,7 @@ def _create(ticket: Ticket, data: Created, stamp: Stamp, policy: Policy) -> None
         note_event(ticket, stamp[0], "created")
         requester = requester_of(data)
         ticket.requester_id = str(requester.get("id") or "").strip() or None
-        ticket.requester_email = str(requester.get("email") or "").strip().lower() or None
+        ticket.requester_email = fold_address(str(requester.get("email") or "")) or None
         # Only the first counts, or a stranger's mail could put its own sender on the list.
         ticket.first_cc = [name_key(name) for name in data.cc or ()]
     if not (data.by_a_machine or sent_again or data.is_a_note):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from planner.addresses import fold_address
 from tickets.agenda import Approval
 from tickets.ticket import Notice, Ticket
 
@@ -21,7 +22,7 @@ class User:
     away: bool = False
 
     def is_called(self, name: str | None) -> bool:
-        return name is not None and name.strip().lower() in (self.name.lower(), (self.email or self.name).lower())
+        return name is not None and fold_address(name) in map(fold_address, (self.name, self.email or self.name))
 
 
 def why_not_approver(user: User, approval: Approval, ticket: Ticket, requester: Record) -> str | None:

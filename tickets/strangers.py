@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from planner.addresses import fold_address
 from tickets.events import Author
 from tickets.keys import key_of
 from tickets.ticket import Ticket
 
 
 def name_key(name: object) -> str:
-    """Hashed, so that it need not be erased."""
-    return key_of("name", str(name).strip().lower())
+    """An erasure replaces it with a keyed hash, since a plain one confirms a guess."""
+    return key_of("name", fold_address(str(name)))
 
 
 def note_voice(ticket: Ticket, author: Author) -> None:

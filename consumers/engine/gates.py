@@ -5,6 +5,7 @@ from typing import Literal
 
 from consumers.engine.case import Case
 from consumers.engine.commons import Commons
+from planner.addresses import fold_address
 from planner.policy import Action
 from tickets.assigning import PLENTY, Pool
 from tickets.breakers import Breaker
@@ -60,7 +61,7 @@ def why_no_reply(case: Case, counters: list[str]) -> Literal["bounced", "capped"
     """A capped reply goes to a person rather than wait, since waiting would only slow a mail loop down."""
     ticket = case.ticket
     author = ticket.message.author if ticket.message else {}
-    address = str(author.get("email") or ticket.requester_email or case.requester.get("email") or "").lower()
+    address = fold_address(str(author.get("email") or ticket.requester_email or case.requester.get("email") or ""))
     if address and case.commons.bounces(address):
         return "bounced"
     targets: dict[Literal["recipient", "domain"], str] = {
