@@ -1,9 +1,11 @@
-"""Checks that a policy's calendars can be counted in, and that its SLA targets can fall due."""
+"""Checks that a policy's calendars can be counted in, and that its SLA targets mean one thing and can fall due."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from typing import Any
 
-from planner.durations import format_duration
+from planner.durations import format_duration, format_hours, parse_duration, total_of
 from planner.errors import Finding, quoted
 from planner.policy import Policy
 from planner.regions import region, time_zone
@@ -35,6 +37,45 @@ def calendar_findings(policy: Policy) -> Iterator[Finding]:
             if target and week and target / week > 52 * _LONGEST_TARGET_YEARS:
                 cause = f"{quoted(sla.calendar)} is open for {format_duration(week)} a week"
                 yield ("slas", index, key), f"'{key}' would take over {_LONGEST_TARGET_YEARS} years, as {cause}"
+
+
+def ambiguous_targets(policy: Policy, written: Mapping[str, Any]) -> Iterator[Finding]:
+    """Of the text alone: a stored policy has `2d` for `48h` too, and keeps that meaning."""
+    for index, sla in enumerate(policy.slas):
+        if calendar := policy.calendars.get(sla.calendar or ""):
+            for key in TARGETS:
+                if getattr(sla, key) and (doubt := ambiguity(written["slas"][index][key], calendar)):
+                    yield ("slas", index, key), f"'{key}': {doubt} For time on the clock, leave 'calendar' out"
+
+
+def ambiguity(written: str, calendar: Calendar) -> str | None:
+    """What to write instead, if the length has days or weeks and the calendar's are shorter than the clock's."""
+    week = _open_each_week(calendar)
+    if not week:
+        return None
+    day = week / sum(map(bool, calendar.shifts()))
+    working = {"d": min(day, timedelta(days=1)), "w": week}
+    as_stored, as_worked = parse_duration(written), total_of(written, working)
+    if as_stored == as_worked:
+        return None
+    return (
+        f"{written.strip()} is ambiguous, as the calendar's working day has {format_hours(_to_the_minute(day))}. "
+        f"Write {format_hours(_to_the_minute(as_worked))} for {round(as_worked / day, 1):g} of those days, "
+        f"or {format_hours(as_stored)} for {round(as_stored / day, 1):g} of them."
+    )
+
+
+def as_written(policy: Policy) -> dict[str, Any]:
+    """The stored policy as data that can be published again, to the same hash."""
+    document: dict[str, Any] = json.loads(policy.canonical())
+    for sla, shown in zip(policy.slas, document.get("slas", ()), strict=True):
+        if sla.calendar:
+            shown.update({key: format_hours(getattr(sla, key)) for key in TARGETS if key in shown})
+    return document
+
+
+def _to_the_minute(length: timedelta) -> timedelta:
+    return timedelta(minutes=max(1, round(length / timedelta(minutes=1))))
 
 
 def _open_each_week(calendar: Calendar) -> timedelta:

@@ -1,6 +1,7 @@
 """Lengths of time as a policy writes them: 500ms, 90s, 10m, 4h, 7d, 1h30m."""
 
 import re
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated
 
@@ -18,10 +19,26 @@ def parse_duration(written: object) -> timedelta:
         written = format_duration(written)
     if not isinstance(written, str) or len(written) > 60 or not re.match(_PATTERN, written):
         raise ValueError("must be a length of time with its unit, such as 500ms, 90s, 10m, 4h, 7d or 1h30m")
-    total = round(sum(float(count) * _MILLISECONDS[unit.lower()] for count, unit in re.findall(_PART, written)))
+    total = _milliseconds(written, _MILLISECONDS)
     if not 0 < total <= _LONGEST_DAYS * _MILLISECONDS["d"]:
         raise ValueError(f"must be between 1ms and {_LONGEST_DAYS}d")
     return timedelta(milliseconds=total)
+
+
+def total_of(written: str, units: Mapping[str, timedelta]) -> timedelta:
+    """The sum of its parts, where `units` gives some of them another length."""
+    lengths = _MILLISECONDS | {unit: length / timedelta(milliseconds=1) for unit, length in units.items()}
+    return timedelta(milliseconds=_milliseconds(written, lengths))
+
+
+def _milliseconds(written: str, lengths: Mapping[str, float]) -> int:
+    return round(sum(float(count) * lengths[unit.lower()] for count, unit in re.findall(_PART, written)))
+
+
+def format_hours(duration: timedelta) -> str:
+    """For working time, in which `1d` would be read as one working day."""
+    hours, rest = divmod(duration, timedelta(hours=1))
+    return (f"{hours}h" if hours else "") + (format_duration(rest) if rest else "")
 
 
 def format_duration(duration: timedelta) -> str:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from pydantic import ValidationError
 
+from planner.calendar_checks import ambiguous_targets
 from planner.coherence import Kinds, incoherences
 from planner.document import Document, read_document
 from planner.errors import Finding, PolicyError
@@ -42,6 +43,7 @@ def parse_policy(
     except ValidationError as error:
         raise _error(document, findings + shape_findings(error, Policy, document.data)) from None
     findings += islice(incoherences(policy, kinds or {}), MAX_PROBLEMS)
+    findings += ambiguous_targets(policy, document.data)
     if refuse and not findings:
         findings += refuse(policy)
     if findings:

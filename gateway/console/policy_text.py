@@ -8,6 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from planner.calendar_checks import as_written
 from planner.policy import Policy
 from planner.values import spell
 
@@ -16,7 +17,7 @@ _LINE = 100
 
 
 def text_of(policy: Policy) -> str:
-    document = json.loads(policy.canonical())
+    document = as_written(policy)
     for name, fact in document.get("facts", {}).items():
         if "examples" in fact:
             fact["examples"] = _KEPT + name

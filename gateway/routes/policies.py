@@ -1,6 +1,5 @@
 """The tenant's policy and its versions."""
 
-import json
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -14,6 +13,7 @@ from gateway.paging import BY_NUMBER, Page, Paged
 from gateway.problems import Problem
 from gateway.routes.schema import takes
 from planner import checking
+from planner.calendar_checks import as_written
 from store import policies
 from store.policies import Publication
 
@@ -124,8 +124,8 @@ def _whole(visit: Visit, version: int | None) -> dict[str, Any]:
         if version is not None and not 1 <= version <= len(history):
             raise Problem(404, f"There is no version {version}; the newest is {len(history)}.")
         found = policies.publication(history, version)
-        document = transaction.row("policies.document", hash=found.hash).document
-    return _version(found, history) | {"policy": json.loads(document)}
+        policy = policies.load(transaction, found.hash)
+    return _version(found, history) | {"policy": as_written(policy)}
 
 
 def _version(one: Publication, history: list[Publication]) -> dict[str, Any]:

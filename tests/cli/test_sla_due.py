@@ -62,7 +62,7 @@ def test_the_explanation_names_each_skipped_day(due):
 
 
 def test_a_long_explanation_is_shortened_and_says_so(due):
-    text = due("now", "100d")
+    text = due("now", "2400h")
     assert len(text.splitlines()) < 60
     assert "more rows; --json has them all" in text
 
@@ -76,6 +76,7 @@ def test_a_long_explanation_is_shortened_and_says_so(due):
         ("16:00", "1h", "not a whole date"),
         ("9999-12-30 10:00", "1h", "within the years"),
         ("2026-03-27 16:00", "90", "--after 90: it must be a length of time with its unit"),
+        ("2026-03-27 16:00", "2d", "2d is ambiguous.*Write 16h for 2 of those days, or 48h for 6"),
     ],
 )
 def test_an_unclear_time_is_refused_with_its_cause(due, start, after, words):

@@ -81,4 +81,4 @@ calendars:
     holidays: [2027-04-27, NL]
 
 slas:
-  - {name: gold, when: {club: gold}, calendar: shop, first_response: 2h, resolution: 3d, warn_at: 75%}
+  - {name: gold, when: {club: gold}, calendar: shop, first_response: 2h, resolution: 72h, warn_at: 75%}

@@ -140,7 +140,7 @@ def test_a_target_that_would_never_fall_due_is_refused_on_load():
     with pytest.raises(PolicyError, match=r"small\.yaml:4: 'resolution' would take over 50 years.* 2m a week"):
         small(
             "calendars: {c: {hours: {sun: 23:59-00:01, mon: 00:00-00:01}}}\n"
-            "slas: [{name: a, calendar: c, resolution: 9d}]"
+            "slas: [{name: a, calendar: c, resolution: 216h}]"
         )
 
 

@@ -1,7 +1,6 @@
 """`ticketplan policy publish`, `history`, `rollback` and `show`."""
 
 import getpass
-import json
 import sys
 from datetime import UTC
 from pathlib import Path
@@ -115,11 +114,12 @@ def show_version(
     """Print a published policy as YAML. Comments are not stored."""
     from ruamel.yaml import YAML
 
+    from planner.calendar_checks import as_written
     from store import policies
 
     with options.tenant_transaction(tenant) as transaction:
         found = policies.publication(policies.history(transaction), version)
-        document = json.loads(policies.load(transaction, found.hash).canonical())
+        document = as_written(policies.load(transaction, found.hash))
     for fact in () if examples else document.get("facts", {}).values():
         fact.pop("examples", None)
     if as_json:

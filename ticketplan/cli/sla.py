@@ -30,6 +30,7 @@ def due(
     as_json: options.Json = False,
 ) -> None:
     """Say when some working time runs out, and why then. Needs no server."""
+    from planner.calendar_checks import ambiguity
     from planner.durations import parse_duration
     from planner.errors import unknown
     from ticketplan.policy_files import load_policy, policy_file
@@ -42,6 +43,8 @@ def due(
     calendars = load_policy(policy).calendars
     if calendar not in calendars:
         raise Unusable(unknown("calendar", calendar, calendars, f"in {policy_file(policy)}"))
+    if doubt := ambiguity(after, calendars[calendar]):
+        raise Unusable(f"--after: {doubt}")
     time = WorkingTime(calendars[calendar])
     begins = moment(start, "--from", time.zone)
     answer = time.explain(begins, duration)
@@ -70,12 +73,14 @@ def _iso(moment: datetime) -> str:
 
 
 def _show(start: datetime, duration: timedelta, answer: "Explanation", zone: tzinfo) -> None:
+    from planner.durations import format_hours
+
     show(f"Due {_local(answer.due, zone)} ({_iso(answer.due)})", "green")
-    show(f"That is {_length(duration)} of working time after {_local(start, zone)}, in {zone}.\n")
+    show(f"That is {format_hours(duration)} of working time after {_local(start, zone)}, in {zone}.\n")
     lines = [(day, f"{day:%a} {day}", "", _reason(holiday)) for day, holiday in answer.skipped]
     for opens, closes in answer.stretches:
         lines.append(
-            (opens.astimezone(zone).date(), _local(opens, zone), _local(closes, zone), _length(closes - opens))
+            (opens.astimezone(zone).date(), _local(opens, zone), _local(closes, zone), format_hours(closes - opens))
         )
     lines.sort(key=lambda line: line[0])
     cells = [line[1:] for line in lines]
@@ -99,11 +104,3 @@ def _reason(holiday: str | None) -> str:
 def _local(moment: datetime, zone: tzinfo) -> str:
     local = moment.astimezone(zone)
     return f"{local:%a} {local.date()} {local:{'%H:%M:%S' if local.second else '%H:%M'}} {local:%Z}"
-
-
-def _length(duration: timedelta) -> str:
-    """In hours, as `1d` would be read as one working day."""
-    from planner.durations import format_duration
-
-    hours, rest = divmod(duration, timedelta(hours=1))
-    return (f"{hours}h" if hours else "") + (format_duration(rest) if rest else "")
