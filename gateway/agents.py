@@ -8,11 +8,14 @@ from starlette.types import Message
 
 from gateway.access.scopes import Scope
 from gateway.guard import PUBLIC, Visit, Visiting, needs, router, services_of
+from gateway.routes.schema import takes
+
+_JSON_RPC = takes("application/json", {"type": "object"})
 
 routes = router("agents")
 
 
-@routes.api_route("/mcp", methods=["POST", "GET", "DELETE"], openapi_extra=needs())
+@routes.api_route("/mcp", methods=["POST", "GET", "DELETE"], openapi_extra=needs() | _JSON_RPC)
 async def mcp(request: Request, visit: Visiting) -> Response:
     await _load("gateway.mcp.http")
     from gateway.mcp.http import answer
@@ -20,7 +23,7 @@ async def mcp(request: Request, visit: Visiting) -> Response:
     return await answer(await _unread(request, visit), visit)
 
 
-@routes.post("/a2a", openapi_extra=needs(Scope.A2A))
+@routes.post("/a2a", openapi_extra=needs(Scope.A2A) | _JSON_RPC)
 async def a2a(request: Request, visit: Visiting) -> Response:
     await _load("gateway.a2a.http")
     from gateway.a2a.http import answer

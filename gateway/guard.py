@@ -17,6 +17,7 @@ from fastapi.routing import APIRoute
 from gateway import problems
 from gateway.access.scopes import Caller, Scope
 from gateway.bodies import json_of
+from gateway.inputs import Inputs
 from gateway.problems import Problem
 from gateway.services import Services
 from store.database import Transaction
@@ -24,7 +25,9 @@ from store.database import Transaction
 ACCESS = "x-access"
 
 PUBLIC: dict[str, Any] = {ACCESS: "public", "security": []}
-SIGNED: dict[str, Any] = {ACCESS: "signature", "security": []}
+ANY_INPUT: dict[str, Any] = {"x-any-input": True}
+"""For a route whose callers are others' programs, which add what they like. Any other refuses what it would ignore."""
+SIGNED: dict[str, Any] = {ACCESS: "signature", "security": []} | ANY_INPUT
 
 
 def needs(*any_of: Scope) -> dict[str, Any]:
@@ -100,6 +103,8 @@ class Guarded(APIRoute):
             return await visit.services.quick.run(partial(endpoint, visit, **arguments), repeatable=repeatable)
 
         super().__init__(path, endpoint if inspect.iscoroutinefunction(endpoint) else on_a_thread, **options)
+        is_strict = not ANY_INPUT.keys() & (self.openapi_extra or {}).keys()
+        self._inputs = Inputs.of(self) if is_strict else None
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -126,6 +131,8 @@ class Guarded(APIRoute):
         if b"%00" in request.scope["query_string"] or "%00" in request.scope["path"]:
             raise Problem(422, "The address holds a NUL character.")
         async with allowance.body(request) as content:
+            if self._inputs:
+                self._inputs.require_known(request.query_params, content)
             read = _Read(request.scope, request.receive)
             read.content = content
             if self.body_field and content:

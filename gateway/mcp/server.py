@@ -16,6 +16,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from gateway.guard import Visit, require
 from gateway.mcp.tools import TOOLS, Answer, Run, Tool
 from gateway.problems import Problem, problem_of
+from planner.errors import unknown
 from tickets.cleaning import clean_json
 
 Visitor = Callable[[ServerRequestContext[Any, Any]], Awaitable[Visit]]
@@ -31,7 +32,20 @@ _visit: ContextVar[Visit] = ContextVar("visit")
 class _Server(MCPServer[None]):
     async def list_tools(self) -> list[mcp_types.Tool]:
         scopes = _visit.get().caller.scopes
-        return [one for one in await super().list_tools() if not scopes.isdisjoint(TOOLS[one.name].any_of)]
+        return [
+            one.model_copy(update={"input_schema": one.input_schema | {"additionalProperties": False}})
+            for one in await super().list_tools()
+            if not scopes.isdisjoint(TOOLS[one.name].any_of)
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would drop an argument that the tool does not have, such as a filter."""
+        if tool := TOOLS.get(name):
+            known = [one.name for one in _parameters(tool)]
+            for given in arguments:
+                if given not in known:
+                    raise ToolError(unknown("argument", given, known, f"of {name}"))
+        return await super().call_tool(name, arguments, context)
 
 
 def create_server(visitor: Visitor) -> MCPServer[None]:
@@ -76,11 +90,15 @@ def _guarded(tool: Tool) -> Run:
             raise ToolError(f"Several sources have that ticket: {', '.join(sources)}. Give one as `source`.")
         raise ToolError(problem.detail)
 
-    # The SDK makes the tool's schema from this, and the visit is no argument of the client's.
-    signature = inspect.signature(tool.run)
-    run.__signature__ = signature.replace(parameters=[*signature.parameters.values()][1:])  # type: ignore[attr-defined]
+    # The SDK makes the tool's schema from this.
+    run.__signature__ = inspect.signature(tool.run).replace(parameters=_parameters(tool))  # type: ignore[attr-defined]
     run.__name__ = tool.run.__name__
     return run
+
+
+def _parameters(tool: Tool) -> list[inspect.Parameter]:
+    """The visit is no argument of the client's."""
+    return [*inspect.signature(tool.run).parameters.values()][1:]
 
 
 def _storable(arguments: dict[str, Any]) -> Any:

@@ -2,20 +2,20 @@
 
 from fastapi import Request
 
-from gateway.guard import PUBLIC, router, services_of
+from gateway.guard import ANY_INPUT, PUBLIC, router, services_of
 from gateway.problems import Problem
 from tickets.errors import Unusable
 
 routes = router("health")
 
 
-@routes.get("/healthz", openapi_extra=PUBLIC)
+@routes.get("/healthz", openapi_extra=PUBLIC | ANY_INPUT)
 async def health() -> dict[str, str]:
     """The process answers. This asks no other service."""
     return {"status": "ok"}
 
 
-@routes.get("/readyz", openapi_extra=PUBLIC)
+@routes.get("/readyz", openapi_extra=PUBLIC | ANY_INPUT)
 async def readiness(request: Request) -> dict[str, str]:
     """Events can be committed. The broker does not count, since work waits for it in the database."""
     services = services_of(request)

@@ -56,7 +56,8 @@ def visit(api, credential, route, names):
     [method], body = route.methods, BODIES.get(route.name)
     sent = {"content": body} if isinstance(body, str) else {"json": body}
     headers = {"Authorization": f"Bearer {credential}"} if credential else {}
-    return api.client.request(method, route.path.format(**names), headers=headers, params=ENDING, **sent)
+    query = ENDING if route.path.endswith("/stream") else {}
+    return api.client.request(method, route.path.format(**names), headers=headers, params=query, **sent)
 
 
 def stored(bench):
@@ -103,6 +104,34 @@ def test_a_key_or_a_role_that_is_too_weak_is_refused_and_changes_nothing(bench, 
 
     assert {route.path for route in GUARDED} - refused == {"/openapi.json", "/v1/me", "/v1/sign-out"}
     assert stored(bench) == before
+
+
+def test_a_parameter_or_a_key_that_a_route_does_not_know_is_refused_and_changes_nothing(bench, api, names):
+    bench.staff("lead", "T", "admin", "lead")
+    key, before = bench.key("all", user="lead"), stored(bench)
+    for route in GUARDED:
+        [method], path, body = route.methods, route.path.format(**names), BODIES.get(route.name)
+        assert "'since_ever'" in api(key, method, f"{path}?since_ever=1", body, status=422).json()["detail"]
+        if route.name not in ("submit_events", "check_policy", "publish_policy"):
+            detail = api(key, method, path, (body or {}) | {"dry_run": True}, status=422).json()["detail"]
+            assert "dry_run" in detail or "takes none" in detail, route.path
+
+    assert stored(bench) == before
+
+
+def test_a_filter_is_never_dropped_in_silence(bench, api):
+    key = bench.key("read", "a2a")
+    for query, words in {
+        "policy=2&since=2030-01-01": "unknown query parameter 'policy'",
+        "asignee=lead": "Did you mean 'assignee'?",
+        "tag=a&tag=b": "'tag' is given more than once",
+    }.items():
+        assert words in api(key, "GET", f"/v1/tickets?{query}", status=422).json()["detail"]
+
+    call = {"jsonrpc": "2.0", "id": 1, "method": "ListTasks", "params": {"context": "c"}}
+    error = api.post(key, "/a2a", call, headers={"A2A-Version": "1.0"})["error"]
+    assert error["code"] == -32602 and "Did you mean 'contextId'?" in error["message"]
+    api(None, "GET", "/healthz?probe=1")
 
 
 def test_no_scope_that_only_reads_opens_a_route_that_writes():

@@ -178,3 +178,12 @@ def test_neither_the_command_line_nor_the_gateway_loads_an_sdk_at_its_start():
     program = "import sys, ticketplan.cli.main, gateway.server; print({'mcp', 'a2a'} & set(sys.modules))"
 
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_an_argument_that_a_tool_does_not_have_is_refused(bench, api):
+    mcp = Mcp(api, bench.key("all"))
+
+    assert "Did you mean 'assignee'?" in mcp.refusal("search_tickets", asignee="lead")
+    assert "unknown argument 'dry_run'" in mcp.refusal("submit_ticket", body="#refund AB-123456", dry_run=True)
+    assert bench.count("events") == 0
+    assert {tool.input_schema["additionalProperties"] for tool in mcp.tools().values()} == {False}
