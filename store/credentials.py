@@ -78,12 +78,17 @@ def set_password(transaction: Transaction, user: User, password_hash: str | None
 
 
 def lock_logins(transaction: Transaction) -> None:
-    """So that two first sign-ins cannot both take one name."""
+    """So that two writers cannot both take one name, nor one bring back a user whom the other removes."""
     transaction.rows("credentials.lock")
 
 
 def link(transaction: Transaction, user: User, identity: str) -> None:
     transaction.rows("credentials.link", name=user.name, identity=identity)
+
+
+def unlink(transaction: Transaction, user: User) -> None:
+    """This ends the user's sessions."""
+    transaction.rows("credentials.unlink", name=user.name)
 
 
 def end_sessions(transaction: Transaction, user: User) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import psycopg
 
 from planner.errors import nearest
+from store import credentials
 from store.database import Transaction
 from tickets.assigning import Load
 from tickets.errors import Unusable
@@ -15,8 +16,20 @@ from tickets.people import User
 
 DRY = "dry run: "
 """Before the holder of a dry run's ticket, which takes no room from live ones."""
+OWNER = "owner"
+"""Whom a sign-in link that names nobody is for."""
 
 _NAME = re.compile(r"[\w.@+-]{1,100}")
+
+
+def create(transaction: Transaction, name: str, email: str | None, roles: Iterable[str]) -> User:
+    credentials.lock_logins(transaction)
+    if taken := transaction.row("users.find", name=name):
+        raise Unusable(
+            f"Tenant {transaction.tenant} has the user {taken.name} already, and nothing was changed. "
+            "`ticketplan user update` changes their roles, address and skills."
+        )
+    return save(transaction, name, email, roles)
 
 
 def save(transaction: Transaction, name: str, email: str | None, roles: Iterable[str]) -> User:
@@ -29,6 +42,13 @@ def save(transaction: Transaction, name: str, email: str | None, roles: Iterable
         return _user(transaction.row("users.save", name=user.name, email=user.email, roles=list(user.roles)))
     except psycopg.errors.UniqueViolation:
         raise Unusable(f"Another user has the address {user.email}.") from None
+
+
+def remove(transaction: Transaction, user: User) -> None:
+    """Their keys, password, sessions and links go with them."""
+    if user.name == OWNER:
+        transaction.rows("credentials.drop_owners_links")
+    transaction.rows("users.remove", name=user.name)
 
 
 def set_workload(transaction: Transaction, user: User) -> User:

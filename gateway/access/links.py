@@ -12,7 +12,6 @@ from tickets.people import User
 
 PATH = "/console/enter"
 LASTS = timedelta(hours=12)
-OWNER = "owner"
 
 _CODE = re.compile(r"(?P<tenant>[a-z0-9_-]{1,63})\.[\w-]{43}", re.ASCII)
 
@@ -31,7 +30,7 @@ def redeem(database: Database, code: str) -> tuple[str, Login] | None:
     with database.transaction(parts["tenant"]) as transaction:
         if (link := transaction.row("credentials.use_link", digest=digest(code))) is None:
             return None
-        name = link.user_name or OWNER
+        name = link.user_name or users.OWNER
         if credentials.login(transaction, name) is None:
             users.save(transaction, name, None, _every_role(transaction))
         transaction.rows("credentials.ensure_login", name=name)

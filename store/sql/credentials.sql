@@ -48,3 +48,9 @@ DELETE FROM sign_in_links WHERE digest = %(digest)s AND expires_at > now() RETUR
 
 -- name: ensure_login
 INSERT INTO logins (tenant_id, name) VALUES (%(tenant)s, %(name)s) ON CONFLICT DO NOTHING;
+
+-- name: drop_owners_links
+DELETE FROM sign_in_links WHERE user_name IS NULL;
+
+-- name: unlink
+UPDATE logins SET identity = NULL, generation = gen_random_uuid() WHERE name = %(name)s;

@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 
 Name = Annotated[str, typer.Argument(help="As it is to stand in the audit log, and in a ticket's `assignee`.")]
+Email = Annotated[str | None, typer.Option(help="For notices, and to tell them from the requester.")]
 Capacity = Annotated[
     int | None, typer.Option(min=0, max=100_000, help="The most unsolved tickets that `assign` gives them.")
 ]
@@ -26,7 +27,7 @@ Capacity = Annotated[
 @app.command()
 def create(
     name: Name,
-    email: Annotated[str | None, typer.Option(help="For notices, and to tell them from the requester.")] = None,
+    email: Email = None,
     roles: Annotated[
         list[str] | None,
         typer.Option(
@@ -38,19 +39,25 @@ def create(
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
-    """Add a user, or replace the address and the roles of one."""
+    """Add a user. A name that is taken is refused."""
     from store import users
 
     with options.tenant_transaction(tenant) as transaction:
-        user = users.save(transaction, name, email, roles or ())
-        kept = user.capacity if capacity is None else capacity
-        user = users.set_workload(transaction, replace(user, skills=tuple(skills or user.skills), capacity=kept))
+        user = users.create(transaction, name, email, roles or ())
+        user = users.set_workload(transaction, replace(user, skills=tuple(skills or ()), capacity=capacity))
     _show(user, as_json)
 
 
 @app.command()
 def update(
     name: Name,
+    roles: Annotated[list[str] | None, typer.Option("--role", help="Replaces their roles.")] = None,
+    no_roles: Annotated[bool, typer.Option("--no-roles", help="Take all their roles away.")] = False,
+    email: Email = None,
+    no_email: Annotated[bool, typer.Option("--no-email", help="Take their address away.")] = False,
+    unlink: Annotated[
+        bool, typer.Option("--unlink", help="Forget their account at the identity provider, and end their sessions.")
+    ] = False,
     skills: Annotated[list[str] | None, typer.Option("--skill", help="Replaces their skills.")] = None,
     no_skills: Annotated[bool, typer.Option("--no-skills", help="Take all their skills away.")] = False,
     capacity: Capacity = None,
@@ -59,11 +66,17 @@ def update(
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
-    """Change what `assign` knows of a user. Tickets that wait for room are given out at once."""
-    from store import users
+    """Change a user. What is not named stays as it is. Tickets that wait for room are given out at once."""
+    from store import credentials, users
 
     with options.tenant_transaction(tenant) as transaction:
+        credentials.lock_logins(transaction)
         user = users.find(transaction, name)
+        user = users.save(
+            transaction, user.name, None if no_email else email or user.email, () if no_roles else roles or user.roles
+        )
+        if unlink:
+            credentials.unlink(transaction, user)
         changed = replace(
             user,
             skills=() if no_skills else tuple(skills or user.skills),
@@ -161,12 +174,13 @@ def list_users(tenant: options.Tenant = "default", as_json: options.Json = False
 
 @app.command()
 def remove(name: Name, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
-    """Remove a user. What they did stays in the audit log."""
-    from store import users
+    """Remove a user, with their keys, sessions and links. What they did stays in the audit log."""
+    from store import credentials, users
 
     with options.tenant_transaction(tenant) as transaction:
+        credentials.lock_logins(transaction)
         user = users.find(transaction, name)
-        transaction.rows("users.remove", name=user.name)
+        users.remove(transaction, user)
     if as_json:
         emit(asdict(user))
     else:
