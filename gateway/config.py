@@ -12,14 +12,17 @@ from tickets.work import TENANT_NAME
 _MB = 1024 * 1024
 
 
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
 def protected(url: str) -> str:
     """Secrets go to this address, so it is https or on this machine."""
     parts = urlsplit(url)
-    try:
-        local = parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        local = False
-    if not parts.hostname or parts.scheme not in (("https", "http") if local else ("https",)):
+    if not parts.hostname or parts.scheme not in (("https", "http") if is_loopback(parts.hostname) else ("https",)):
         raise ValueError("it should start with https://, or with http:// on loopback")
     return url
 
@@ -53,6 +56,7 @@ class GatewayConfig(BaseModel):
     oidc_name_claim: str = "preferred_username"
     oidc_roles_claim: str = "groups"
     oidc_roles: str | None = None
+    oidc_token_hours: float = Field(1, gt=0, le=24 * 30)
     oidc_trust_email: bool = False
 
     @field_validator("oidc_roles")

@@ -16,6 +16,9 @@ from tickets.errors import Unusable
 from tickets.keys import key_of
 from tickets.work import TENANT_NAME
 
+_GOOGLE = ("https://accounts.google.com", "accounts.google.com")
+_GMAIL = ("gmail.com", "googlemail.com")
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -37,6 +40,14 @@ class Identity:
         if not isinstance(tenant, str) or not re.fullmatch(TENANT_NAME, tenant):
             raise Problem(403, f"The identity provider's claim {config.oidc_tenant_claim} does not name one tenant.")
         groups = _claim(claims, config.oidc_roles_claim)
+        # It may mean no groups, too many, or a provider that is not set up to send them. So it decides nothing.
+        if groups is None and config.role_pairs:
+            raise Problem(
+                403,
+                f"The identity provider sent no claim {config.oidc_roles_claim}, so your roles are not known and "
+                "nothing was changed. If you are in a group, the provider must put that claim into the ID token or "
+                "userinfo, or TICKETPLAN_OIDC_ROLES_CLAIM must name another.",
+            )
         groups = groups if isinstance(groups, list) else [groups]
         roles = tuple(dict.fromkeys(role for group, role in config.role_pairs if group in groups))
         email = claims["email"].strip().lower() if isinstance(claims.get("email"), str) else ""
@@ -45,7 +56,7 @@ class Identity:
             tenant,
             str(_claim(claims, config.oidc_name_claim) or email or claims["sub"]),
             email or None,
-            config.oidc_trust_email or claims.get("email_verified") in (True, "true"),
+            _is_verified(email, claims) or config.oidc_trust_email,
             roles if config.role_pairs else None,
         )
 
@@ -59,7 +70,8 @@ def sign_in(database: Database, identity: Identity) -> Login:
         login = _known(transaction, identity)
         if login is None and identity.roles:
             _enrol(transaction, identity)
-        elif login:
+        # A refusal changes a user only if it is about the account that they have signed in with before.
+        elif login and (identity.roles != () or login.identity):
             roles = login.user.roles if identity.roles is None else identity.roles
             credentials.link(
                 transaction, users.save(transaction, login.user.name, login.user.email, roles), identity.key
@@ -71,7 +83,7 @@ def sign_in(database: Database, identity: Identity) -> Login:
     if identity.roles == ():
         raise _no_role()
     if login is None:
-        raise Problem(403, "No user has your verified address. Ask for one to be made with `ticketplan user create`.")
+        raise Problem(403, _no_user(identity))
     return login
 
 
@@ -108,6 +120,29 @@ def _enrol(transaction: Transaction, identity: Identity) -> None:
     except Unusable as error:
         raise Problem(403, f"{error} TICKETPLAN_OIDC_NAME_CLAIM can choose another claim.") from None
     credentials.link(transaction, user, identity.key)
+
+
+def _is_verified(email: str, claims: Claims) -> bool:
+    domain = email.rpartition("@")[2]
+    if claims["iss"] in _GOOGLE and domain not in _GMAIL:
+        # Anyone who once read mail at an address can keep a personal account under it, which Google calls verified.
+        if not claims.get("hd"):
+            raise Problem(403, "That is a personal Google account. Sign in with the one that your organisation keeps.")
+        if str(claims["hd"]).lower() != domain:
+            return False
+    return claims.get("email_verified") in (True, "true")
+
+
+def _no_user(identity: Identity) -> str:
+    if not identity.verified:
+        return (
+            "The identity provider does not vouch for your address. "
+            "If nobody can choose their own address there, TICKETPLAN_OIDC_TRUST_EMAIL says so."
+        )
+    return (
+        "No user has your verified address, or that user signs in with another account. "
+        "Ask for `ticketplan user create`, or for `ticketplan user update NAME --unlink`."
+    )
 
 
 def _no_role() -> Problem:

@@ -153,7 +153,7 @@ def _ask(method: str, url: str, **how: Any) -> tuple[int, Claims]:
         response = httpx2.request(method, url, timeout=_TIMEOUT, **how)
     except httpx2.HTTPError as error:
         raise Outage(f"Cannot reach the identity provider ({type(error).__name__}).") from None
-    if response.is_server_error:
+    if response.is_server_error or response.status_code in (408, 429):
         raise Outage(f"The identity provider answered {response.status_code}.")
     try:
         content = response.json()

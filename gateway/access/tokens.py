@@ -21,6 +21,8 @@ class Tokens:
         self._secret = config.token_secret
         self._clock = clock
         self.seconds = round(config.token_hours * 3600)
+        # The provider is asked only at sign-in, so this is how long someone whom it has dropped stays in.
+        self.sign_on_seconds = min(self.seconds, round(config.oidc_token_hours * 3600))
 
     def require_secret(self) -> str:
         if self._secret is None:
@@ -48,8 +50,8 @@ class Tokens:
             return None
         return claims if self._clock() < claims["exp"] else None
 
-    def issue(self, tenant: str, login: credentials.Login) -> str:
-        return self.seal(_SESSION, {"sub": login.user.name, "tenant": tenant, "gen": login.generation}, self.seconds)
+    def issue(self, tenant: str, login: credentials.Login, seconds: int) -> str:
+        return self.seal(_SESSION, {"sub": login.user.name, "tenant": tenant, "gen": login.generation}, seconds)
 
     def caller_of(self, database: Database, token: str) -> Caller | None:
         if (claims := self.unseal(_SESSION, token)) is None:

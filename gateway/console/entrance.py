@@ -104,5 +104,6 @@ def _form(view: View, problem: Problem | None = None) -> Response:
 
 def _enter(view: View, tenant: str, login: Login) -> Response:
     log.info("signed_in", tenant=tenant, user=login.user.name)
-    sessions.begin(view.request, response := view.go(view["next"]), tenant, login)
+    tokens, response = view.services.gate.tokens, view.go(view["next"])
+    sessions.begin(view.request, response, tokens.issue(tenant, login, tokens.seconds), tokens.seconds)
     return response

@@ -82,6 +82,7 @@ class View:
         can_sign = self.services.config.token_secret is not None
         is_refresh = request.headers.get("x-ticketplan-refresh") is not None
         frame = {"view": self, "base": sessions.base_of(request), "csrf": can_sign and sessions.csrf_token(request)}
+        frame["viewer"] = self.signed_in and sessions.viewer_of(self.signed_in)
         frame["notice"] = None if is_refresh else sessions.notice_of(request)
         return HTMLResponse(rendering.render(template, frame | context), status)
 
@@ -125,6 +126,7 @@ class Page(Route):
     async def _answer(self, view: View) -> Response:
         request, services = view.request, view.services
         if self.needs is not ANYONE:
+            sessions.require_same_viewer(request, view.caller)
             if wait := services.rates.take((view.caller.tenant, view.caller.name)):
                 raise Problem(429, "That was too many requests. Wait a moment.", retry_after=wait)
             if self.needs and view.caller.scopes.isdisjoint(self.needs):

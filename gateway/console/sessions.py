@@ -4,13 +4,14 @@ import hmac
 import re
 import secrets
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from fastapi import Request, Response
 
+from gateway.access.scopes import Caller
+from gateway.config import is_loopback
 from gateway.guard import services_of
 from gateway.problems import Problem
-from store.credentials import Login
 
 SESSION = "ticketplan_session"
 _VISITOR = "ticketplan_visitor"
@@ -28,13 +29,24 @@ def inside(request: Request, wanted: str) -> str:
     return base_of(request) + (wanted if is_ours else "/")
 
 
-def begin(request: Request, response: Response, tenant: str, login: Login) -> None:
-    tokens = services_of(request).gate.tokens
-    _set(request, response, SESSION, tokens.issue(tenant, login), tokens.seconds)
+def begin(request: Request, response: Response, token: str, seconds: int) -> None:
+    _set(request, response, SESSION, token, seconds)
 
 
 def end(request: Request, response: Response) -> None:
     _set(request, response, SESSION, "", 0)
+
+
+def viewer_of(caller: Caller) -> str:
+    """Whom a page was made for."""
+    return quote(f"{caller.tenant}/{caller.name}")
+
+
+def require_same_viewer(request: Request, caller: Caller) -> None:
+    """A browser's tabs share one cookie, so an open page says whom it was made for when it asks for news."""
+    named = request.headers.get("x-ticketplan-viewer") or request.query_params.get("viewer")
+    if named and named != viewer_of(caller):
+        raise Problem(412, "This browser has signed in as someone else since the page was loaded. Load it again.")
 
 
 def csrf_token(request: Request) -> str:
@@ -75,6 +87,19 @@ def _new_visitor(request: Request) -> str:
     return visitor
 
 
+def _is_over_tls(request: Request) -> bool:
+    """As the browser sees it. Any proxy is believed, since a false yes only keeps the sender's own cookie back."""
+    headers = request.headers
+    told = (headers.get(name, "") for name in ("x-forwarded-proto", "origin", "referer"))
+    signs = (request.url.scheme, services_of(request).config.public_url or "", *told)
+    return (
+        any(sign.lower().startswith("https") for sign in signs)
+        or "proto=https" in headers.get("forwarded", "").lower().replace('"', "")
+        # Browsers send this header over TLS and to loopback alone.
+        or ("sec-fetch-site" in headers and not is_loopback(request.url.hostname))
+    )
+
+
 def _set(request: Request, response: Response, name: str, value: str, seconds: int | None) -> None:
-    secure = request.url.scheme == "https" or (services_of(request).config.public_url or "").startswith("https")
+    secure = _is_over_tls(request)
     response.set_cookie(name, value, seconds, path=base_of(request), secure=secure, httponly=True, samesite="lax")

@@ -12,14 +12,16 @@ from gateway.access.gate import FLOW_SECONDS
 from gateway.access.passwords import LONGEST
 from gateway.access.scopes import Scope
 from gateway.console import sessions
-from gateway.guard import PUBLIC, Visiting, needs, router, services_of
-from gateway.problems import Problem
+from gateway.guard import ANY_INPUT, PUBLIC, Visiting, needs, router, services_of
+from gateway.problems import Problem, problem_of
 from store import credentials
+from tickets.errors import Outage
 from tickets.work import TENANT_NAME
 
 log = structlog.get_logger()
 
 _COOKIE = "ticketplan_sign_on"
+_AWAY = "A service that signing in needs is away, and nothing was changed. Try again in a moment."
 
 routes = router("access")
 
@@ -57,7 +59,7 @@ async def sign_in(given: SignIn, request: Request) -> Token:
         # Without the name, into which people type their password.
         log.warning("sign_in_refused", tenant=given.tenant, address=address, status=problem.status)
         raise
-    return _token(request, given.tenant, login)
+    return _token(request, given.tenant, login, services_of(request).gate.tokens.seconds)
 
 
 @routes.get("/v1/sign-in/sso", status_code=302, response_class=RedirectResponse, openapi_extra=PUBLIC)
@@ -76,7 +78,7 @@ async def send_to_provider(request: Request, then: str | None = None) -> Respons
     return response
 
 
-@routes.get("/v1/sign-in/sso/callback", response_model=Token, openapi_extra=PUBLIC)
+@routes.get("/v1/sign-in/sso/callback", response_model=Token, openapi_extra=PUBLIC | ANY_INPUT)
 async def finish_single_sign_on(
     request: Request, response: Response, state: str = "", code: str = "", error: str = ""
 ) -> Token | Response:
@@ -89,15 +91,16 @@ async def finish_single_sign_on(
         if error or not code:
             raise Problem(401, f"The identity provider did not sign you in ({error[:100] or 'it sent no code'}).")
         tenant, login = await gate.finish_sign_on(kept, state, code)
-    except Problem as problem:
+    except (Problem, Outage) as trouble:
         if not then:
             raise
+        problem = problem_of(trouble)
         response.headers["location"] = sessions.inside(request, "/sign-in")
-        sessions.notify(request, response, problem.detail, "bad")
+        sessions.notify(request, response, _AWAY if problem.status == 503 else problem.detail, "bad")
         return response
-    token = _token(request, tenant, login)
+    token = _token(request, tenant, login, gate.tokens.sign_on_seconds)
     if then:
-        sessions.begin(request, response, tenant, login)
+        sessions.begin(request, response, token.access_token, token.expires_in)
     return response if then else token
 
 
@@ -118,9 +121,9 @@ async def me(visit: Visiting) -> Me:
     return Me(tenant=caller.tenant, user=name, key=caller.key, roles=roles, scopes=sorted(caller.scopes))
 
 
-def _token(request: Request, tenant: str, login: credentials.Login) -> Token:
+def _token(request: Request, tenant: str, login: credentials.Login, seconds: int) -> Token:
     tokens = services_of(request).gate.tokens
     log.info("signed_in", tenant=tenant, user=login.user.name)
     return Token(
-        access_token=tokens.issue(tenant, login), expires_in=tokens.seconds, tenant=tenant, user=login.user.name
+        access_token=tokens.issue(tenant, login, seconds), expires_in=seconds, tenant=tenant, user=login.user.name
     )

@@ -59,6 +59,14 @@ def go(bench, api, page):
     return lambda path: page.goto(f"{api.url}/console{path}")
 
 
+def read_and_plan(bench, page, text):
+    page.get_by_role("textbox").fill(text)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(bench.run_until, (shown := threading.Event()).is_set)
+        page.get_by_role("button", name="Read and plan").click()
+        shown.set()
+
+
 def test_a_password_signs_in_and_leads_to_the_page_that_was_asked_for(bench, api, page):
     bench.staff("lead", "T", "viewer")
     with bench.transaction() as transaction:
@@ -184,13 +192,50 @@ def test_a_page_catches_up_after_the_gateway_restarts(bench, page):
         assert page.evaluate("window.notReloaded")
 
 
+def test_a_tab_shows_and_does_nothing_of_a_tenant_that_another_tab_signs_in_to(bench, neighbour, api, page, go):
+    bench.work(created("T", "#refund AB-111111"))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(neighbour.work, created("T", "Hello AB-222222")).result()
+    go("/")
+    ticket, trying = page.context.new_page(), page.context.new_page()
+    ticket.goto(f"{api.url}/console{place_of('T')}")
+    trying.goto(f"{api.url}/console/try")
+    read_and_plan(bench, trying, "#refund AB-111111")
+    expect(page.locator("#connection")).to_have_text("Live")
+    page.mouse.move(0, 0)
+
+    page.context.new_page().goto(link_for(neighbour, api))
+    bench.work(created("U", "#refund AB-333333"))
+    ticket.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    trying.get_by_label("intent").select_option("delivery")
+
+    for tab in (page, ticket, trying):
+        expect(tab.get_by_role("alert")).to_contain_text("to another tenant")
+        expect(tab.get_by_role("banner")).to_contain_text(bench.name)
+        expect(tab.locator("main")).not_to_contain_text("AB-222222")
+    ticket.get_by_role("button", name="Take over").click()
+    page.get_by_role("button", name="Approve").click()
+    for tab in (page, ticket):
+        expect(tab.get_by_text("nothing was done")).to_be_visible()
+        expect(tab.get_by_role("banner")).to_contain_text(neighbour.name)
+    assert bench.ticket("T").standing == "waiting"
+    assert not bench.ticket("T").taken_over and not neighbour.ticket("T").taken_over
+
+
+def test_what_was_typed_stays_when_the_session_ends(bench, api, page, go):
+    bench.work(created("T", "#refund AB-111111"))
+    go("/")
+    page.locator("[data-no-enter]").fill("Half a note")
+    api.now += 8 * 3600
+    bench.work(created("U", "#refund AB-222222"))
+
+    expect(page.get_by_role("alert")).to_contain_text("Your session has ended")
+    expect(page.locator("[data-no-enter]")).to_have_value("Half a note")
+
+
 def test_a_text_is_tried_and_a_flipped_fact_changes_its_plan_while_nothing_is_executed(bench, remote, page, go):
     go("/try")
-    page.get_by_role("textbox").fill(f"#refund AB-123456 {HOSTILE}")
-    with ThreadPoolExecutor() as pool:
-        pool.submit(bench.run_until, (shown := threading.Event()).is_set)
-        page.get_by_role("button", name="Read and plan").click()
-        shown.set()
+    read_and_plan(bench, page, f"#refund AB-123456 {HOSTILE}")
     expect(page.locator("#plan li b")).to_have_text(REFUND)
     page.get_by_label("intent").select_option("delivery")
     expect(page.locator("#plan li b")).to_have_text(["send_tracking"])

@@ -7,6 +7,7 @@ from gateway.access import links
 from gateway.access.scopes import ROLES, Scope
 from gateway.console.site import PAGES
 from tests.console.visiting import Visitor, link_for, place_of
+from tests.support.api import gateway
 from tests.support.shop import created
 from tickets.keys import key_of
 
@@ -99,3 +100,25 @@ def test_signing_out_ends_the_session_and_its_cookie_opens_no_route_of_the_api(a
 def test_a_form_leads_nowhere_outside_the_console(lead, back):
     sent = {"csrf": lead.csrf, "act": "pause", "back": back}
     assert lead.client.post("/controls", data=sent, follow_redirects=False).headers["location"] == "/console/"
+
+
+def test_the_stream_of_a_page_that_was_made_for_someone_else_is_refused(bench, neighbour, api, lead):
+    [viewer] = lead.page.xpath("//main/@data-viewer")
+    asked = {"viewer": viewer, "follow": "false"}
+    assert lead.client.get("/stream", params=asked).status_code == 200
+    for tenant, name in ((neighbour, "lead"), (bench, "other")):
+        lead.client.get(link_for(tenant, api, name))
+        assert lead.client.get("/stream", params=asked).status_code == 412
+
+
+def test_the_cookie_is_kept_to_tls_behind_a_proxy_that_no_setting_names(bench):
+    signs = [
+        {"x-forwarded-proto": "https"},
+        {"forwarded": 'for=192.0.2.1;proto="https"'},
+        {"referer": "https://desk.example.test/"},
+        {"host": "desk.example.test", "sec-fetch-site": "none"},
+    ]
+    with gateway(bench, public_url=None, gateway_proxies="192.0.2.9") as api:
+        for headers in (*signs, {"sec-fetch-site": "none"}):
+            cookie = api.client.get(link_for(bench, api), headers=headers).headers["set-cookie"]
+            assert ("Secure" in cookie) == (headers in signs), headers

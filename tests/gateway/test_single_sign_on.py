@@ -5,6 +5,9 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
+from gateway.access import identities
+from gateway.config import GatewayConfig
+from gateway.problems import Problem
 from tests.support.api import gateway
 from tests.support.provider import identity_provider
 
@@ -13,8 +16,13 @@ ROLES = "cn=leads=lead;cn=leads=agent"
 
 
 @pytest.fixture(scope="module")
-def provider():
-    with identity_provider() as url:
+def faults():
+    return {}
+
+
+@pytest.fixture(scope="module")
+def provider(faults):
+    with identity_provider(faults) as url:
         yield url
 
 
@@ -82,3 +90,86 @@ def test_the_providers_own_token_opens_the_api_only_with_our_audience(sign_on, p
         api(None, "GET", way_back(api, provider, "7", LEAD))
         assert api.get(token_for("our-api"), "/v1/me")["user"] == "lead"
         api(token_for("another-application"), "GET", "/v1/me", status=401)
+
+
+def accounts(bench):
+    return bench.sql("SELECT u::text, l::text FROM users u LEFT JOIN logins l USING (tenant_id, name)")
+
+
+def test_a_first_sign_in_that_is_refused_links_nobody_and_leaves_the_roles(bench, sign_on, provider):
+    bench.staff("boss", "T", "admin", email=LEAD["email"])
+    before = accounts(bench)
+    with sign_on(roles=ROLES) as api:
+        api(None, "GET", way_back(api, provider, "8", LEAD | {"groups": ["other"]}), status=403)
+        assert accounts(bench) == before
+        assert api(None, "GET", way_back(api, provider, "9", LEAD)).json()["user"] == "boss"
+
+
+def test_an_absent_roles_claim_lets_nobody_in_and_changes_nothing(bench, sign_on, provider):
+    """Keycloak 22 sends no claim for someone with no groups, either: keycloak/keycloak, issue 22340."""
+    with sign_on(roles=ROLES) as api:
+        token = api(None, "GET", way_back(api, provider, "10", LEAD)).json()["access_token"]
+        before, without = accounts(bench), {name: value for name, value in LEAD.items() if name != "groups"}
+
+        assert "sent no claim groups" in api(None, "GET", way_back(api, provider, "10", without), status=403).text
+        assert accounts(bench) == before
+        assert api.get(token, "/v1/me")["roles"] == ["lead", "agent"]
+
+
+@pytest.mark.parametrize("path", ["/userinfo", "/oauth2/token"])
+def test_a_provider_that_limits_its_rate_is_an_outage(bench, sign_on, provider, faults, path):
+    with sign_on(roles=ROLES) as api:
+        api(None, "GET", way_back(api, provider, "11", LEAD))
+        before, faults[path] = accounts(bench), 429
+
+        assert api(None, "GET", way_back(api, provider, "11", LEAD), status=503).headers["retry-after"]
+        assert accounts(bench) == before
+        api(None, "GET", way_back(api, provider, "11", LEAD))
+
+
+def test_the_provider_is_asked_again_after_an_hour(sign_on, provider):
+    with sign_on(roles=ROLES) as api:
+        token = api(None, "GET", way_back(api, provider, "12", LEAD)).json()
+        api.now += 3590
+        api.get(token["access_token"], "/v1/me")
+        api.now += 10
+        api(token["access_token"], "GET", "/v1/me", status=401)
+    assert token["expires_in"] == 3600
+
+
+def test_an_unlinked_user_is_signed_out_and_can_sign_in_with_another_account(bench, sign_on, provider):
+    bench.staff("boss", "T", "admin", email=LEAD["email"])
+    with sign_on() as api:
+        token = api(None, "GET", way_back(api, provider, "13", LEAD)).json()["access_token"]
+        assert "--unlink" in api(None, "GET", way_back(api, provider, "14", LEAD), status=403).text
+        bench.cli("user", "update", "boss", "--unlink")
+
+        api(token, "GET", "/v1/me", status=401)
+        assert api(None, "GET", way_back(api, provider, "14", LEAD)).json()["user"] == "boss"
+
+
+@pytest.mark.parametrize(
+    ("email", "more", "trust", "is_let_in"),
+    [
+        ("boss@example.test", {}, False, False),
+        ("boss@example.test", {}, True, False),
+        ("boss@example.test", {"hd": "other.test"}, False, False),
+        ("boss@example.test", {"hd": "example.test"}, False, True),
+        ("ticketplan.example@gmail.com", {}, False, True),
+    ],
+)
+def test_google_vouches_only_for_gmail_and_an_organisations_accounts(bench, email, more, trust, is_let_in):
+    """The claims are those of developers.google.com/identity/gsi/web/guides/verify-google-id-token."""
+    bench.staff("boss", "T", "admin", email=email)
+    claims = {"iss": "https://accounts.google.com", "sub": "1", "email": email, "email_verified": True} | more
+    before, config = accounts(bench), GatewayConfig(oidc_tenant=bench.name, oidc_trust_email=trust)
+
+    def sign_in():
+        return identities.sign_in(bench.database, identities.Identity.of(claims, config))
+
+    if is_let_in:
+        assert sign_in().user.name == "boss"
+    else:
+        with pytest.raises(Problem) as refusal:
+            sign_in()
+        assert (refusal.value.status, accounts(bench)) == (403, before)

@@ -55,10 +55,24 @@ function put(fresh) {
   held.delete(fresh.id);
 }
 
+// The page stays as it is, with whatever was typed into it, and says why it is no longer current.
+const ended = Object.assign(document.createElement("p"), { className: "notice bad", role: "alert" });
+
+function end(why) {
+  stream?.close();
+  tell("away", "Not live");
+  ended.textContent = `${why} This page no longer updates, and its forms do nothing. Reload it to go on.`;
+  main.prepend(ended);
+}
+
 async function load(address, how = {}) {
-  const answer = await fetch(address, { ...how, headers: { "x-ticketplan-refresh": "1" } });
-  if (answer.redirected) location.reload();
-  if (!answer.ok) throw new Error(answer.statusText);
+  const headers = { "x-ticketplan-refresh": "1", "x-ticketplan-viewer": main.dataset.viewer };
+  const answer = await fetch(address, { ...how, headers });
+  if (answer.status === 412) end("This browser has signed in as another user, or to another tenant.");
+  else if (answer.redirected && document.querySelector("[data-changed]")) end("Your session has ended.");
+  else if (answer.redirected) location.reload();
+  else ended.remove();
+  if (!answer.ok || answer.redirected) throw new Error(answer.statusText);
   const text = await answer.text();
   return new DOMParser().parseFromString(trusted?.createHTML(text) ?? text, "text/html");
 }
@@ -98,7 +112,7 @@ async function refresh() {
       take(page);
       isStale ||= page.querySelector("[data-behind]") !== null;
     } catch {
-      [isStale, pause] = [!document.hidden, 2000];
+      [isStale, pause] = [!document.hidden && !ended.isConnected, 2000];
     }
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
@@ -126,8 +140,9 @@ function hear(event) {
 function listen() {
   stream?.close();
   // A browser opens six connections to a server at most, so a tab in the background gives its own back.
-  if (document.hidden) return;
+  if (document.hidden || ended.isConnected) return;
   const address = new URL(main.dataset.stream, location);
+  address.searchParams.set("viewer", main.dataset.viewer);
   if (lastId) address.searchParams.set("after", lastId);
   const source = (stream = new EventSource(address));
   for (const type of ["PROCESSING", "CHAT", "ERROR", "CHANGE"]) source.addEventListener(type, hear);
@@ -169,7 +184,7 @@ document.addEventListener("input", async ({ target }) => {
     const page = await load(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
     if (number === asked) take(page, { evenIfInUse: true });
   } catch {
-    form.submit();
+    if (!ended.isConnected) form.submit();
   }
 });
 
