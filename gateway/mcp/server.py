@@ -40,7 +40,7 @@ class _Server(MCPServer[None]):
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK would drop an argument that the tool does not have, such as a filter."""
-        if tool := TOOLS.get(name):
+        if (tool := TOOLS.get(name)) and not _visit.get().caller.scopes.isdisjoint(tool.any_of):
             known = [one.name for one in _parameters(tool)]
             for given in arguments:
                 if given not in known:

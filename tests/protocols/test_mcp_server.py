@@ -98,7 +98,8 @@ def test_another_tenant_finds_nothing(bench, neighbour, api):
     bench.work(created("T", "#refund AB-123456"))
     mcp = Mcp(api, neighbour.key("all"))
 
-    assert mcp("search_tickets", tenant=bench.name)["items"] == mcp("list_approvals")["items"] == []
+    assert "unknown argument 'tenant'" in mcp.refusal("search_tickets", tenant=bench.name)
+    assert mcp("search_tickets")["items"] == mcp("list_approvals")["items"] == []
     for tool in ("get_ticket", "explain_decision"):
         assert "There is no ticket 'T'" in mcp.refusal(tool, ticket="T")
 
