@@ -40,7 +40,7 @@ class A2a(Call):
     def send(self, arguments: Any, context: CallContext) -> Outcome:
         from actions.clients import a2a
 
-        return a2a.send(arguments, context)
+        return a2a.send(arguments, context, writes=self.writes)
 
     def looking(self, task: str, listen_for: float) -> Callable[[CallContext], Outcome]:
         from actions.clients import a2a

@@ -10,6 +10,7 @@ from actions.connections import Connection
 from helpdesks.calling import CallFailed, call
 from helpdesks.connectors.api import advice
 from helpdesks.connectors.base import Finding
+from store.conninfo import TLS_ADVICE, is_about_tls, parameters_of
 from tickets.outcomes import Outcome
 
 _TIMEOUT = 10
@@ -54,9 +55,12 @@ def _http(url: str, headers: dict[str, str]) -> Finding:
 
 def _sql(url: str) -> Finding:
     try:
-        psycopg.connect(url, connect_timeout=_TIMEOUT).close()
+        parameters = parameters_of(url, writes=False)
+        parameters["connect_timeout"] = _TIMEOUT
+        psycopg.connect(**parameters).close()
     except psycopg.OperationalError as error:
-        return Finding("sign-in", False, f"{str(error).strip().splitlines()[0]}. Check `url`.")
+        advice = TLS_ADVICE if is_about_tls(error) else "Check `url`."
+        return Finding("sign-in", False, f"{str(error).strip().splitlines()[0]}. {advice}")
     except psycopg.Error:
         return Finding("sign-in", False, "`url` should look like postgresql://user:password@host:5432/name.")
     return Finding("sign-in", True)

@@ -2,25 +2,26 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import sql
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from pydantic_core import to_json
 
+from store.conninfo import TLS_ADVICE, is_about_tls, parameters_of
 from store.queries import query
 from tickets.errors import Outage, Unusable
 
 SCHEMA_VERSION = max(script.name[:4] for script in Path(__file__).parent.glob("migrations/versions/*.sql"))
 
 Connection = psycopg.Connection[Any]
+T = TypeVar("T")
 
 
 class NotMigrated(Unusable):
@@ -31,7 +32,7 @@ class NotMigrated(Unusable):
 def connect(url: str) -> Connection:
     defaults = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "keepalives_idle": 15, "client_encoding": "utf8"}
     try:
-        given = conninfo_to_dict(url)
+        given = parameters_of(url, writes=True)
     except psycopg.ProgrammingError:
         # The driver's message would repeat the URL, password and all.
         raise Unusable("TICKETPLAN_DATABASE_URL should look like postgresql://user:password@host:5432/name.") from None
@@ -44,7 +45,16 @@ def connect(url: str) -> Connection:
 
 def _outage(error: psycopg.Error) -> Outage:
     cause = str(error).strip().splitlines()[0].removeprefix("connection failed: ")
-    return Outage(f"Cannot reach the database ({cause}). Check TICKETPLAN_DATABASE_URL and that Postgres is running.")
+    advice = "Check TICKETPLAN_DATABASE_URL" + (
+        f". {TLS_ADVICE}" if is_about_tls(error) else " and that Postgres is running."
+    )
+    return Outage(f"Cannot reach the database ({cause}). {advice}")
+
+
+def _was_demoted(connection: Connection) -> bool:
+    """The server reports this unasked. Reads would go on working, and nobody would look for the new primary."""
+    is_read_only = connection.pgconn.parameter_status(b"default_transaction_read_only") == b"on"
+    return is_read_only and connection.info.get_parameters().get("target_session_attrs") == "read-write"
 
 
 class Transaction:
@@ -123,6 +133,8 @@ class Database:
             with connection.cursor(row_factory=namedtuple_row) as cursor:
                 try:
                     cursor.execute(_entering(tenant, snapshot, by_key, patient), prepare=False)
+                    if _was_demoted(connection):
+                        raise psycopg.errors.ReadOnlySqlTransaction("it has become read-only")
                     yield Transaction(cursor, tenant)
                 except BaseException:
                     _roll_back(connection)
@@ -138,13 +150,23 @@ class Database:
             connection.close()
             raise
 
+    def run(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
+        with self.transaction(tenant) as transaction:
+            return statement(transaction)
+
     def check(self) -> None:
         """Refuse a database that is out of date, or in which tenants could see each other."""
         try:
             with self.transaction("") as transaction:
                 found = transaction.row("session.check")
-        except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidParameterValue):
+        except psycopg.errors.UndefinedTable:
             raise NotMigrated from None
+        except psycopg.errors.InvalidParameterValue as error:
+            if "ticketplan_app" in str(error):
+                raise NotMigrated from None
+            raise Outage(
+                f"Postgres is damaged or set up wrongly ({error.diag.message_primary}). See its log."
+            ) from None
         except psycopg.errors.InsufficientPrivilege:
             raise Unusable(
                 "The database user may not act as ticketplan_app. Run `ticketplan migrate` as this user, "

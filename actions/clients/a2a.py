@@ -14,7 +14,6 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from actions.clients.conversing import Exchange, converse
 from actions.connections import Connection
 from actions.kinds import CallContext
-from helpdesks.calling import trusted
 from tickets.cleaning import clean_json, clean_text, with_whole_numbers
 from tickets.missions import TaskReport
 from tickets.outcomes import Outcome
@@ -29,7 +28,7 @@ class _Elsewhere(Exception):
     """The card names only other hosts."""
 
 
-def send(arguments: Any, context: CallContext) -> Outcome:
+def send(arguments: Any, context: CallContext, *, writes: bool) -> Outcome:
     parts = [{"text": arguments["text"]}, *([{"data": arguments["data"]}] if "data" in arguments else ())]
     # The key is the same for every try, so an agent that drops repeats by messageId makes one task.
     message: dict[str, Any] = {"messageId": context.key, "role": "ROLE_USER", "parts": parts}
@@ -53,7 +52,7 @@ def send(arguments: Any, context: CallContext) -> Outcome:
         status = wire.TaskStatus(state=wire.TASK_STATE_COMPLETED, message=answer.message)
         return _report(wire.Task(context_id=answer.message.context_id, status=status))
 
-    return _with_agent(context.connection, context.timeout, ask, trace=context.trace)
+    return _with_agent(context.connection, context.timeout, ask, trace=context.trace, writes=writes)
 
 
 def look(task: str, context: CallContext, listen_for: float) -> Outcome:
@@ -92,14 +91,14 @@ def _with_agent(
     *,
     streaming: bool = False,
     trace: str | None = None,
+    writes: bool = False,
 ) -> Outcome:
     assert connection is not None
     address, headers = connection.url.get_secret_value().rstrip("/").removesuffix(_CARD), connection.revealed_headers
     headers |= {"traceparent": trace} if trace else {}
 
     async def talk(exchange: Exchange) -> None:
-        hooks = {"response": [exchange.note_status]}
-        async with httpx.AsyncClient(headers=headers, timeout=None, verify=trusted(), event_hooks=hooks) as http:
+        async with httpx.AsyncClient(**exchange.http_options(address, headers)) as http:
             card = await A2ACardResolver(http, address).get_agent_card()
             _keep_to(card, address)
             config = ClientConfig(streaming=streaming, httpx_client=http, supported_protocol_bindings=_BINDINGS)
@@ -107,7 +106,7 @@ def _with_agent(
             exchange.is_sent = True
             exchange.outcome = await ask(client, card)
 
-    return converse(talk, seconds, _judge)
+    return converse(talk, seconds, _judge, writes=writes)
 
 
 def _keep_to(card: wire.AgentCard, address: str) -> None:

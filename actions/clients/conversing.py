@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from helpdesks.calling import outcome_of_status
+from actions.calling import MAX_ANSWER_BYTES
+from helpdesks.calling import outcome_of_status, trusted
+from tickets.cleartext import is_local
 from tickets.outcomes import Outcome
 
 # The SDKs log addresses, and quote what they could not parse.
@@ -14,28 +16,89 @@ for _name in ("mcp.client", "mcp.shared", "mcp.os", "client", "a2a.client", "htt
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
+# gzip makes at most a thousand times as much of each piece. Other codings know no such bound.
+_PIECE = 1024
+_CODINGS = ("identity", "gzip", "deflate")
+
+
+class _TooLarge(Exception):
+    """Ends the reading."""
+
+
 @dataclass
 class Exchange:
+    deadline: asyncio.Timeout | None = None
     is_sent: bool = False
     outcome: Outcome | None = None
     """Once it is set, trouble with hanging up changes nothing."""
     http_failure: Outcome | None = None
+    is_too_large: bool = False
+    _read_before: int = 0
 
-    async def note_status(self, response: Any) -> None:
-        """A hook for the HTTP client, since the SDKs hide the status."""
+    def http_options(self, url: str, headers: dict[str, str]) -> dict[str, Any]:
+        """For either SDK's HTTP client. A proxy would be shown the key of a server on this machine."""
+        return {
+            "headers": {"Accept-Encoding": "gzip"} | headers,
+            "timeout": None,
+            "verify": trusted(),
+            "trust_env": not is_local(url),
+            "event_hooks": {"response": [self._note_status, self._bound]},
+        }
+
+    def count(self, size: int, of_this_answer: int) -> None:
+        """Raises at the limit. What comes before the request that counts, such as pages of tools, shares one."""
+        self._read_before += 0 if self.is_sent else size
+        if max(of_this_answer, self._read_before) > MAX_ANSWER_BYTES:
+            self._give_up()
+
+    def _give_up(self) -> None:
+        # The SDKs would take an error for a broken line, and ask for the rest or wait for it.
+        if self.deadline and not (self.is_too_large or self.deadline.expired()):
+            self.deadline.reschedule(0)
+        self.is_too_large = True
+        raise _TooLarge
+
+    async def _bound(self, response: Any) -> None:
+        """The SDKs read an answer whole. However they ask for it, it comes through these two methods."""
+        raw, decoded = response.aiter_raw, response.aiter_bytes
+        coding = response.headers.get("content-encoding", "identity").lower()
+
+        async def in_pieces() -> AsyncIterator[bytes]:
+            async for chunk in raw():
+                for start in range(0, len(chunk), _PIECE):
+                    yield chunk[start : start + _PIECE]
+
+        async def counted() -> AsyncIterator[bytes]:
+            size = 0
+            async for chunk in decoded():
+                self.count(len(chunk), size := size + len(chunk))
+                yield chunk
+
+        if coding not in _CODINGS:
+            raise ValueError("the answer is in a coding that was not asked for")
+        response.aiter_bytes = counted
+        if coding != "identity":
+            response.aiter_raw = in_pieces
+
+    async def _note_status(self, response: Any) -> None:
+        """The SDKs hide the status."""
         if response.request.method != "DELETE" and (response.request.method == "POST" or not self.is_sent):
             failure = outcome_of_status(response.status_code, response.headers, writes=self.is_sent)
             self.http_failure = None if response.is_success else failure
 
 
 def converse(
-    talk: Callable[[Exchange], Awaitable[None]], seconds: float, judge: Callable[[BaseException], Outcome | None]
+    talk: Callable[[Exchange], Awaitable[None]],
+    seconds: float,
+    judge: Callable[[BaseException], Outcome | None],
+    *,
+    writes: bool = False,
 ) -> Outcome:
     """`talk` sets the exchange's outcome. `judge` knows the protocol's own errors."""
     exchange = Exchange()
 
     async def in_time() -> None:
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(seconds) as exchange.deadline:
             await talk(exchange)
 
     try:
@@ -43,6 +106,10 @@ def converse(
     except Exception as group:
         errors = list(_leaves(group))
         judged = next(filter(None, map(judge, errors)), None)
+        if exchange.is_too_large:
+            # Whether a write worked is in the part that was not read.
+            verdict = Outcome.unknown if writes and exchange.is_sent else Outcome.refused
+            judged = verdict(f"the answer is over {MAX_ANSWER_BYTES:,} bytes")
         exchange.outcome = exchange.outcome or _failure(exchange, errors[0], seconds, judged)
     assert exchange.outcome is not None
     return exchange.outcome

@@ -5,19 +5,20 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TextIO
 
 import httpx2
 import mcp_types
+from anyio.streams.text import TextReceiveStream
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.client.stdio import stdio_client
+from mcp.client import stdio
 from mcp.client.streamable_http import streamable_http_client
 
 from actions.clients.conversing import Exchange, converse
 from actions.connections import Connection
 from actions.kinds import CallContext
-from helpdesks.calling import trusted
 from planner.errors import unknown
 from tickets.outcomes import Outcome
 
@@ -25,6 +26,25 @@ IDEMPOTENCY_KEY = "ticketplan/idempotency-key"
 
 _MOST_PAGES = 50
 _NOT_UNDERSTOOD = (mcp_types.INVALID_PARAMS, mcp_types.INVALID_REQUEST, mcp_types.METHOD_NOT_FOUND)
+_exchange: ContextVar[Exchange] = ContextVar("exchange")
+
+
+class _CountedOutput(TextReceiveStream):
+    """A server's output. A message is a line."""
+
+    _line = 0
+
+    async def receive(self) -> str:
+        text = await super().receive()
+        if exchange := _exchange.get(None):
+            data = text.encode(errors="replace")
+            exchange.count(len(data), self._line + len(data.partition(b"\n")[0]))
+            self._line = len(data.rpartition(b"\n")[2]) + (0 if b"\n" in data else self._line)
+        return text
+
+
+# The SDK has no limit on a line, and no other place for one.
+vars(stdio)["TextReceiveStream"] = _CountedOutput
 
 
 def call_tool(name: str, arguments: dict[str, Any], context: CallContext, *, read_only: bool) -> Outcome:
@@ -41,7 +61,7 @@ def call_tool(name: str, arguments: dict[str, Any], context: CallContext, *, rea
                 meta: Any = {IDEMPOTENCY_KEY: context.key}
                 exchange.outcome = _outcome(await client.call_tool(name, arguments, meta=meta), read_only=read_only)
 
-    return converse(talk, context.timeout, _judge)
+    return converse(talk, context.timeout, _judge, writes=not read_only)
 
 
 def tools_in_words(connection: Connection, seconds: float) -> Outcome:
@@ -64,14 +84,13 @@ async def _client(
             env = {name: value.get_secret_value() for name, value in connection.env.items()}
             # What a server prints during a call may quote a customer.
             complaints = complaints or stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
-            transport = stdio_client(StdioServerParameters(command=program, args=arguments, env=env), complaints)
+            _exchange.set(exchange)
+            transport = stdio.stdio_client(StdioServerParameters(command=program, args=arguments, env=env), complaints)
         else:
-            hooks = {"response": [exchange.note_status]}
-            http = httpx2.AsyncClient(
-                headers=connection.revealed_headers, timeout=None, verify=trusted(), event_hooks=hooks
-            )
+            url = connection.url.get_secret_value()
+            http = httpx2.AsyncClient(**exchange.http_options(url, connection.revealed_headers))
             await stack.enter_async_context(http)
-            transport = streamable_http_client(connection.url.get_secret_value(), http_client=http)
+            transport = streamable_http_client(url, http_client=http, max_sse_event_size=None)
         yield await stack.enter_async_context(Client(transport))
 
 
