@@ -9,11 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 import structlog
 
 from consumers import tracing
+from consumers.batches import by_ticket_size
 from consumers.desk import Desk, Session
 from consumers.engine.case import Case
 from consumers.engine.missions import delivering
@@ -73,8 +75,10 @@ class Attempts(Generic[D]):
     def _run_for(self, tenant: str, batch: dict[str, D]) -> None:
         together = [one for one in batch.values() if not one.again]
         alone = [one for one in batch.values() if one.again]
-        if together and not self._attempt(tenant, together):
-            alone += together
+        split = partial(by_ticket_size, self._desk.database, tenant, together, attrgetter("ticket"))
+        for some in self._lifetime.patiently(split):
+            if not self._attempt(tenant, some):
+                alone += some
         for one in alone:
             if self.count(one) and not self._attempt(tenant, [one]):
                 self.delay([one], AFTER_FAILURE)
@@ -91,11 +95,7 @@ class Attempts(Generic[D]):
             self.in_transaction(one.tenant, partial(work.delay, delivery=one, by=by, outage=outage))
 
     def in_transaction(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
-        def attempt() -> T:
-            with self._desk.database.transaction(tenant) as transaction:
-                return statement(transaction)
-
-        return self._lifetime.patiently(attempt)
+        return self._lifetime.patiently(partial(self._desk.database.run, tenant, statement))
 
     def _attempt(self, tenant: str, deliveries: list[D]) -> bool:
         """False if the work itself failed."""
@@ -139,6 +139,7 @@ class Attempts(Generic[D]):
 
     def note_progress(self, sent: datetime) -> None:
         """Tells the sweeper that older messages have been overtaken. All workers write one row, so not often."""
-        if time.monotonic() >= self._next_progress:
+        # A run's queues say nothing of the deployment's.
+        if time.monotonic() >= self._next_progress and not self._desk.config.run:
             self.in_transaction("", partial(work.note_progress, queue=self._queue, sent=sent))
             self._next_progress = time.monotonic() + 1

@@ -17,7 +17,8 @@ from kombu import Queue as KombuQueue
 
 from consumers import tracing
 from consumers.brokers.base import task_name
-from consumers.brokers.rabbitmq import WORK_QUEUE_ARGUMENTS
+from consumers.brokers.rabbitmq import work_queue_arguments
+from consumers.brokers.tls import address_of
 from consumers.config import ConsumerConfig
 from consumers.lifetime import Lifetime, describe
 from tickets.work import Queue
@@ -79,7 +80,8 @@ def _keep_pulse(worker: Any, lifetime: Lifetime) -> None:
 
     def beat() -> None:
         while not lifetime.is_stopping:
-            if worker.consumer.connection is None:
+            lifetime.is_in_outage = worker.consumer.connection is None
+            if lifetime.is_in_outage:
                 lifetime.pulse()
             else:
                 worker.hub.call_soon(lifetime.pulse)
@@ -89,14 +91,14 @@ def _keep_pulse(worker: Any, lifetime: Lifetime) -> None:
 
 
 def _app(config: ConsumerConfig, queue: Queue) -> Celery:
-    url, name = config.broker_url.get_secret_value(), config.queue_name(queue)
+    address, name = address_of(config.broker_url.get_secret_value()), config.queue_name(queue)
     # Celery lets these outrank its configuration, and they may belong to another program.
     for foreign in [variable for variable in os.environ if variable.startswith("CELERY_")]:
         del os.environ[foreign]
-    app = Celery("ticketplan", broker=url, fixups=[])
+    app = Celery("ticketplan", broker=address.url, fixups=[])
     app.conf.update(
         accept_content=["json"],
-        task_queues=[KombuQueue(name, Exchange(""), routing_key=name, queue_arguments=WORK_QUEUE_ARGUMENTS)],
+        task_queues=[KombuQueue(name, Exchange(""), routing_key=name, queue_arguments=work_queue_arguments(config))],
         task_default_queue=name,
         # Together these take a message only when a child is free for it, so none waits unseen by the sweeper.
         task_acks_late=True,
@@ -108,6 +110,9 @@ def _app(config: ConsumerConfig, queue: Queue) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
-        broker_transport_options=_REDIS_OPTIONS if url.startswith("redis") else {},
+        broker_transport_options=_REDIS_OPTIONS if address.url.startswith("redis") else {},
+        broker_use_ssl=address.tls or False,
+        # RabbitMQ takes back what a frozen worker holds after two or three of these.
+        broker_heartbeat=10,
     )
     return app

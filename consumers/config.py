@@ -4,7 +4,10 @@ from datetime import timedelta
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from tickets.work import Queue
+from tickets.work import KEY, Queue
+
+BATCH_BYTES = 2 * 1024 * 1024
+"""A batch ends with the message or the ticket that takes it past this. A stage needs up to fifty times as much."""
 
 
 class QueueSettings(BaseModel):
@@ -14,6 +17,11 @@ class QueueSettings(BaseModel):
     batch_size: int = Field(64, ge=1, le=1000)
     tenant_cap: int = Field(128, ge=1)
     """How many of one tenant's messages a queue may hold. The rest of its work waits in Postgres."""
+    installation_id: str | None = Field(None, pattern=KEY)
+    """Whose queues these must be. The database tells it, so only the nlp role needs the setting."""
+    broker_may_lose_events: bool = False
+    run: str | None = Field(None, pattern=KEY)
+    """Set by `ticketplan run` for its own workers, which have work queues of their own."""
 
 
 class ConsumerConfig(QueueSettings):
@@ -22,7 +30,7 @@ class ConsumerConfig(QueueSettings):
     """How long work may show no sign of life, after its message has left the queue, before it is sent again."""
 
     def queue_name(self, queue: Queue) -> str:
-        return f"{self.queue_prefix}.{queue}"
+        return f"{self.queue_prefix}.run-{self.run}.{queue}" if self.run else f"{self.queue_prefix}.{queue}"
 
     def events_queue(self, tenant: str) -> str:
         """An event's tenant is that of its queue. Nothing in a message can change it."""

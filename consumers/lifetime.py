@@ -26,6 +26,8 @@ class Lifetime:
     def __init__(self) -> None:
         self._stop = threading.Event()
         self._pulse = time.monotonic()
+        self.is_in_outage = False
+        """The role waits for the database or the broker."""
 
     @property
     def is_stopping(self) -> bool:
@@ -59,12 +61,16 @@ class Lifetime:
         while True:
             self.pulse()
             try:
-                return attempt()
+                result = attempt()
             except Outage as outage:
+                self.is_in_outage = True
                 if str(outage) != said:
                     log.warning("outage", reason=(said := str(outage)))
                 self.pause(pause)
                 pause = min(pause * 2, _LONGEST_PAUSE)
+            else:
+                self.is_in_outage = False
+                return result
 
     def pause(self, seconds: float) -> None:
         if self._stop.wait(seconds):

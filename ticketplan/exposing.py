@@ -62,7 +62,9 @@ def exposing(settings: Settings, lifetime: Lifetime, *collectors: Collector) -> 
         stuck = lifetime.stuck_for > settings.stuck_after and not lifetime.is_stopping
         troubles = {
             "/healthz": stuck and "stuck",
-            "/readyz": (stuck and "stuck") or (lifetime.is_stopping and "stopping"),
+            "/readyz": (stuck and "stuck")
+            or (lifetime.is_stopping and "stopping")
+            or (lifetime.is_in_outage and "outage"),
         }
         status = "404 Not Found" if path not in troubles else "503 Service Unavailable" if troubles[path] else "200 OK"
         start(status, [("Content-Type", "text/plain")])

@@ -1,5 +1,6 @@
 """What the roles ask of a broker. Every method raises Outage while the broker is away, and reconnects by itself."""
 
+import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,6 +15,15 @@ from tickets.work import Outgoing, Queue
 
 # Celery ends a worker that is stuck this long past its call's own limit, in code that ignores signals.
 _HARD_LIMIT_MARGIN = 30
+_CHECK_EVERY = 2.0
+
+RUN_QUEUES_LAST = 3600
+MOST_READ = 8 * 1024 * 1024
+"""Of an event that is far over the limit, only this much is kept for the quarantine."""
+
+
+class Refused(Outage):
+    """The broker answers, and must not be used. A role that has started waits, as for any outage."""
 
 
 class IncomingEvent(NamedTuple):
@@ -21,11 +31,43 @@ class IncomingEvent(NamedTuple):
     raw: bytes
     run: str | None
     """Set, beside the event, by `ticketplan run`."""
+    again: bool = False
+    """A worker has had it before, and may have died of it."""
 
 
 class Broker(ABC):
     def __init__(self, config: ConsumerConfig) -> None:
         self.config = config
+        self._next_check = 0.0
+
+    def check(self) -> None:
+        """Raises Refused if the queues are another installation's, or if the broker can lose events."""
+        self._check_owner()
+        if not self.config.broker_may_lose_events and (losses := self.losses()):
+            raise Refused(
+                f"{' '.join(losses)} If producers can send their events again, or send them only by HTTP, "
+                "you may set TICKETPLAN_BROKER_MAY_LOSE_EVENTS=true instead."
+            )
+
+    @abstractmethod
+    def claim(self) -> None:
+        """Make the prefix this installation's, whoever had it."""
+
+    @abstractmethod
+    def _may_use(self) -> bool:
+        """Whether the prefix is this installation's. One that is nobody's becomes so."""
+
+    def _check_owner(self) -> None:
+        """Again and again, since a broker can be wiped, demoted or handed over under a connection that stays up."""
+        if time.monotonic() < self._next_check:
+            return
+        if not self._may_use():
+            raise Refused(
+                f"The queues {self.config.queue_prefix}.* at {self._place} belong to another installation, with "
+                "another database. Give this one a TICKETPLAN_QUEUE_PREFIX of its own. If the other is gone for good, "
+                "`ticketplan broker claim` takes them over."
+            )
+        self._next_check = time.monotonic() + _CHECK_EVERY
 
     @abstractmethod
     def declare(self, tenant: str) -> None:
@@ -36,14 +78,17 @@ class Broker(ABC):
 
     @abstractmethod
     def receive_events(self, tenants: Sequence[str], wait: float) -> list[IncomingEvent]:
-        """Wait for one event, then take whatever else is already there, up to a batch for each tenant."""
+        """Wait for one event, then take whatever else is already there, up to a batch for each tenant.
+
+        All tenants' together end at BATCH_BYTES.
+        """
 
     @abstractmethod
     def publish(self, messages: Sequence[Outgoing]) -> None: ...
 
     @abstractmethod
     def receive(self, queue: Queue, wait: float) -> list[bytes]:
-        """Wait for one message, then take whatever else is already there, up to a batch.
+        """Wait for one message, then take whatever else is already there, up to a batch and BATCH_BYTES.
 
         The broker forgets them at once. If this process dies, the sweeper sends copies that say so.
         """
@@ -55,6 +100,10 @@ class Broker(ABC):
     @abstractmethod
     def depth(self, queue: Queue) -> int:
         """How many messages no consumer has taken yet."""
+
+    @abstractmethod
+    def drop_work_queues(self) -> None:
+        """At the end of a run. Those of a run that was killed go after RUN_QUEUES_LAST seconds."""
 
     @abstractmethod
     def events_waiting(self, tenant: str) -> int: ...
@@ -70,18 +119,30 @@ class Broker(ABC):
         """How many seconds the first of them has waited, if the broker can tell."""
         return None
 
+    def losses(self) -> list[str]:
+        """How the broker's set-up loses events, each with its remedy."""
+        return []
+
     def risks(self, tenants: Sequence[str]) -> list[str]:
-        """How the broker's set-up could lose events, each with its remedy."""
+        """What is amiss with these tenants' queues, each with its remedy."""
         return []
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def outage(self, error: Exception) -> Outage:
+    @property
+    def _place(self) -> str:
         url = urlsplit(self.config.broker_url.get_secret_value())
-        place = url.netloc.rpartition("@")[2] or url.path
+        return url.netloc.rpartition("@")[2] or url.path
+
+    def outage(self, error: Exception) -> Outage:
+        # The next connection may lead to another server.
+        self._next_check = 0.0
         cause = " ".join(str(error).split()) or type(error).__name__
-        return Outage(f"Cannot reach the broker at {place} ({cause}). Check TICKETPLAN_BROKER_URL and that it runs.")
+        advice = "Check TICKETPLAN_BROKER_URL and that it runs."
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            advice = "Check the host in TICKETPLAN_BROKER_URL. There, `?ssl_ca_certs=FILE` names a private authority."
+        return Outage(f"Cannot reach the broker at {self._place} ({cause}). {advice}")
 
 
 def task_name(queue: Queue) -> str:

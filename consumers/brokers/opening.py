@@ -1,8 +1,14 @@
 """Chooses the broker by its URL."""
 
-from consumers.brokers.base import Broker
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from consumers.brokers.base import Broker, Refused
 from consumers.config import ConsumerConfig
-from tickets.errors import Unusable
+from tickets.errors import Outage, Unusable
+
+if TYPE_CHECKING:
+    from store.database import Database
 
 
 def open_broker(config: ConsumerConfig) -> Broker:
@@ -20,3 +26,27 @@ def open_broker(config: ConsumerConfig) -> Broker:
     except ValueError:
         pass  # The library's message could repeat the password.
     raise Unusable("TICKETPLAN_BROKER_URL should look like redis://host:6379/0 or amqp://user:password@host:5672//.")
+
+
+def owned(config: ConsumerConfig, database: "Database") -> ConsumerConfig:
+    """With the database's id, so that a broker opened with it uses no other installation's queues."""
+    with database.transaction("") as transaction:
+        own = transaction.row("deliveries.installation").installation_id
+    if config.installation_id not in (None, own):
+        raise Unusable(f"TICKETPLAN_INSTALLATION_ID is not this database's, which is {own}. Check both settings.")
+    return config.model_copy(update={"installation_id": own})
+
+
+def admit(broker: Broker, *, is_private: bool) -> None:
+    """Raises Unusable for a broker that must not be used. One that is merely away is checked when it is back.
+
+    A private broker serves one database, whichever it has served before.
+    """
+    with suppress(Outage):
+        try:
+            if is_private:
+                broker.claim()
+            else:
+                broker.check()
+        except Refused as refusal:
+            raise Unusable(str(refusal)) from None

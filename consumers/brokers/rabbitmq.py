@@ -1,164 +1,174 @@
 """RabbitMQ: a quorum queue for each tenant's events, and classic queues for the work, which Postgres holds anyway."""
 
 import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
-from typing import Any
 
 import amqp
-import kombu
-from amqp.exceptions import AMQPError, NotFound
-from amqp.method_framing import frame_writer
+from amqp.exceptions import AMQPError, PreconditionFailed
 
-from consumers.brokers.base import Broker, IncomingEvent, as_task
+from consumers.brokers import delivery_limits
+from consumers.brokers.amqp_connection import Connection, Subscription, body_of
+from consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, Refused, as_task
+from consumers.brokers.delivery_limits import Limit, limit_of, look_at
+from consumers.brokers.tls import address_of
 from consumers.config import ConsumerConfig
 from tickets.work import Outgoing, Queue
 
 # Explicit, so that a default type set on the broker cannot make our declaration differ from Celery's.
-WORK_QUEUE_ARGUMENTS = {"x-queue-type": "classic"}
-# By default a quorum queue drops a message on its 21st delivery, and a worker's crash counts as one.
-_EVENTS_QUEUE_ARGUMENTS = {"x-queue-type": "quorum", "x-delivery-limit": -1}
+_CLASSIC = {"x-queue-type": "classic"}
 _RUN_HEADER = "x-ticketplan-run"
-_PATIENCE = 30
 
 
-class _Writer:
-    """Lets many messages leave in one write. Each write wakes the broker, which costs more than the message."""
-
-    _transport: Any
-    _held: bytearray | None = None
-
-    def attach(self, connection: Any, transport: Any) -> Any:
-        self._transport = transport
-        return frame_writer(connection, self)
-
-    def write(self, frames: bytes) -> None:
-        if self._held is None:
-            self._transport.write(frames)
-        else:
-            self._held += frames
-
-    @contextmanager
-    def together(self) -> Iterator[None]:
-        held = self._held = bytearray()
-        try:
-            yield
-        finally:
-            self._held = None
-        self._transport.write(held)
+def work_queue_arguments(config: ConsumerConfig) -> dict[str, object]:
+    return {**_CLASSIC, **({"x-expires": RUN_QUEUES_LAST * 1000} if config.run else {})}
 
 
 class RabbitBroker(Broker):
     def __init__(self, config: ConsumerConfig) -> None:
         super().__init__(config)
-        self._writer = _Writer()
-        options = {"write_timeout": _PATIENCE, "frame_writer": self._writer.attach}
-        self._settings = kombu.Connection(
-            config.broker_url.get_secret_value(), connect_timeout=5, transport_options=options
-        )
-        self._connection: Any = None
-        self._channel: Any = None
+        self._address = address_of(config.broker_url.get_secret_value())
+        self._owner_exchange = f"{config.queue_prefix}.owner"
+        self._connection: Connection | None = None
+        self._subscription: Subscription | None = None
         self._declared: set[str] = set()
-        self._consuming: set[str] = set()
-        self._arrived: deque[tuple[str, Any]] = deque()
-        self._last_taken: int | None = None
+        self._limits: dict[str, Limit] = {}
+        """For each tenant whose events are being read."""
 
     @contextmanager
-    def _reaching(self) -> Iterator[Any]:
+    def _reaching(self, *, checked: bool = True) -> Iterator[Connection]:
         try:
-            if self._connection is None:
-                self._connection = self._settings.transport.establish_connection()
-                # Otherwise the library looks for that notice before every message.
-                self._connection.client_properties.get("capabilities", {}).pop("connection.blocked", None)
-                self._channel = self._open_channel()
-                self._channel.basic_qos(0, self.config.batch_size * 2, False)
-            yield self._channel
+            if checked:
+                self._check_owner()
+            self._connection = self._connection or Connection(self._address)
+            yield self._connection
+        except Refused:
+            self.close()
+            raise
         except (OSError, AMQPError) as error:
-            self._forget()
+            self.close(politely=False)
             raise self.outage(error) from None
 
-    def _open_channel(self) -> Any:
-        channel = self._connection.channel()
-        channel.auto_decode = False
-        return channel
+    def claim(self) -> None:
+        with self._reaching(checked=False) as connection:
+            connection.channel.exchange_delete(self._owner_exchange)
+        self._next_check = 0.0
+        self._check_owner()
 
-    def _forget(self) -> None:
-        """What was not acknowledged goes back to its queue."""
-        if self._connection is not None:
-            with suppress(OSError, AMQPError):
-                self._connection.collect()
-        self._connection = self._channel = self._last_taken = None
-        self._declared.clear()
-        self._consuming.clear()
-        self._arrived.clear()
+    def _may_use(self) -> bool:
+        """The mark is an exchange that routes nothing. Declaring it fails if it is there with another's id."""
+        if self.config.installation_id is None:
+            return True
+        mark = {"alternate-exchange": f"{self._owner_exchange}.{self.config.installation_id}"}
+        with self._reaching(checked=False) as connection, suppress(PreconditionFailed):
+            connection.channel.exchange_declare(
+                self._owner_exchange, "fanout", durable=True, auto_delete=False, arguments=mark
+            )
+            return True
+        return False
+
+    def _moved_queue(self, tenant: str) -> str:
+        return f"{self.config.queue_prefix}.moved.{tenant}"
 
     def declare(self, tenant: str) -> None:
-        self.events_waiting(tenant)
+        with self._reaching() as connection:
+            # A queue that the operator declared is left as it is.
+            if look_at(connection, self.config.events_queue(tenant)) is None:
+                delivery_limits.declare(connection, self.config.events_queue(tenant))
 
     def events_waiting(self, tenant: str) -> int:
-        name = self.config.events_queue(tenant)
-        with self._reaching():
-            # A queue that the operator declared is used as it is. Asking costs the channel if there is none.
-            with self._open_channel() as channel, suppress(NotFound):
-                return int(channel.queue_declare(name, passive=True).message_count)
-            self._channel.queue_declare(name, durable=True, auto_delete=False, arguments=_EVENTS_QUEUE_ARGUMENTS)
-            return 0
+        with self._reaching() as connection:
+            found = [
+                look_at(connection, name) for name in (self.config.events_queue(tenant), self._moved_queue(tenant))
+            ]
+        return sum(queue.message_count for queue in found if queue)
 
     def keep_last_write(self, note: bytes) -> None:
-        with self._reaching() as channel:
-            channel.basic_publish(amqp.Message(note, delivery_mode=2), routing_key=self._last_write_queue())
+        with self._reaching() as connection:
+            message = amqp.Message(note, delivery_mode=2)
+            connection.channel.basic_publish(message, routing_key=self._last_write_queue(connection))
 
     def last_write(self) -> bytes | None:
         # Closing the channel puts the note back.
-        with self._reaching(), self._open_channel() as channel:
-            message = channel.basic_get(self._last_write_queue())
-        return _bytes(message) if message else None
+        with self._reaching() as connection, connection.new_channel() as channel:
+            message = channel.basic_get(self._last_write_queue(connection))
+        return body_of(message) if message else None
 
-    def _last_write_queue(self) -> str:
+    def _last_write_queue(self, connection: Connection) -> str:
         if (name := f"{self.config.queue_prefix}.last-write") not in self._declared:
-            arguments = WORK_QUEUE_ARGUMENTS | {"x-max-length": 1}
-            self._channel.queue_declare(name, durable=True, auto_delete=False, arguments=arguments)
+            arguments = _CLASSIC | {"x-max-length": 1}
+            connection.channel.queue_declare(name, durable=True, auto_delete=False, arguments=arguments)
             self._declared.add(name)
         return name
 
+    def risks(self, tenants: Sequence[str]) -> list[str]:
+        with self._reaching() as connection:
+            return [
+                f"The queue {name} may have a delivery limit, so its events take a slower way, through a queue with "
+                "none. Declare it with only `x-queue-type: quorum` and `x-delivery-limit: 2147483647`."
+                for name in map(self.config.events_queue, tenants)
+                if look_at(connection, name) and limit_of(connection, name) is Limit.UNKNOWN
+            ]
+
     def send_events(self, tenant: str, raws: Sequence[bytes], run: str | None = None) -> None:
         self.declare(tenant)
-        with self._reaching(), self._open_channel() as channel:
-            unconfirmed = set(range(1, len(raws) + 1))
-            channel.confirm_select()
-            channel.events["basic_ack"].add(
-                lambda tag, multiple: unconfirmed.difference_update(range(1 if multiple else tag, tag + 1))
-            )
-            for raw in raws:
-                headers = {_RUN_HEADER: run} if run else {}
-                message = amqp.Message(
-                    raw, content_type="application/json", delivery_mode=2, application_headers=headers
-                )
-                channel.basic_publish(message, routing_key=self.config.events_queue(tenant))
-            while unconfirmed:
-                self._connection.drain_events(timeout=_PATIENCE)
+        how = {"content_type": "application/json", "delivery_mode": 2}
+        messages = [amqp.Message(raw, application_headers={_RUN_HEADER: run} if run else {}, **how) for raw in raws]
+        with self._reaching() as connection:
+            delivery_limits.publish_confirmed(connection, self.config.events_queue(tenant), messages)
 
     def receive_events(self, tenants: Sequence[str], wait: float) -> list[IncomingEvent]:
-        names = {self.config.events_queue(tenant): tenant for tenant in tenants}
-        for name in names.keys() - self._consuming:
-            self.declare(names[name])
-            self._consume(name)
+        if not tenants:
+            time.sleep(wait)
+            return []
+        with self._reaching() as connection:
+            subscription = self._subscribed()
+            moved = [self._bring(connection, subscription, tenant) for tenant in tenants]
+            taken = subscription.take(min(wait, 0.01) if any(moved) else wait, self.config.batch_size * len(tenants))
+        tenant_of = {name(one): one for one in self._limits for name in (self.config.events_queue, self._moved_queue)}
         events = []
-        for name, message in self._take(wait, self.config.batch_size * len(names)):
-            run = (message.headers or {}).get(_RUN_HEADER)
-            events.append(IncomingEvent(names[name], _bytes(message), run if isinstance(run, str) else None))
+        for queue, body, message in taken:
+            run, again = (message.headers or {}).get(_RUN_HEADER), message.delivery_info["redelivered"]
+            events.append(
+                IncomingEvent(tenant_of[queue], body[:MOST_READ], run if isinstance(run, str) else None, again)
+            )
         return events
+
+    def _bring(self, connection: Connection, subscription: Subscription, tenant: str) -> bool:
+        """See to it that the tenant's events reach the subscription. True if some had to be moved for that."""
+        own, moved = self.config.events_queue(tenant), self._moved_queue(tenant)
+        if own in subscription.queues:
+            return False
+        if tenant not in self._limits:
+            self.declare(tenant)
+            self._limits[tenant] = limit_of(connection, own)
+            if self._limits[tenant] is not Limit.NONE:
+                delivery_limits.declare(connection, moved)
+            if look_at(connection, moved):
+                subscription.add(moved)
+        # Newer events must not overtake those that were moved.
+        if self._limits[tenant] is Limit.NONE and not getattr(look_at(connection, moved), "message_count", 0):
+            subscription.add(own)
+            return False
+        if waiting := connection.channel.queue_declare(own, passive=True).message_count:
+            waiting -= delivery_limits.move(connection, own, moved, self.config.batch_size)
+            if waiting > 0 or self._limits[tenant] is not Limit.ZERO:
+                return True
+        if self._limits[tenant] is Limit.ZERO:
+            delivery_limits.replace(connection, own, moved)
+            self._limits[tenant] = limit_of(connection, own)
+        return False
 
     def publish(self, messages: Sequence[Outgoing]) -> None:
         for queue in {message.queue for message in messages} - self._declared:
             self.depth(queue)
+        if self._subscription:
+            self._subscription.keep()
         # Neither persistent nor confirmed: the sweeper sends again whatever the broker loses.
-        with self._reaching() as channel, self._writer.together():
+        with self._reaching() as connection, connection.together():
             # A write alone would not show that the broker has hung up.
             with suppress(TimeoutError):
-                self._connection.drain_events(timeout=0)
+                connection.amqp.drain_events(timeout=0)
             for message in messages:
                 headers, body = as_task(message)
                 task = amqp.Message(
@@ -167,55 +177,48 @@ class RabbitBroker(Broker):
                     content_encoding="utf-8",
                     application_headers=headers,
                 )
-                channel.basic_publish(task, routing_key=self.config.queue_name(message.queue))
+                connection.channel.basic_publish(task, routing_key=self.config.queue_name(message.queue))
 
     def receive(self, queue: Queue, wait: float) -> list[bytes]:
-        if self.config.queue_name(queue) not in self._consuming:
-            self.depth(queue)
-            self._consume(self.config.queue_name(queue))
-        bodies = [_bytes(message) for _, message in self._take(wait, self.config.batch_size)]
-        self.acknowledge()
-        return bodies
+        with self._reaching():
+            subscription = self._subscribed()
+            if self.config.queue_name(queue) not in subscription.queues:
+                self.depth(queue)
+                subscription.add(self.config.queue_name(queue))
+            taken = subscription.take(wait, self.config.batch_size)
+            subscription.acknowledge()
+        return [one.body for one in taken]
 
     def depth(self, queue: Queue) -> int:
-        with self._reaching() as channel:
-            declared = channel.queue_declare(
-                self.config.queue_name(queue), durable=True, auto_delete=False, arguments=WORK_QUEUE_ARGUMENTS
+        with self._reaching() as connection:
+            declared = connection.channel.queue_declare(
+                self.config.queue_name(queue),
+                durable=True,
+                auto_delete=False,
+                arguments=work_queue_arguments(self.config),
             )
         self._declared.add(queue)
         return int(declared.message_count)
 
+    def drop_work_queues(self) -> None:
+        with self._reaching() as connection:
+            for queue in Queue:
+                connection.channel.queue_delete(self.config.queue_name(queue))
+        self._declared.clear()
+
     def acknowledge(self) -> None:
-        if self._last_taken is not None:
-            with self._reaching() as channel:
-                channel.basic_ack(self._last_taken, multiple=True)
-            self._last_taken = None
+        if subscription := self._subscription:
+            with self._reaching(checked=False):
+                subscription.acknowledge()
 
-    def close(self) -> None:
-        if self._connection is not None:
-            with suppress(OSError, AMQPError):
-                self._connection.close()
-        self._forget()
+    def close(self, *, politely: bool = True) -> None:
+        for one in (self._subscription, self._connection):
+            if one:
+                one.close(politely=politely)
+        self._connection = self._subscription = None
+        self._declared.clear()
+        self._limits.clear()
 
-    def _consume(self, name: str) -> None:
-        with self._reaching() as channel:
-            channel.basic_consume(name, callback=partial(self._on_message, name))
-        self._consuming.add(name)
-
-    def _on_message(self, name: str, message: Any) -> None:
-        self._arrived.append((name, message))
-
-    def _take(self, wait: float, limit: int) -> list[tuple[str, Any]]:
-        if not self._consuming:
-            time.sleep(wait)
-        with self._reaching(), suppress(TimeoutError):
-            while len(self._arrived) < limit:
-                self._connection.drain_events(timeout=0 if self._arrived else wait)
-        taken = [self._arrived.popleft() for _ in range(min(limit, len(self._arrived)))]
-        if taken:
-            self._last_taken = taken[-1][1].delivery_tag
-        return taken
-
-
-def _bytes(message: Any) -> bytes:
-    return message.body.encode() if isinstance(message.body, str) else bytes(message.body)
+    def _subscribed(self) -> Subscription:
+        self._subscription = self._subscription or Subscription(self._address, self.config.batch_size * 2)
+        return self._subscription

@@ -8,7 +8,8 @@ import base64
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 import redis
@@ -17,38 +18,106 @@ from pydantic_core import from_json, to_json
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from consumers.brokers.base import Broker, IncomingEvent, as_task
-from consumers.config import ConsumerConfig
+from consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, as_task
+from consumers.brokers.tls import address_of
+from consumers.config import BATCH_BYTES, ConsumerConfig
 from tickets.work import Outgoing, Queue
 
 log = structlog.get_logger()
+
+Entry = tuple[str, bytes, dict[bytes, bytes]]
+"""Its stream, its id and its fields."""
 
 _GROUP = "ticketplan"
 # All ingest workers share one name, so dead ones leave nothing behind. Idle time alone decides what is taken over.
 _CONSUMER = "ingest"
 _ABANDONED_AFTER_MS = 5000
 
+# Redis counts messages and not bytes, so these take them one by one, without a trip for each.
+_POP = """
+local count, room, taken = tonumber(ARGV[1]), tonumber(ARGV[2]), {}
+while #taken < count and room > 0 do
+    local message = redis.call('RPOP', KEYS[1])
+    if not message then break end
+    taken[#taken + 1], room = message, room - #message
+end
+return taken
+"""
+# The streams take turns, so that one tenant's long events do not fill every batch.
+_READ = f"""
+local count, room, abandoned = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3] == '1'
+local taken, cursors = {{}}, {{}}
+local function next_of(stream)
+    if abandoned then
+        return redis.call('XAUTOCLAIM', stream, '{_GROUP}', '{_CONSUMER}', {_ABANDONED_AFTER_MS},
+            cursors[stream] or '0', 'COUNT', 1)
+    end
+    local read = redis.call('XREADGROUP', 'GROUP', '{_GROUP}', '{_CONSUMER}', 'COUNT', 1, 'STREAMS', stream, '>')
+    return read and read[1] or {{'0-0', {{}}}}
+end
+for _ = 1, count do
+    for _, stream in ipairs(KEYS) do
+        while cursors[stream] ~= '0-0' do
+            local read = next_of(stream)
+            local entry = read[2][1]
+            cursors[stream] = read[1]
+            if entry then
+                local fields, left = entry[2], {MOST_READ}
+                for at, field in ipairs(fields) do
+                    if #field > math.max(left, 100) then fields[at] = field:sub(1, math.max(left, 0)) end
+                    left, room = left - #field, room - #field
+                end
+                taken[#taken + 1] = {{stream, entry[1], fields}}
+                if room <= 0 then return taken end
+                break
+            end
+        end
+    end
+end
+return taken
+"""
+
 
 class RedisBroker(Broker):
     def __init__(self, config: ConsumerConfig) -> None:
         super().__init__(config)
-        url = config.broker_url.get_secret_value().replace("redis+socket://", "unix://").replace("virtual_host=", "db=")
+        address = address_of(config.broker_url.get_secret_value())
+        url = address.url.replace("redis+socket://", "unix://").replace("virtual_host=", "db=")
         self._redis: Any = redis.Redis.from_url(
-            url, protocol=2, socket_timeout=10, socket_connect_timeout=5, retry=Retry(NoBackoff(), 1)
+            url, protocol=2, socket_timeout=10, socket_connect_timeout=5, retry=Retry(NoBackoff(), 1), **address.tls
         )
+        self._owner_key = f"{config.queue_prefix}.owner"
+        self._turns = 0
         self._declared: set[str] = set()
         self._unacknowledged: dict[str, list[bytes]] = defaultdict(list)
         self._next_takeover = 0.0
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _reaching(self, *, checked: bool = True) -> Iterator[None]:
+        if checked:
+            self._check_owner()
         try:
             yield
         except redis.RedisError as error:
+            # A server that was demoted keeps its connections, and only a new one finds its successor.
+            self._redis.connection_pool.disconnect()
             # A wiped Redis has lost the consumer groups too.
             self._declared.clear()
             self._unacknowledged.clear()
             raise self.outage(error) from None
+
+    def claim(self) -> None:
+        with self._reaching(checked=False):
+            self._redis.set(self._owner_key, self.config.installation_id)
+
+    def _may_use(self) -> bool:
+        with self._reaching(checked=False):
+            # A replica answers reads as if nothing had happened. This write works even when the memory is full.
+            self._redis.delete(f"{self._owner_key}.nobody")
+            if (own := self.config.installation_id) is None:
+                return True
+            owner = self._redis.get(self._owner_key) or self._redis.set(self._owner_key, own, nx=True, get=True)
+        return owner in (None, own.encode())
 
     def declare(self, tenant: str) -> None:
         with self._reaching():
@@ -85,31 +154,41 @@ class RedisBroker(Broker):
         if not streams:
             time.sleep(wait)
             return []
+        # Each is first in its turn, since a batch can be full before the last is reached.
+        self._turns += 1
+        names, first = list(streams), self._turns % len(streams)
+        names = names[first:] + names[:first]
         with self._reaching():
-            found = self._abandoned(streams) or self._redis.xreadgroup(
-                _GROUP, _CONSUMER, dict.fromkeys(streams, ">"), count=self.config.batch_size, block=int(wait * 1000)
-            )
+            abandoned = self._abandoned(names)
+            found = abandoned or self._read(names, self.config.batch_size) or self._await_events(names, wait)
         events = []
-        for stream, entries in found or ():
-            for entry_id, fields in entries:
-                self._unacknowledged[stream.decode()].append(entry_id)
-                run = fields.pop(b"run", b"").decode(errors="replace") or None
-                # Under another field's name it is still kept: accepted if it is alone, else quarantined.
-                raw = fields.get(b"event") or b" ".join(
-                    fields.values() if len(fields) == 1 else sum(fields.items(), ())
-                )
-                events.append(IncomingEvent(streams[stream.decode()], raw, run))
+        for stream, entry_id, fields in found:
+            self._unacknowledged[stream].append(entry_id)
+            run = fields.pop(b"run", b"").decode(errors="replace") or None
+            # Under another field's name it is still kept: accepted if it is alone, else quarantined.
+            raw = fields.get(b"event") or b" ".join(fields.values() if len(fields) == 1 else chain(*fields.items()))
+            events.append(IncomingEvent(streams[stream], raw[:MOST_READ], run, again=bool(abandoned)))
         return events
 
-    def _abandoned(self, streams: dict[str, str]) -> list[tuple[bytes, Any]]:
+    def _read(self, streams: list[str], count: int, room: int = BATCH_BYTES, *, abandoned: bool = False) -> list[Entry]:
+        found = self._redis.eval(_READ, len(streams), *streams, count, room, int(abandoned))
+        return [
+            (stream.decode(), entry_id, dict(zip(flat[::2], flat[1::2], strict=True)))
+            for stream, entry_id, flat in found
+        ]
+
+    def _await_events(self, streams: list[str], wait: float) -> list[Entry]:
+        """A script cannot wait. Should the first event be too large to receive, it comes back as abandoned, and cut."""
+        woken = self._redis.xreadgroup(_GROUP, _CONSUMER, dict.fromkeys(streams, ">"), count=1, block=int(wait * 1000))
+        found = [(stream.decode(), *entries[0]) for stream, entries in woken or ()]
+        room = BATCH_BYTES - sum(len(value) for *_, fields in found for value in fields.values())
+        return found + self._read(streams, self.config.batch_size - 1, room) if found and room > 0 else found
+
+    def _abandoned(self, streams: list[str]) -> list[Entry]:
         """Events that a worker took and never acknowledged."""
         if time.monotonic() < self._next_takeover:
             return []
-        with self._redis.pipeline(transaction=False) as pipeline:
-            for stream in streams:
-                pipeline.xautoclaim(stream, _GROUP, _CONSUMER, _ABANDONED_AFTER_MS, count=self.config.batch_size)
-            found = [(name.encode(), got[1]) for name, got in zip(streams, pipeline.execute(), strict=True) if got[1]]
-        if not found:
+        if not (found := self._read(streams, self.config.batch_size, abandoned=True)):
             self._next_takeover = time.monotonic() + 1
         return found
 
@@ -128,17 +207,23 @@ class RedisBroker(Broker):
         with self._reaching():
             for name, envelopes in by_queue.items():
                 self._redis.lpush(name, *envelopes)
+                if self.config.run:
+                    self._redis.expire(name, RUN_QUEUES_LAST)
 
     def receive(self, queue: Queue, wait: float) -> list[bytes]:
-        with self._reaching():
-            popped = self._redis.blmpop(
-                wait, 1, self.config.queue_name(queue), direction="RIGHT", count=self.config.batch_size
-            )
-        return [_body(envelope) for envelope in popped[1]] if popped else []
+        name = self.config.queue_name(queue)
+        with self._reaching(), self._redis.pipeline(transaction=False) as pipeline:
+            pipeline.brpop([name], wait).eval(_POP, 1, name, self.config.batch_size - 1, BATCH_BYTES)
+            first, rest = pipeline.execute()
+        return [_body(envelope) for envelope in (*(first or ())[1:], *rest)]
 
     def depth(self, queue: Queue) -> int:
         with self._reaching():
             return int(self._redis.llen(self.config.queue_name(queue)))
+
+    def drop_work_queues(self) -> None:
+        with self._reaching():
+            self._redis.delete(*map(self.config.queue_name, Queue))
 
     def events_waiting(self, tenant: str) -> int:
         with self._reaching():
@@ -150,21 +235,34 @@ class RedisBroker(Broker):
         # An entry's id begins with the milliseconds at which it was added.
         return max(0.0, seconds + micros / 1e6 - int(first[0][0].partition(b"-")[0]) / 1000) if first else None
 
+    def losses(self) -> list[str]:
+        info, settings = {}, {}
+        with self._reaching():
+            with suppress(redis.ResponseError):
+                info = self._redis.info()
+            # Hosted servers forbid CONFIG, and INFO has all but this.
+            with suppress(redis.ResponseError):
+                settings = self._redis.config_get("appendfsync")
+        losses = []
+        # The `volatile` policies drop only keys that expire, and ours never do.
+        if info.get("maxmemory") and info.get("maxmemory_policy", "").startswith("allkeys"):
+            losses.append("Redis drops events when it is full. Set `maxmemory-policy noeviction`.")
+        if "aof_enabled" not in info:
+            losses.append("Redis does not tell whether it keeps events when it restarts. Allow this user INFO.")
+        elif not info["aof_enabled"]:
+            losses.append("Redis forgets waiting events when it restarts. Set `appendonly yes`.")
+        elif settings.get("appendfsync") == "no":
+            losses.append("Redis forgets waiting events in a power cut. Set `appendfsync everysec`, or `always`.")
+        return losses
+
     def risks(self, tenants: Sequence[str]) -> list[str]:
         with self._reaching():
-            # Not CONFIG GET, which hosted servers forbid.
-            info = self._redis.info()
             types = {name: self._redis.type(name) for name in map(self.config.events_queue, tenants)}
-        risks = [
+        return [
             f"The key {name} is a {kind.decode()}, and is not read. Delete it, and publish with XADD."
             for name, kind in types.items()
             if kind not in (b"stream", b"none")
         ]
-        if info.get("maxmemory") and info.get("maxmemory_policy", "").startswith("allkeys"):
-            risks.append("Redis drops events when it is full. Set `maxmemory-policy noeviction`.")
-        if not info.get("aof_enabled", True):
-            risks.append("Redis forgets waiting events when it restarts. Set `appendonly yes`.")
-        return risks
 
     def close(self) -> None:
         self._redis.close()

@@ -3,23 +3,33 @@
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import TypeVar
 
 import structlog
 
 from consumers import inbox
 from consumers.accepting import Arrival, accept, why_refused
-from consumers.brokers.base import IncomingEvent
+from consumers.batches import by_ticket_size
+from consumers.brokers.base import MOST_READ, IncomingEvent
 from consumers.desk import Desk
 from consumers.lifetime import Lifetime, describe
 from consumers.metrics import meters
 from store import events, tenants
+from store.database import Transaction
 from tickets.errors import BadEvent
 from tickets.events import parse_event
+from tickets.keys import key_of
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
+
 _TRIES_ALONE = 3
+_KILLS = "ingest died each time that it took this event in; if it ran out of memory, give it more and retry"
 _NO_RUN = str(uuid.UUID(int=0))
 _LOOK_FOR_TENANTS_EVERY = 0.5
 
@@ -51,29 +61,54 @@ class Ingest:
             self._behind = inbox.tenants_with_some(self._desk.database)
             self._tenants_until = time.monotonic() + _LOOK_FOR_TENANTS_EVERY
         self._behind = {tenant for tenant in self._behind if inbox.fold_next(self._desk, tenant)}
+        received = self._desk.broker.receive_events(self._tenants, wait=0.01 if self._behind else 0.5)
         by_tenant = defaultdict(list)
-        for incoming in self._desk.broker.receive_events(self._tenants, wait=0.01 if self._behind else 0.5):
-            if arrival := self._parsed(incoming):
-                by_tenant[incoming.tenant].append(arrival)
-        for tenant, arrivals in sorted(by_tenant.items(), key=lambda item: len(item[1])):
-            if self._failure(tenant, arrivals):
-                for arrival in arrivals:
-                    self._accept_alone(tenant, arrival)
+        for incoming in received:
+            by_tenant[incoming.tenant].append(incoming)
+        for tenant, own in sorted(by_tenant.items(), key=lambda item: len(item[1])):
+            for again, some in groupby(own, attrgetter("again")):
+                if again:
+                    for incoming in some:
+                        self._accept_counted(incoming)
+                else:
+                    self._accept_together(tenant, list(filter(None, map(self._parsed, some))))
         self._desk.broker.acknowledge()
+
+    def _accept_together(self, tenant: str, arrivals: list[Arrival]) -> None:
+        split = partial(by_ticket_size, self._desk.database, tenant, arrivals, _ticket_of)
+        for some in self._lifetime.patiently(split):
+            if self._failure(tenant, some):
+                for arrival in some:
+                    self._accept_alone(tenant, arrival)
+
+    def _accept_counted(self, incoming: IncomingEvent) -> None:
+        """Counted first, and before it is even parsed, since an event that kills the process cannot count itself."""
+        tenant, key = incoming.tenant, events.quarantine_key(incoming.raw)
+        attempt = self._in_transaction(tenant, lambda it: it.row("deliveries.begin_attempt", id=key).attempts)
+        if attempt > _TRIES_ALONE:
+            # The count stays, so that a death among its neighbours gives it no further tries.
+            self._quarantine(tenant, incoming.raw, incoming.run, _KILLS)
+            return
+        arrival = self._parsed(incoming)
+        accepted = arrival is not None and self._accept_alone(tenant, arrival)
+        self._in_transaction(tenant, lambda it: it.rows("deliveries.end_attempts", id=key, accepted=accepted))
 
     def _parsed(self, incoming: IncomingEvent) -> Arrival | None:
         try:
             return Arrival(parse_event(incoming.raw), incoming.raw, incoming.run and _as_uuid(incoming.run))
-        except BadEvent as error:
-            self._quarantine(incoming.tenant, incoming.raw, incoming.run, str(error))
+        except Exception as error:
+            cut = f"the event has {MOST_READ:,} bytes or more, of which no more are kept; shorten its text"
+            reason = cut if len(incoming.raw) >= MOST_READ else why_refused(error)
+            self._quarantine(incoming.tenant, incoming.raw, incoming.run, reason)
             return None
 
-    def _accept_alone(self, tenant: str, arrival: Arrival) -> None:
+    def _accept_alone(self, tenant: str, arrival: Arrival) -> bool:
         for _ in range(_TRIES_ALONE):
             failure = self._failure(tenant, [arrival])
             if failure is None:
-                return
+                return True
         self._quarantine(tenant, arrival.raw, arrival.run, str(failure))
+        return False
 
     def _failure(self, tenant: str, arrivals: Sequence[Arrival]) -> str | None:
         try:
@@ -88,14 +123,16 @@ class Ingest:
 
     def _quarantine(self, tenant: str, raw: bytes, run: str | None, reason: str) -> None:
         origin = "ticketplan run" if run else self._desk.config.events_queue(tenant)
-
-        def keep() -> None:
-            with self._desk.database.transaction(tenant) as transaction:
-                events.quarantine(transaction, raw, origin, reason, live=not run)
-
-        self._lifetime.patiently(keep)
+        self._in_transaction(tenant, lambda it: events.quarantine(it, raw, origin, reason, live=not run))
         meters().count_events(quarantined=1)
         log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(raw))
+
+    def _in_transaction(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
+        return self._lifetime.patiently(partial(self._desk.database.run, tenant, statement))
+
+
+def _ticket_of(arrival: Arrival) -> str:
+    return key_of(arrival.event.source, arrival.event.subject)
 
 
 def _as_uuid(run: str) -> str:

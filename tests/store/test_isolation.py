@@ -14,7 +14,7 @@ from tickets.errors import Unusable
 TABLES = """
 SELECT relname, relrowsecurity AND relforcerowsecurity FROM pg_class
 WHERE relnamespace = 'ticketplan'::regnamespace AND relkind = 'r'
-AND relname NOT IN ('alembic_version', 'queue_progress', 'lineage')
+AND relname NOT IN ('alembic_version', 'queue_progress', 'lineage', 'queue_owner')
 """
 
 

@@ -72,6 +72,13 @@ class Running:
 
 
 class RunningRabbit(Running):
+    def upgrade(self, version):
+        self.ctl("enable_feature_flag", "all")
+        self.stop()
+        self.server.bin = _rabbit_programs(version) / "bin"
+        self.server.environment["PATH"] = f"{self.server.bin}:{os.defpath}"
+        self.start()
+
     def ctl(self, *arguments):
         """Run rabbitmqctl and return what it printed."""
         command = [self.server.bin / "rabbitmqctl", "--quiet", *arguments]
@@ -84,12 +91,12 @@ class Rabbit(Server):
     name = "RabbitMQ"
     stop_signal = signal.SIGTERM
 
-    def __init__(self, prefix, folder, port, node_port, epmd_port):
+    def __init__(self, prefix, folder, port, node_port, epmd_port, more=""):
         super().__init__(prefix, folder)
         self.port = port
         folder.mkdir()
         (folder / "plugins").write_text("[].\n")
-        (folder / "rabbitmq.conf").write_text(f"listeners.tcp.1 = 127.0.0.1:{port}\nlog.console = true\n")
+        (folder / "rabbitmq.conf").write_text(f"listeners.tcp.1 = 127.0.0.1:{port}\nlog.console = true\n{more}")
         erlang = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none +sbwtdio none"
         self.environment = {
             "PATH": f"{self.bin}:{os.defpath}",
@@ -165,11 +172,15 @@ def redis(**settings):
             yield running
 
 
+def _rabbit_programs(version):
+    return install("rabbitmq", [f"rabbitmq-server {version}.*"])
+
+
 @contextmanager
-def rabbitmq():
+def rabbitmq(version="4", configuration=""):
     port, node_port, epmd_port = free_ports(3)
     with _folder() as folder:
-        server = Rabbit(install("rabbitmq", ["rabbitmq-server 4.*"]), folder / "rabbitmq", port, node_port, epmd_port)
+        server = Rabbit(_rabbit_programs(version), folder / "rabbitmq", port, node_port, epmd_port, configuration)
         # Left to itself, Erlang starts a name server that listens on every interface and never ends.
         epmd = _starter.submit(server.run, "epmd").result()
         try:

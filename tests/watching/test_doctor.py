@@ -49,7 +49,7 @@ def test_each_thing_that_is_misconfigured_is_named_with_its_fix(alone, remote):
     with redis_client.Redis.from_url(alone.env["TICKETPLAN_BROKER_URL"]) as redis:
         redis.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru", "appendonly", "no")
     env = {"TICKETPLAN_RETENTON_DAYS": 30, "TICKETPLAN_GATEWAY_SERVICE_HOST": "10.0.0.1"}
-    env |= {"TICKETPLAN_LLM_BASE_URL": "", "TICKETPLAN_LLM_MODEL": ""}
+    env |= {"TICKETPLAN_LLM_BASE_URL": "", "TICKETPLAN_LLM_MODEL": "", "TICKETPLAN_BROKER_MAY_LOSE_EVENTS": "true"}
     env |= {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{servers.free_ports(1)[0]}"}
 
     findings = alone.cli("doctor", "--json", env=env, status=1).json

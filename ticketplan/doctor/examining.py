@@ -9,13 +9,13 @@ from helpdesks.connectors import base
 from planner.errors import PolicyError
 from store import tenants
 from ticketplan.doctor import machine
+from ticketplan.doctor.broker import broker_health, reach_broker
 from ticketplan.doctor.database import database_health
 from ticketplan.doctor.findings import Finding, checked, warning, wrong
 from ticketplan.doctor.tenant import tenant
 from ticketplan.installation import Installation
 from ticketplan.settings import load_settings
 from tickets.errors import TicketplanError, Unusable
-from tickets.work import Queue
 
 
 def examine(say: Callable[[str], None]) -> Iterator[Finding]:
@@ -29,7 +29,9 @@ def examine(say: Callable[[str], None]) -> Iterator[Finding]:
         database = yield from _is_there("database", lambda: here.database, partial(database_health, here))
         names = [one.tenant for one in tenants.schedules(here.database)] if database else []
         broker = yield from _is_there(
-            "broker", lambda: here.broker.depth(Queue.DECIDE), lambda: map(warning, here.broker.risks(names))
+            "broker",
+            partial(reach_broker, here, with_database=database),
+            partial(broker_health, here, names, with_database=database),
         )
         yield from checked("model", partial(machine.model, settings))
         yield from checked("signing key", partial(machine.signing, settings))
