@@ -2,8 +2,10 @@
 
 import json
 import lzma
+import struct
 import sys
 import tarfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -27,30 +29,65 @@ def hashes(export, kind=None):
     return {line["hash"] for line in lines if "seq" in line and kind in (None, line["kind"])}
 
 
-def test_its_home_opens_whole_and_each_refund_is_paid_once(release, tmp_path):
+def unpack(release, folder):
+    with tarfile.open(release / "home.tar.xz") as archive:
+        # For root this keeps the owners, and anyone else comes to own it all. Python 3.11.2 has no filters.
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)
+        archive.extractall(folder)
+
+
+def crc32c(content):
+    crc = 0xFFFFFFFF
+    for byte in content:
+        crc ^= byte
+        for _ in range(8):
+            crc = (crc >> 1) ^ (0x82F63B78 * (crc & 1))
+    return struct.pack("<I", crc ^ 0xFFFFFFFF)
+
+
+def as_if_stopped_here(home):
+    """A copy is told by its control file, which is younger than it says. See ControlFileData in Postgres's source."""
+    control = home / "servers/postgres/data/global/pg_control"
+    content = bytearray(control.read_bytes())
+    end = next(end for end in range(32, 512, 4) if content[end : end + 4] == crc32c(content[:end]))
+    struct.pack_into("<q", content, 24, int(time.time()))
+    content[end : end + 4] = crc32c(content[:end])
+    control.write_bytes(content)
+
+
+@pytest.mark.parametrize("where", ["in place", "copied"])
+def test_its_home_opens_whole_and_each_refund_is_paid_once(release, where, tmp_path):
     outside = json.loads((release / "outside.json").read_text())
     orders = outside["orders"]
-    with tarfile.open(release / "home.tar.xz") as archive:
-        # For root this keeps the owners, and anyone else comes to own it all.
-        archive.extractall(tmp_path, filter="tar")
+    unpack(release, tmp_path)
+    if where == "in place":
+        as_if_stopped_here(tmp_path / "home")
     with Shop(outside["paid"]) as shop, Installation(PROGRAM, tmp_path / "home", shop.url) as here:
         here.run("migrate")
         here.key = outside["key"]
         here.serve("up")
 
-        here.come_to_rest(orders)
+        def settle(tickets):
+            """A copy may be an old backup. So each refund is left to a person, who asks the shop."""
+            here.come_to_rest(tickets)
+            for one in here.ask("parked")["items"] if where == "copied" else ():
+                here.ask(f"parked/{one['ticket']}/resolve", {"done": tickets[one["ticket"]] in shop.paid.values()})
+            return here.come_to_rest(tickets)
+
+        settle(orders)
         [approval], [question] = here.ask("approvals")["items"], here.ask("questions")["items"]
         assert (approval["ticket"], question["ticket"]) == ("waits-for-approval", "waits-for-answer")
         assert set(orders.values()) - set(shop.paid.values()) == {orders[one["ticket"]] for one in (approval, question)}
 
         here.ask("tickets/waits-for-answer/corrections", {"facts": {"intent": "refund"}})
-        here.come_to_rest(orders)
-        # A corrected one may need a lead too.
-        for one in here.ask("approvals")["items"]:
-            here.ask(f"tickets/{one['ticket']}/approvals/{one['id']}/approve", {})
+        settle(orders)
+        # A corrected one may need a lead too, and an approval is used up by a call that was parked.
+        while waiting := here.ask("approvals")["items"]:
+            here.ask(f"tickets/{waiting[0]['ticket']}/approvals/{waiting[0]['id']}/approve", {})
+            settle(orders)
         again = {f"again-{ticket}": orders[ticket] for ticket in ("paid-1", "call-applied", "call-not-applied")}
         here.ask("events", [request_for(*one) for one in again.items()])
-        tickets = here.come_to_rest([*orders, *again])
+        tickets = settle(orders | again)
 
         assert Counter(shop.paid.values()) == dict.fromkeys(orders.values(), 1)
         for ticket, order in orders.items():
