@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from planner.addresses import fold_address
 from store.database import Transaction
 from tickets.people import User
 
@@ -65,7 +66,7 @@ def live_key(transaction: Transaction, key_id: str) -> LiveKey | None:
 
 def login(transaction: Transaction, name: str) -> Login | None:
     """By name or address."""
-    return _login(transaction.row("credentials.login", name=name.strip()))
+    return _login(transaction.row("credentials.login", name=fold_address(name)))
 
 
 def login_by_identity(transaction: Transaction, identity: str) -> Login | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import psycopg
 
+from planner.addresses import fold_address
 from planner.errors import nearest
 from store import credentials
 from store.database import Transaction
@@ -24,7 +25,7 @@ _NAME = re.compile(r"[\w.@+-]{1,100}")
 
 def create(transaction: Transaction, name: str, email: str | None, roles: Iterable[str]) -> User:
     credentials.lock_logins(transaction)
-    if taken := transaction.row("users.find", name=name):
+    if taken := transaction.row("users.find", name=fold_address(name)):
         raise Unusable(
             f"Tenant {transaction.tenant} has the user {taken.name} already, and nothing was changed. "
             "`ticketplan user update` changes their roles, address and skills."
@@ -34,7 +35,7 @@ def create(transaction: Transaction, name: str, email: str | None, roles: Iterab
 
 def save(transaction: Transaction, name: str, email: str | None, roles: Iterable[str]) -> User:
     """Names, addresses and roles are kept in lower case. A name goes onto audit chains, for good."""
-    user = User(name.lower(), email and email.strip().lower(), tuple(dict.fromkeys(role.lower() for role in roles)))
+    user = User(fold_address(name), email and fold_address(email), tuple(dict.fromkeys(map(fold_address, roles))))
     _check_names((user.name, *user.roles), "a user or a role")
     if user.email is not None and not re.fullmatch(r"[^@\s,<>]{1,200}@[^@\s,<>]{1,200}", user.email):
         raise Unusable(f"{email!r} is not a mail address.")
@@ -73,7 +74,7 @@ def everyone(transaction: Transaction) -> list[User]:
 
 def find(transaction: Transaction, name: str) -> User:
     """By name or address."""
-    if row := transaction.row("users.find", name=name.strip()):
+    if row := transaction.row("users.find", name=fold_address(name)):
         return _user(row)
     close = nearest(name, (user.name for user in everyone(transaction)), cutoff=0.6)
     advice = f"Did you mean '{close}'?" if close else "Add one with `ticketplan user create`."
@@ -86,7 +87,8 @@ def is_a_name(word: str) -> bool:
 
 def _check_names(words: Iterable[str], what: str) -> None:
     for word in words:
-        if not is_a_name(word):
+        # What folding has left in capitals only looks like a letter, as the Kelvin sign does.
+        if not is_a_name(word) or word != word.lower():
             raise Unusable(f"{word!r} cannot name {what}. Use up to 100 letters, digits and . @ + - _")
 
 

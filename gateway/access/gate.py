@@ -14,6 +14,7 @@ from gateway.config import GatewayConfig
 from gateway.lanes import Lane
 from gateway.problems import Problem
 from gateway.rates import Buckets
+from planner.addresses import fold_address
 from store.credentials import Login
 from store.database import Database
 
@@ -54,7 +55,7 @@ class Gate:
 
     async def sign_in(self, tenant: str, name: str, password: str, address: str) -> Login:
         self.tokens.require_secret()
-        account = tenant, name.strip().lower()
+        account = tenant, fold_address(name)
         # Counted before the check, so that guesses sent together are counted too.
         if wait := self._guesses_by_address.take(address) or self._guesses_by_user.take(account):
             raise Problem(429, "There have been too many wrong passwords. Wait, and try again.", retry_after=wait)

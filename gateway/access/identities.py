@@ -8,6 +8,7 @@ from gateway.access.provider import Claims
 from gateway.access.scopes import Caller, scopes_of
 from gateway.config import GatewayConfig
 from gateway.problems import Problem
+from planner.addresses import fold_address
 from store import credentials, tenants, users
 from store.credentials import Login
 from store.database import Database, Transaction
@@ -50,7 +51,7 @@ class Identity:
             )
         groups = groups if isinstance(groups, list) else [groups]
         roles = tuple(dict.fromkeys(role for group, role in config.role_pairs if group in groups))
-        email = claims["email"].strip().lower() if isinstance(claims.get("email"), str) else ""
+        email = fold_address(claims["email"]) if isinstance(claims.get("email"), str) else ""
         return cls(
             key_of(claims["iss"], claims["sub"]),
             tenant,
@@ -128,7 +129,7 @@ def _is_verified(email: str, claims: Claims) -> bool:
         # Anyone who once read mail at an address can keep a personal account under it, which Google calls verified.
         if not claims.get("hd"):
             raise Problem(403, "That is a personal Google account. Sign in with the one that your organisation keeps.")
-        if str(claims["hd"]).lower() != domain:
+        if fold_address(str(claims["hd"])) != domain:
             return False
     return claims.get("email_verified") in (True, "true")
 

@@ -35,6 +35,8 @@ class TicketSummary(BaseModel):
     simulated: list[str]
     waiting_for: list[str]
     specialists: list[dict[str, Any]]
+    needs: list[str] = []
+    unanswered_since: datetime | None = None
 
 
 class ListedTicket(TicketSummary):
@@ -77,6 +79,7 @@ def list_tickets(
     source: str | None = None,
     ticket: str | None = None,
     asking: Annotated[bool | None, Query(description="An approval or a question waits for a person.")] = None,
+    needs_person: Annotated[bool | None, Query(description="It is on the inbox's list.")] = None,
     status: Status | None = None,
     priority: Priority | None = None,
     team: str | None = None,
@@ -95,7 +98,7 @@ def list_tickets(
             yield shown | {"first_seen": row.first_seen, "updated_at": row.updated_at}
 
     asked = _SEARCHED_AT_ONCE if wanted or tag is not None else paging.limit
-    filters = {"standing": outcome, "source": source, "subject": ticket, "asking": asking}
+    filters = {"standing": outcome, "source": source, "subject": ticket, "asking": asking, "needs_person": needs_person}
     with visit.reading() as transaction:
         rows = transaction.rows("pages.tickets", limit=asked + 1, **filters, **paging.after_time())
     return paging.page(rows, lambda row: row[:2], matching, asked)

@@ -18,7 +18,7 @@ WHERE k.id = %(id)s AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expi
 -- name: login
 SELECT name, email, roles, password_hash, identity::text, generation::text
 FROM users LEFT JOIN logins USING (tenant_id, name)
-WHERE name = lower(%(name)s) OR email = lower(%(name)s) ORDER BY name <> lower(%(name)s);
+WHERE name = %(name)s OR email = %(name)s ORDER BY name <> %(name)s;
 
 -- name: login_by_identity
 SELECT name, email, roles, password_hash, identity::text, generation::text

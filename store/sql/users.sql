@@ -21,8 +21,8 @@ UPDATE users SET assigned_at = clock_timestamp() WHERE name = %(name)s;
 SELECT name, email, roles, skills, capacity, away FROM users ORDER BY name;
 
 -- name: find
-SELECT name, email, roles, skills, capacity, away FROM users WHERE name = lower(%(name)s) OR email = lower(%(name)s)
-ORDER BY name <> lower(%(name)s);
+SELECT name, email, roles, skills, capacity, away FROM users WHERE name = %(name)s OR email = %(name)s
+ORDER BY name <> %(name)s;
 
 -- name: any
 SELECT name FROM users LIMIT 1;

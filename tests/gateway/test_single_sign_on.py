@@ -173,3 +173,12 @@ def test_google_vouches_only_for_gmail_and_an_organisations_accounts(bench, emai
         with pytest.raises(Problem) as refusal:
             sign_in()
         assert (refusal.value.status, accounts(bench)) == (403, before)
+
+
+@pytest.mark.parametrize("roles", [None, ROLES])
+def test_an_address_that_only_looks_like_a_users_is_not_theirs(bench, sign_on, provider, roles):
+    bench.staff("kate", "T", "admin", email="kate@example.test")
+    before, alike = accounts(bench), {"email": "\u212aate@example.test", "preferred_username": "\u212aate"}
+    with sign_on(roles=roles) as api:
+        api(None, "GET", way_back(api, provider, "15", LEAD | alike), status=403)
+    assert accounts(bench) == before
