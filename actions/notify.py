@@ -48,7 +48,8 @@ class Notify(Call):
         # Slack reads <!channel> and <url|label> in a text; with these three escaped it reads nothing.
         text = html.escape(arguments["text"], quote=False)
         request = {"method": "POST", "path": "", "headers": {}, "json": {"text": text, "mrkdwn": False}}
-        return replace(exchange(request, context, writes=True), result=None)
+        outcome = exchange(request, context, writes=True)
+        return Outcome.retry(outcome.reason) if outcome.reason == "HTTP 503" else replace(outcome, result=None)
 
 
 def _mail(connection: Connection, recipients: Sequence[str], arguments: Any, context: CallContext) -> Outcome:
@@ -72,7 +73,7 @@ def _mail(connection: Connection, recipients: Sequence[str], arguments: Any, con
     try:
         server = _signed_in(connection, context.timeout / 2)
     except OSError as error:
-        permanent = isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 500
+        permanent = isinstance(error, smtplib.SMTPNotSupportedError) or getattr(error, "smtp_code", 0) >= 500
         return (Outcome.refused if permanent else Outcome.retry)(f"could not sign in ({type(error).__name__})")
     with closing(server):
         try:
