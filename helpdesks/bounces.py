@@ -4,6 +4,7 @@ import re
 from email.message import Message
 
 from helpdesks.mime import addresses, children, decoded, parse_mail
+from planner.addresses import fold_address
 from tickets.events import Bounce
 
 _MOST = 100
@@ -15,8 +16,8 @@ _FOR_GOOD = re.compile(r"\b5\d\d[ -]|(?<![\d.])5\.\d\.\d{1,3}(?!\.?\d)|permanent
 _FOR_NOW = re.compile(r"\bdelayed\b|not yet been delivered|will (?:be )?retr|warning (?:message )?only", re.IGNORECASE)
 
 
-def bounces_in(mail: Message, text: str) -> list[Bounce]:
-    """A delivery report inside a forwarded mail is that mail's, and does not count."""
+def bounces_in(mail: Message, text: str) -> list[Bounce] | None:
+    """None if it is no delivery report; one inside a forwarded mail is that mail's. A mere delay is no bounce."""
     reports = [part for part in children(mail) if part.get_content_type() == "message/delivery-status"]
     if reports:
         found = [bounce for report in reports for block in children(report) if (bounce := _reported(block))]
@@ -25,9 +26,11 @@ def bounces_in(mail: Message, text: str) -> list[Bounce]:
         failed = [one.email for one in addresses(mail, "x-failed-recipients")]
         if not failed and any(one.email.startswith(_DAEMONS) for one in addresses(mail, "from")):
             ours = {one.email for one in addresses(mail, "to")}
-            failed = [address for address in _LISTED.findall(notice.lower()) if address not in ours]
-        permanent = bool(_FOR_GOOD.search(notice)) and not _FOR_NOW.search(notice)
-        found = [Bounce(address=address, permanent=permanent) for address in failed]
+            failed = [address for address in map(fold_address, _LISTED.findall(notice)) if address not in ours]
+        if not failed:
+            return None
+        permanent = bool(_FOR_GOOD.search(notice))
+        found = [] if _FOR_NOW.search(notice) else [Bounce(address=one, permanent=permanent) for one in failed]
     return list({bounce.address: bounce for bounce in found}.values())[:_MOST]
 
 
@@ -43,13 +46,10 @@ def returned_mail(mail: Message, text: str) -> Message | None:
 
 
 def _reported(block: Message) -> Bounce | None:
-    action = block.get("action", "").lower()
     # The original recipient is the address that was written to; the final one may be where it forwards.
     recipient = block.get("original-recipient", "")
     recipient = recipient if "@" in recipient else block.get("final-recipient", "")
-    address = recipient.rpartition(";")[2].strip(" <>").lower()
-    if not action.startswith(("failed", "delayed")) or "@" not in address or len(address) > 320:
+    address = fold_address(recipient.rpartition(";")[2].strip(" <>"))
+    if not block.get("action", "").lower().startswith("failed") or "@" not in address or len(address) > 320:
         return None
-    return Bounce(
-        address=address, permanent=action.startswith("failed") and not block.get("status", "").startswith("4")
-    )
+    return Bounce(address=address, permanent=not block.get("status", "").startswith("4"))

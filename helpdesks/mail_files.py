@@ -26,13 +26,17 @@ def holds_mail(binary: BinaryIO) -> bool:
 def read_mails(path: Path, binary: BinaryIO, source: str | None) -> Iterator[Event | Rejected]:
     from helpdesks.mail import Mailroom, read_mail
     from helpdesks.mime import MAX_MAIL_BYTES
+    from helpdesks.threads import Threads
 
-    room = Mailroom(source or "email")
+    room, threads = Mailroom(source or "email"), Threads()
     for line, raw in _split(binary, MAX_MAIL_BYTES + 1):
         try:
-            yield read_mail(raw, room)
+            mail = read_mail(raw, room)
         except BadEvent as error:
             yield Rejected(f"{path}:{line}", str(error), raw[:MAX_RECORD_CHARS])
+        else:
+            threads.place(mail)
+            yield mail
 
 
 def _split(binary: BinaryIO, most: int) -> Iterator[tuple[int, bytes]]:

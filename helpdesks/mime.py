@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import webencodings
 
 from helpdesks.text import from_html
+from planner.addresses import fold_address
 from tickets.errors import BadEvent
 
 MAX_MAIL_BYTES = 50 * 1024 * 1024
@@ -88,7 +89,8 @@ def addresses(mail: Message, header: str) -> list[Address]:
         found = getaddresses([listed.replace(";", ",").strip(", ")])
     except RecursionError:
         return []
-    return [Address(words(name), box.lower()) for name, box in found if "@" in box.strip("@") and len(box) <= 320]
+    usable = ((name, box) for name, box in found if "@" in box.strip("@") and len(box) <= 320)
+    return [Address(words(name), fold_address(box)) for name, box in usable]
 
 
 def children(part: Message) -> list[Message]:

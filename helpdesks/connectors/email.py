@@ -8,6 +8,7 @@ from pydantic import AfterValidator, StringConstraints
 from helpdesks.connectors.base import Finding, Heard, Helpdesk, Webhook
 from helpdesks.connectors.signatures import check_secret
 from helpdesks.mail import Mailroom, read_mail
+from planner.addresses import fold_address
 from planner.sections import OneOrMore
 
 
@@ -24,7 +25,7 @@ def _address_or_domain(text: str) -> str:
     return text
 
 
-_Lower = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+_Lower = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(fold_address)]
 _Addresses = tuple[Annotated[_Lower, AfterValidator(_address)], ...]
 _AddressesOrDomains = tuple[Annotated[_Lower, AfterValidator(_address_or_domain)], ...]
 
@@ -46,3 +47,5 @@ class Email(Helpdesk):
     def check(self) -> Iterator[Finding]:
         ready = bool(self.secret and self.secret.get_secret_value())
         yield Finding("secret", ready, "" if ready else "Set `secret`. Without it, every mail is refused.")
+        if self.staff and not self.trusted_server:
+            yield Finding("staff", False, "Set `trusted_server`. Without it, mail from staff counts as a customer's.")

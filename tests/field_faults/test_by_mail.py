@@ -5,6 +5,7 @@ from email.utils import make_msgid
 
 import pytest
 
+from helpdesks.mail import Mailroom, read_mail
 from tests.support.api import gateway
 from tests.support.shop import EMAIL
 
@@ -28,6 +29,9 @@ Status: 5.1.1
 
 --b--
 """
+
+PASSED = "mx.example.test; dmarc=pass header.from=staff.test"
+COLLEAGUE = {"From": "agent@staff.test", "Authentication_Results": PASSED}
 
 
 def mail(text, **headers):
@@ -117,7 +121,7 @@ def test_an_out_of_office_answer_is_attached_and_a_person_who_speaks_of_one_is_a
 def test_a_colleagues_mail_to_the_customer_takes_the_ticket_over(bench, deliver):
     first = mail("hello")
     ticket = deliver(first)
-    deliver(mail("On it.", From="agent@staff.test", To=EMAIL, In_Reply_To=first["Message-ID"]))
+    deliver(mail("On it.", To=EMAIL, In_Reply_To=first["Message-ID"], **COLLEAGUE))
 
     assert bench.ticket(ticket).taken_over
 
@@ -132,7 +136,7 @@ def test_a_sender_is_verified_only_on_the_word_of_our_own_server(bench, deliver,
 def test_a_colleagues_mail_to_someone_else_is_not_for_the_customers_eyes(bench, deliver):
     first = mail("#delivery")
     ticket = deliver(first)
-    deliver(mail("Can we sue?", From="agent@staff.test", To="lawyer@firm.test", In_Reply_To=first["Message-ID"]))
+    deliver(mail("Can we sue?", To="lawyer@firm.test", In_Reply_To=first["Message-ID"], **COLLEAGUE))
 
     assert bench.sql("SELECT public FROM messages WHERE role = 'agent'") == [(False,)]
     assert not bench.ticket(ticket).taken_over
@@ -143,3 +147,36 @@ def test_the_html_of_a_mail_counts_where_its_plain_part_is_a_stub(bench, deliver
     message.add_alternative("<p>#delivery of AB-123456, please</p>", subtype="html")
 
     assert bench.ticket(deliver(message)).body == "#delivery of AB-123456, please"
+
+
+@pytest.mark.parametrize("sender", ["agent@staff.test", "help@staff.test"])
+@pytest.mark.parametrize(
+    ("server", "results", "believed"),
+    [
+        ("mx.example.test", PASSED, True),
+        (None, PASSED, False),
+        (None, "", False),
+        ("mx.example.test", "", False),
+        ("mx.example.test", PASSED.replace("pass", "none"), False),
+        ("mx.example.test", PASSED.replace("mx.", "forged."), False),
+    ],
+)
+def test_a_staff_address_is_a_customers_unless_our_own_server_vouches_for_it(sender, server, results, believed):
+    room = Mailroom("mail", ("help@staff.test",), ("staff.test",), server)
+    author = read_mail(bytes(mail("Done.", From=sender, To=EMAIL, Authentication_Results=results)), room).data.author
+
+    assert (author.role, author.verified) == ("agent" if believed else "customer", believed)
+
+
+def test_a_sender_whose_address_only_looks_like_another_is_not_verified_as_that_one():
+    raw = f"Authentication-Results: {PASSED}\nFrom: \u212aim@staff.test\nSubject: Hi\n\nHello".encode()
+    author = read_mail(raw, Mailroom(staff=("kim@staff.test",), trusted_server="mx.example.test")).data.author
+
+    assert (author.email, author.role) == ("\u212aim@staff.test", "customer")
+
+
+def test_a_warning_of_a_delay_is_automatic_and_no_bounce():
+    warning = BOUNCE.format(EMAIL).replace("Action: failed\nStatus: 5.1.1", "Action: delayed\nStatus: 4.4.1")
+    data = read_mail(warning.encode(), Mailroom()).data
+
+    assert (data.automatic, data.bounces) == (True, [])
