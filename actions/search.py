@@ -17,7 +17,7 @@ class Search(Kind):
     by: Method = "fused"
     top: int = Field(3, ge=1, le=MOST_HITS)
     min_score: float = Field(DEFAULT_MIN_SCORE, ge=0, le=1)
-    sources: Annotated[tuple[str, ...], OneOrMore] = Field((), description="By default, all that were imported.")
+    sources: Annotated[tuple[str, ...], OneOrMore] = Field((), description="By default, all the public ones.")
 
     @model_validator(mode="before")
     @classmethod

@@ -41,6 +41,8 @@ class Page(NamedTuple):
     url: str | None
     text: str
     passages: tuple[Passage, ...]
+    meta: list[tuple[str, str]]
+    """The name and content of each meta tag."""
 
 
 def markdown_as_html(markdown: str) -> str:
@@ -56,6 +58,7 @@ def read_page(html: str) -> Page:
     root = etree.fromstring(f"{_UNFIT.sub('', clean_text(html))}<p></p>".encode(), parser)
     url = next(iter(root.xpath("//link[@rel='canonical']/@href")), None)
     title = _words(root.find(".//title"))
+    meta = [(tag.get("name") or tag.get("property") or "", tag.get("content", "")) for tag in root.iter("meta")]
     folded = set(root.xpath("//@aria-controls"))
     hidden = [one for one in root.xpath(_HIDDEN) if one.get("id") not in folded and not _follows_a_question(one)]
     for element in (*root.xpath(_NOT_SAID), *hidden):
@@ -72,7 +75,7 @@ def read_page(html: str) -> Page:
     parts = ["", *from_html(etree.tostring(content, method="html", encoding="unicode", with_tail=False)).split(_MARK)]
     sections = [(heading.strip(), text.strip()) for heading, text in zip(parts[::2], parts[1::2], strict=False)]
     passages = tuple(passage for section in sections for passage in _passages(*section))
-    return Page(title, url and str(url), "\n\n".join(filter(None, (part.strip() for part in parts))), passages)
+    return Page(title, url and str(url), "\n\n".join(filter(None, (part.strip() for part in parts))), passages, meta)
 
 
 def _follows_a_question(element: Any) -> bool:

@@ -6,12 +6,13 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from helpdesks.article_text import Page, markdown_as_html, read_page
+from helpdesks.audiences import why_withheld
 from helpdesks.opening import open_file
 from helpdesks.reading import ReadOptions, Rejected, TextFile, is_decoded
 from helpdesks.tables import find_table, require_chosen
@@ -25,7 +26,6 @@ MAX_PAGE_BYTES = 5 * 1024 * 1024
 _MARKDOWN, _HTML, _PLAIN = (".md", ".markdown", ".mdx"), (".html", ".htm", ".xhtml"), (".txt",)
 _TABLES = (".csv", ".tsv", ".xlsx")
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)
-_UNPUBLISHED = ("draft", "unpublished", "archived", "internal", "private", "hidden")
 
 
 class Broken(NamedTuple):
@@ -80,10 +80,12 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Iterator[Article 
             yield from _rows(file, name, options)
             return
         text = _whole(file)
-    about, text = _front_matter(path, text) if suffix in _MARKDOWN else ({}, text)
+    about, text = _front_matter(path, text)
     page = read_page(text if suffix in _HTML else markdown_as_html(text) if suffix in _MARKDOWN else _as_html(text))
-    if _is_unpublished(about) or not page.passages:
-        options.remark(f"{path}: left out, as it {'is not published' if page.passages else 'has no text'}")
+    if not page.passages:
+        options.remark(f"{path}: left out, as it has no text")
+    elif why := why_withheld([*about.items(), *page.meta]):
+        options.remark(f"{path}: left out, as it is not published ({why})")
     else:
         title = about.get("title") or page.title or re.sub(r"[-_]+", " ", path.stem).capitalize()
         yield _article(name, title, about.get("url") or page.url, page)
@@ -103,12 +105,22 @@ def _front_matter(path: Path, text: str) -> tuple[dict[str, str], str]:
     try:
         about = YAML(typ="base", pure=True).load(found[2]) if found[1] == "---" else tomllib.loads(found[2])
     except (YAMLError, tomllib.TOMLDecodeError, RecursionError):
+        if path.suffix.lower() not in _MARKDOWN:
+            return {}, text
         raise Unusable(f"{path}:1: the front matter is not valid YAML or TOML; put the title in quotes") from None
     if not isinstance(about, dict):
         return {}, text  # Two rules, with text between them.
-    return {str(key).lower(): str(value) for key, value in about.items() if isinstance(value, str | bool)}, text[
-        found.end() :
-    ]
+    return dict(_flat(about)), text[found.end() :]
+
+
+def _flat(about: dict[Any, Any], within: str = "") -> Iterator[tuple[str, str]]:
+    """Site generators keep a page's own keys under `params`, `extra` or the like."""
+    for key, value in about.items():
+        if not isinstance(value, dict):
+            items = value if isinstance(value, list) else [value]
+            yield f"{within}{key}".lower(), ", ".join(str(one) for one in items if isinstance(one, str | int))
+        elif within.count(".") < 2:
+            yield from _flat(value, f"{within}{key}.")
 
 
 def _rows(file: TextFile, name: str, options: ReadOptions) -> Iterator[Article | Broken]:
@@ -124,10 +136,10 @@ def _rows(file: TextFile, name: str, options: ReadOptions) -> Iterator[Article |
             yield Broken(name, f"{row.where}: {row.reason}")
             continue
         cells = {field: row.cells[at] for field, at in table.columns.items()}
-        if _is_unpublished(cells):
-            options.remark(f"{file.where(row.line)}: left out, as it is not published")
-            continue
         page = read_page(cells["body"] if re.search(r"</\w+>|<br", cells["body"]) else _as_html(cells["body"]))
+        if why := why_withheld([*zip(table.headers, row.cells, strict=True), *cells.items(), *page.meta]):
+            options.remark(f"{file.where(row.line)}: left out, as it is not published ({why})")
+            continue
         if not (cells["title"] and page.passages):
             missing = "body" if cells["title"] else "title"
             yield Broken(name, f"{file.where(row.line)}: the article has no {missing}; add it, or remove the row")
@@ -138,15 +150,6 @@ def _rows(file: TextFile, name: str, options: ReadOptions) -> Iterator[Article |
 
 def _as_html(plain: str) -> str:
     return "<br>".join(html.escape(plain).splitlines())
-
-
-def _is_unpublished(about: dict[str, str]) -> bool:
-    said = {key: value.strip().lower() for key, value in about.items()}
-    return (
-        said.get("draft") in ("true", "yes", "1")
-        or said.get("published") in ("false", "no", "0")
-        or any(said.get(key) in _UNPUBLISHED for key in ("status", "visibility"))
-    )
 
 
 def _article(name: str, title: str, url: str | None, page: Page) -> Article:

@@ -11,6 +11,9 @@ from tickets.similarity import Embedding, signs
 
 MAX_PASSAGES = 100_000
 OTHER_MODEL = "was imported without this embedding model, so only its words are searched. Import it again."
+NOT_PUBLIC = (
+    "is not public, so nothing that a customer can be told comes from it. `ticketplan kb publish` changes that."
+)
 NO_VECTORS = (
     "The database lacks pgvector 0.7 or later, so only words are searched for. Have an administrator run "
     "`CREATE EXTENSION vector`, then run `ticketplan migrate` and import the articles again."
@@ -79,6 +82,7 @@ def index_words(transaction: Transaction) -> None:
 
 
 def are_current(transaction: Transaction, hits: Sequence[Hit]) -> bool:
+    """And still public."""
     found = {key_of(hit.source, hit.article): hit.version for hit in hits}
     return dict(transaction.rows("knowledge.versions", ids=as_keys(found))) == found
 

@@ -15,6 +15,10 @@ _BY_SIGNS = 400
 def search(transaction: Transaction, query: Query) -> list[Hit]:
     """The best first, each article once. Where there are no vectors to compare, words alone are searched for."""
     sources = list(query.sources) or None
+    if not query.for_staff:
+        public = [row.source for row in transaction.rows("knowledge.public")]
+        if not (sources := [name for name in sources or public if name in public]):
+            return []
 
     def by_words() -> dict[int, float]:
         words = list(dict.fromkeys(search_words(query.text[:MAX_QUERY_CHARACTERS])))

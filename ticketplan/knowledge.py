@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from helpdesks.articles import Broken
 from nlp.config import NlpConfig
 from store import articles
-from store.database import Database
+from store.database import Database, Transaction
 from tickets.errors import Unusable
 from tickets.knowledge import Article
 
@@ -23,6 +23,7 @@ class Imported:
     problems: list[str] = field(default_factory=list)
     model: str | None = None
     """None if it can be searched by words alone."""
+    public: bool = False
 
 
 def import_source(
@@ -34,9 +35,13 @@ def import_source(
     *,
     origin: str = "",
     replace: bool = False,
+    public: bool | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Imported:
-    """All of it or none, so that no search sees half an import. `progress` hears of passages."""
+    """All of it or none, so that no search sees half an import. `progress` hears of passages.
+
+    Unless `public` says otherwise, a source stays as it was, and a new one is public only if it is the first.
+    """
     from nlp.meanings import embeddings
 
     found, broken = _sort(read)
@@ -52,7 +57,10 @@ def import_source(
                 f"The source {source!r} was imported from another path, and has other articles. Give these a name of "
                 "their own with --source, or add --replace to put them in the others' place."
             )
-        others = sum(row.passages for row in transaction.rows("knowledge.sources") if row.source != source)
+        sources = {row.source: row for row in transaction.rows("knowledge.sources")}
+        if public is None:
+            public = sources[source].public if source in sources else not sources
+        others = sum(row.passages for name, row in sources.items() if name != source)
         if others + sum(len(one.passages) for one in found.values()) > articles.MAX_PASSAGES:
             raise _too_many()
         new = [one for name, one in found.items() if before.get(name) != (one.version, model)]
@@ -65,22 +73,35 @@ def import_source(
             articles.drop(transaction, source, gone)
             articles.index_words(transaction)
             articles.move(transaction, source, origin)
+        transaction.rows("knowledge.set_public", source=source, public=public)
     added = len(found.keys() - before.keys())
     return Imported(
-        source, added, len(new) - added, len(found) - len(new), gone, [one.problem for one in broken], model
+        source, added, len(new) - added, len(found) - len(new), gone, [one.problem for one in broken], model, public
     )
 
 
 def remove_source(database: Database, tenant: str, source: str) -> int:
-    from planner.errors import unknown
-
     with database.transaction(tenant, patient=True) as transaction:
-        articles.lock(transaction)
-        if not (names := articles.kept(transaction, source)):
-            raise Unusable(unknown("source", source, (row.source for row in transaction.rows("knowledge.sources"))))
+        names = _locked(transaction, source)
         articles.drop(transaction, source, names)
         articles.index_words(transaction)
     return len(names)
+
+
+def set_public(database: Database, tenant: str, source: str, *, public: bool) -> None:
+    with database.transaction(tenant, patient=True) as transaction:
+        _locked(transaction, source)
+        transaction.rows("knowledge.set_public", source=source, public=public)
+
+
+def _locked(transaction: Transaction, source: str) -> list[str]:
+    """Gives the names of its articles."""
+    from planner.errors import unknown
+
+    articles.lock(transaction)
+    if not (names := articles.kept(transaction, source)):
+        raise Unusable(unknown("source", source, (row.source for row in transaction.rows("knowledge.sources"))))
+    return list(names)
 
 
 def _sort(read: Iterable[Article | Broken]) -> tuple[dict[str, Article], list[Broken]]:

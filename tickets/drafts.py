@@ -76,8 +76,10 @@ def with_sources(text: str, sources: list[Hit]) -> str:
 
 def quote(brief: Brief) -> Draft:
     """The reply where there is no endpoint to write one."""
-    if not brief.articles:
+    best = brief.articles[0] if brief.articles else None
+    # Whoever has been sent the article and asks on has not found the answer in it.
+    own = (said.text for said in brief.conversation if said.role == "ticketplan")
+    if best is None or any(f"“{best.text[:500]}" in text for text in own):
         return Draft(verdict="unanswerable")
-    best = brief.articles[0]
     text = "\n\n".join(filter(None, (brief.intro, f"“{best.text}”")))
     return Draft(verdict="quoted", text=with_sources(text, [best]), sources=[0])

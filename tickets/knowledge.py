@@ -60,6 +60,8 @@ class Query(NamedTuple):
     top: int = 3
     sources: Sequence[str] = ()
     """None named means all."""
+    for_staff: bool = False
+    """Whether sources that are not public are searched too."""
 
 
 class Hit(Stored):

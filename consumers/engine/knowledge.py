@@ -1,5 +1,7 @@
 """Carries out `search`, and gets a drafted `reply` its text."""
 
+import json
+import re
 from typing import Any, Literal, NamedTuple
 
 from actions.edits import Drafting
@@ -14,6 +16,8 @@ from tickets.facts import View, fingerprint
 from tickets.knowledge import MAX_QUERY_CHARACTERS, MOST_HITS, Hit, Query
 
 HELD = "Draft reply, not sent, as it did not pass its check:"
+
+_SOLVED = ("solved", "closed")
 
 
 class Failed(NamedTuple):
@@ -42,13 +46,46 @@ def search(case: Case, action: Action, kind: Search, view: View) -> dict[str, An
     """Keeps the result, and gives what the step's audit record holds of it."""
     ticket, text = case.ticket, _query(case, kind, view)
     advice = ticket.advice.get(action.name)
-    query = Query(text, advice.embedding if advice else None, kind.by, kind.top, kind.sources)
+    for_staff = bool(kind.sources) and _stays_with_staff(case, action)
+    query = Query(text, advice.embedding if advice else None, kind.by, kind.top, kind.sources, for_staff)
     result = kind.result(case.commons.search(query) if text else [])
     expires = case.now + action.fresh_for if action.fresh_for else None
     ticket.agenda.results[action.name] = Result(
         fingerprint=fingerprint(ticket, action, view), expires=expires, data=result
     )
     return {"query": text, "result": result}
+
+
+def unsolved_by_a_quotation(case: Case, action: Action, fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields that a step may set. After a quotation no step solves the ticket: it waits for the customer."""
+    ticket = case.ticket
+    advice = ticket.advice.get(action.name)
+    is_quotation = advice and advice.draft and advice.draft.verdict == "quoted" and drafting_of(case, action)
+    if ticket.release:  # A person has read it.
+        ticket.agenda.quoted = None
+    if ticket.release or action.approval:
+        return fields
+    if is_quotation:
+        ticket.agenda.quoted = ticket.heard
+        return fields | {"status": "pending"} if fields.get("status") in (None, *_SOLVED) else fields
+    if ticket.agenda.quoted == ticket.heard and fields.get("status") in _SOLVED:
+        return fields | {"status": "pending"}
+    return fields
+
+
+def _stays_with_staff(case: Case, search: Action) -> bool:
+    """Whether notes are all that can quote what this search finds."""
+    actions = case.playbook.policy.actions
+    others = "|".join(re.escape(one.name) for one in actions if one.name != search.name)
+    # Any use of `results` that does not plainly name another action may be of this one.
+    reads_it = re.compile(rf"\bresults\b(?!\.(?:{others})\b)")
+    for action in actions:
+        drafting = drafting_of(case, action)
+        if drafting and (not drafting.using or search.name in drafting.using):
+            return False
+        if action.kind != "note" and reads_it.search(json.dumps(action.arguments)):
+            return False
+    return True
 
 
 def _query(case: Case, kind: Search, view: View) -> str:

@@ -12,12 +12,18 @@ UPDATE articles SET origin = %(origin)s WHERE source = %(source)s AND origin <> 
 
 -- name: sources
 SELECT a.source, count(*) AS articles, coalesce(max(p.passages), 0) AS passages, max(imported_at) AS imported_at,
-       array_agg(DISTINCT model) AS models
+       array_agg(DISTINCT model) AS models, bool_and(a.public) AS public
 FROM articles a LEFT JOIN (SELECT source, count(*) AS passages FROM passages GROUP BY source) p USING (source)
 GROUP BY a.source ORDER BY a.source;
 
+-- name: public
+SELECT DISTINCT source FROM articles WHERE public;
+
+-- name: set_public
+UPDATE articles SET public = %(public)s WHERE source = %(source)s AND public <> %(public)s;
+
 -- name: versions
-SELECT id::text, version FROM articles WHERE id = ANY (%(ids)s::uuid[]);
+SELECT id::text, version FROM articles WHERE id = ANY (%(ids)s::uuid[]) AND public;
 
 -- name: named
 SELECT DISTINCT ON (asked) asked, version, title, url, body

@@ -90,7 +90,7 @@ def test_another_folder_of_the_same_name_does_not_replace_the_first_unasked(benc
 
 def test_a_search_sees_only_its_tenant_and_the_sources_that_it_names(bench, neighbour, folder):
     load(bench, folder)
-    load(bench, folder / "warranty.md", source="staff")
+    load(bench, folder / "warranty.md", source="staff", public=True)
     assert [find(neighbour, "warranty", by) for by in ("text", "vector", "fused")] == [[]] * 3
     assert [find(bench, "warranty or refund", by, sources=["staff"]) for by in ("text", "vector")] == [
         ["warranty.md"]

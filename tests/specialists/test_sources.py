@@ -67,3 +67,11 @@ def test_what_the_model_gives_an_sql_tool_stays_a_value_and_nothing_can_be_writt
     first, second, third = situations(model)[-1]["steps"]
     assert (first["result"]["found"], second["result"]["found"]) == (0, 1)
     assert "read-only transaction" in third["error"]
+
+
+def test_a_specialist_finds_no_source_that_is_for_staff(bench, model):
+    bench.publish_policy(with_tool("{do: {search: {by: text, min_score: 0, sources: [help]}}}"))
+    load(bench, public=False)
+    model.answer = script(call("find", query=QUESTION), FINISH)
+    bench.work(complaint())
+    assert situations(model)[1]["steps"][0]["result"] == []

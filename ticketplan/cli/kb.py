@@ -35,6 +35,10 @@ def import_(
     replace: Annotated[
         bool, typer.Option("--replace", help="Even if the source came from another path before.")
     ] = False,
+    public: Annotated[
+        bool | None,
+        typer.Option("--public/--internal", help="Whether customers may be told of it. By default, only the first is."),
+    ] = None,
     columns: options.Columns = None,
     encoding: options.Encoding = "utf-8",
     tenant: options.Tenant = "default",
@@ -68,6 +72,7 @@ def import_(
                     read_articles(path, how),
                     origin=clean_text(str(path.resolve())),
                     replace=replace,
+                    public=public,
                     progress=lambda done, total: bar.update(bar.task_ids[0], completed=done, total=total),
                 )
             if not (done.added or done.changed or done.unchanged or done.removed or done.problems):
@@ -93,6 +98,8 @@ def _report(done: "Imported", as_json: bool) -> None:
     show(f"{done.source}: {counts}.", "green")
     for name in done.removed[:20]:
         show(f"  Removed {name}")
+    if not done.public:
+        show(f"It is for staff only. To answer customers from it: {command('kb', 'publish', done.source)}", "yellow")
 
 
 @app.command()
@@ -100,14 +107,14 @@ def search(
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, as a customer would put it.")],
     by: Annotated[By, typer.Option(case_sensitive=False, help="By meaning, by words, or both.")] = By.FUSED,
     top: Annotated[int, typer.Option(min=1, max=MOST_HITS, help="How many articles.")] = 5,
-    sources: Annotated[list[str] | None, typer.Option("--source", help="Look only in this one.")] = None,
+    sources: Annotated[list[str] | None, typer.Option("--source", help="Look only here, public or not.")] = None,
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
     """Show the articles that best answer a question, as the `search` action would find them."""
     from nlp.service import Reader
     from planner.errors import unknown
-    from store.articles import OTHER_MODEL
+    from store.articles import NOT_PUBLIC, OTHER_MODEL
     from store.search import search as find
     from tickets.cleaning import clean_text
     from tickets.knowledge import Query
@@ -117,7 +124,7 @@ def search(
         raise Unusable("The query is empty. Write a question, as in `kb search how long does delivery take`.")
     with options.installation() as here:
         with here.database.transaction(here.tenant(tenant)) as transaction:
-            known = {row.source: row.models for row in transaction.rows("knowledge.sources")}
+            known = {row.source: row for row in transaction.rows("knowledge.sources")}
         if not known:
             say(f"There are no articles yet. Add some with `{command('kb', 'import', 'FOLDER')}`.")
             return
@@ -127,10 +134,12 @@ def search(
         if by != By.TEXT and not meaning:
             say(_why_words_alone(here))
         for name in sources or known:
-            if meaning and known[name] != [meaning.model]:
+            if not known[name].public:
+                say(f"{name} {NOT_PUBLIC}")
+            if meaning and known[name].models != [meaning.model]:
                 say(f"{name} {OTHER_MODEL}")
         with here.database.transaction(tenant, by_key=True) as transaction:
-            hits = find(transaction, Query(text, meaning, by.value, top, sources or ()))
+            hits = find(transaction, Query(text, meaning, by.value, top, sources or (), for_staff=bool(sources)))
     if as_json:
         for hit in hits:
             emit(hit.model_dump())
@@ -150,13 +159,14 @@ def list_sources(tenant: options.Tenant = "default", as_json: options.Json = Fal
     """Show what has been imported."""
     with options.tenant_transaction(tenant) as transaction:
         found = transaction.rows("knowledge.sources")
-    rows = table("Source", "Articles", "Passages", "Last change", "Embedded with")
+    rows = table("Source", "For", "Articles", "Passages", "Last change", "Embedded with")
     for row in found:
         if as_json:
             emit(row._asdict() | {"imported_at": row.imported_at.isoformat()})
         models = ", ".join(model or "nothing" for model in row.models)
         when = f"{row.imported_at:%Y-%m-%d %H:%M}Z"
-        rows.add_row(printable(row.source), f"{row.articles:,}", f"{row.passages:,}", when, models)
+        audience = "customers" if row.public else "staff"
+        rows.add_row(printable(row.source), audience, f"{row.articles:,}", f"{row.passages:,}", when, models)
     if not as_json:
         console().print(rows if found else "There are no articles yet.")
 
@@ -172,6 +182,29 @@ def remove(source: str, tenant: options.Tenant = "default", as_json: options.Jso
         emit({"source": source, "removed": removed})
     else:
         show(f"Removed {count(removed, 'article')}.")
+
+
+@app.command()
+def publish(source: str, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
+    """Declare a source public, so that customers can be answered from it."""
+    _set_public(source, tenant, as_json, public=True)
+
+
+@app.command()
+def unpublish(source: str, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
+    """Keep a source for staff only."""
+    _set_public(source, tenant, as_json, public=False)
+
+
+def _set_public(source: str, tenant: str, as_json: bool, *, public: bool) -> None:
+    from ticketplan.knowledge import set_public
+
+    with options.installation() as here:
+        set_public(here.database, here.tenant(tenant), source, public=public)
+    if as_json:
+        emit({"source": source, "public": public})
+    else:
+        show(f"{source} is {'public' if public else 'for staff only'}.")
 
 
 def _prepare(here: "Installation", tenant: str) -> bool:

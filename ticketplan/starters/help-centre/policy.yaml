@@ -4,7 +4,8 @@
 #   No article does, or the draft is unsafe  goes to a person
 #   The customer is upset or writes again    goes to a person
 #
-# With a model endpoint the reply is written in the customer's language, and checked. Without one it quotes the article.
+# With a model endpoint the reply is written in the customer's language, and checked. Without one it quotes the article,
+# and the ticket is not solved: it waits for the customer.
 version: 1
 name: help-centre
 

@@ -1,0 +1,10 @@
+"""Which sources of articles are public, and examples that can be erased."""
+
+from store.migrating import run_sql_beside
+
+revision = "0013"
+down_revision = "0012"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)
