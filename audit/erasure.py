@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from audit.copies import Copies
 from audit.people import Person, identify, mentions
 from audit.ticket_erasure import Erased, TicketEraser
 from store import tickets
@@ -14,6 +15,7 @@ from tickets.cleaning import clean_text
 from tickets.customers import Customer, email_key, requester_key
 from tickets.errors import Unusable
 from tickets.keys import key_of
+from tickets.ticket import Ticket
 
 MAX_NOTE = 500
 BATCH = 100
@@ -34,6 +36,10 @@ class Eraser:
     tickets: int = 0
     customer_records: int = 0
     quarantined: int = 0
+    spared: int = 0
+    """Tickets that are old enough, and still open."""
+    examples: set[str] = field(default_factory=set, repr=False)
+    cases: set[tuple[str, str]] = field(default_factory=set)
     still_mentioned: list[str] = field(default_factory=list)
     """Other people's tickets in which the customer's address occurs."""
     _counted: set[str] = field(default_factory=set, init=False)
@@ -68,7 +74,9 @@ class Eraser:
         for keys, only_by in ((sorted(visited), person), (sorted(own), None)):
             for start in range(0, len(keys), self.batch):
                 with self.database.transaction(self.tenant) as transaction:
-                    erased = self._erase(transaction, "customer", keys[start : start + self.batch], only_by=only_by)
+                    erased = self._erase(
+                        transaction, "customer", keys[start : start + self.batch], person, only_by=only_by
+                    )
                 yield from erased
         self.customer_records = len(found)
         if not self.dry_run:
@@ -79,13 +87,13 @@ class Eraser:
             self.still_mentioned = [row.subject for row in rows]
 
     def older_than(self, age: timedelta) -> Iterator[list[Erased]]:
-        """Pauses after each batch, and can be abandoned there. A ticket with pending work is left for later."""
+        """Pauses after each batch, and can be abandoned there. A ticket that is open is left for later."""
         with self.database.transaction(self.tenant) as transaction:
             before = transaction.row("audit.began").time - age
         foreseen = []
         for rows in self._pages("erasure.idle", before=before):
-            keys = [row.id for row in rows]
             with self.database.transaction(self.tenant) as transaction:
+                keys = self._at_rest(transaction, [row.id for row in rows])
                 erased = self._erase(transaction, "retention", keys, idle_since=before)
             foreseen += keys if self.dry_run else []
             yield erased
@@ -99,9 +107,30 @@ class Eraser:
                 self._release_records(transaction, unclaimed[start : start + self.batch])
             yield []
 
-    def _erase(self, transaction: Transaction, scope: str, keys: Sequence[str], **how: Any) -> list[Erased]:
-        note = {"by": self.by, "reason": self.reason, "scope": scope}
-        erased = TicketEraser(transaction, note, dry_run=self.dry_run).erase(keys, **how)
+    def _at_rest(self, transaction: Transaction, keys: list[str]) -> list[str]:
+        """One that changes after this is no longer idle, which is looked at under its lock."""
+        awaited = {row.ticket_id for row in transaction.rows("erasure.with_unfolded_events", ids=keys)}
+        rows = transaction.rows("erasure.states", ids=keys)
+        resting = [row.id for row in rows if not (row.id in awaited or _is_open(Ticket.model_validate_json(row.state)))]
+        self.spared += len(keys) - len(resting)
+        return resting
+
+    def _erase(
+        self, transaction: Transaction, scope: str, keys: Sequence[str], person: Person | None = None, **how: Any
+    ) -> list[Erased]:
+        # Age takes only what corrections have taught, or each common phrase would in time lose its example.
+        taught = (
+            [row.ticket_id for row in transaction.rows("erasure.corrected", ids=keys)] if scope == "retention" else keys
+        )
+        if taught:
+            transaction.rows("policies.lock")
+        copies = Copies(transaction, taught, person, partly=bool(how.get("only_by")))
+        note = {"by": self.by, "reason": self.reason, "scope": scope} | copies.note
+        if erased := TicketEraser(transaction, note, dry_run=self.dry_run).erase(keys, **how):
+            self.examples |= copies.examples
+            self.cases |= copies.cases
+            if not self.dry_run:
+                copies.erase()
         self.tickets += len(erased)
         return erased
 
@@ -158,6 +187,16 @@ class Eraser:
     def _check_note(self, addresses: Iterable[str]) -> None:
         if any(address in f"{self.by} {self.reason}".lower() for address in addresses):
             raise Unusable("Who erases, and why, stay on the chain for good. Leave the customer's address out of them.")
+
+
+def _is_open(ticket: Ticket) -> bool:
+    """Somebody on our side has still to do something. A wait for the customer does not count."""
+    if ticket.parked or ticket.work or ticket.asking or ticket.holds or ticket.missions:
+        return True
+    if ticket.merged or ticket.is_solved:
+        return False
+    unheard = ticket.created is None and ticket.message is not None
+    return ticket.standing == "handed_off" or ticket.has_draft or ticket.unanswered or unheard
 
 
 def _tickets_of(transaction: Transaction, person: Person) -> tuple[dict[str, tuple[str, str]], set[str]]:

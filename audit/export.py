@@ -22,7 +22,7 @@ def export_lines(transaction: Transaction, *, with_text: bool = True) -> Iterato
     policies = []
     for row in transaction.stream("policies.all"):
         policies.append(row.hash)
-        yield escaped(canonical({"kind": "policy", "hash": row.hash, "document": row.document}))
+        yield escaped(_policy_line(row.hash, row.document))
     for row in transaction.stream("audit.all", text=with_text):
         yield record_line(row)
     checkpoints = 0
@@ -38,8 +38,7 @@ def recent_decisions(transaction: Transaction, tickets: int) -> Iterator[str]:
     """Those of the newest tickets, after the policies that made them."""
     rows = transaction.rows("audit.recent_decisions", tickets=tickets)
     for policy in sorted({row.policy for row in rows}):
-        document = transaction.row("policies.document", hash=policy).document
-        yield canonical({"kind": "policy", "hash": policy, "document": document})
+        yield _policy_line(policy, transaction.row("policies.document", hash=policy).document)
     yield from map(record_line, rows)
 
 
@@ -50,6 +49,11 @@ def ticket_records(transaction: Transaction, ticket: str) -> list[dict[str, Any]
 def record_line(row: Any) -> str:
     """The stored bytes, untouched, with the hash and the attachment added as two more keys."""
     return escaped(f'{row.body[:-1]},"hash":{json.dumps(row.hash)},"attached":{row.attachment or "null"}}}')
+
+
+def _policy_line(policy: str, document: str) -> str:
+    line = {"kind": "policy", "hash": policy, "document": document}
+    return canonical(line if (now := digest(document)) == policy else line | {"after_erasure": now})
 
 
 def _manifest(transaction: Transaction, summary: dict[str, Any]) -> Iterator[str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audit.records import DECODER
-from planner.policy import Policy
 from tickets.errors import Unusable
+from tickets.examples import stored_policy
 from tickets.keys import canonical, digest
 from tickets.rulebook import Rulebook
 
@@ -66,9 +66,29 @@ def hashes_to(value: object, expected: object) -> bool:
 
 
 def policy_is_intact(line: Line) -> bool:
-    document = line.get("document")
-    intact = isinstance(document, str) and digest(document.encode(errors="replace").decode()) == line.get("hash")
-    return intact and line.keys() == {"kind", "hash", "document"}
+    """One whose examples were erased has a new hash as `after_erasure`. `ErasedPolicies` checks that."""
+    document, expected = line.get("document"), line.get("after_erasure", line.get("hash"))
+    intact = isinstance(document, str) and digest(document.encode(errors="replace").decode()) == expected
+    return intact and line.keys() - {"after_erasure"} == {"kind", "hash", "document"} and isinstance(line["hash"], str)
+
+
+class ErasedPolicies:
+    """A policy may differ from its hash only as an erasure on some chain says that it does."""
+
+    def __init__(self) -> None:
+        self._unexplained: dict[tuple[str, str], int] = {}
+
+    def take_policy(self, number: int, line: Line) -> None:
+        if "after_erasure" in line:
+            self._unexplained[str(line.get("hash")), str(line["after_erasure"])] = number
+
+    def take_erasure(self, data: Line) -> None:
+        for policy, after in data["policies"].items() if isinstance(data.get("policies"), dict) else ():
+            self._unexplained.pop((policy, str(after)), None)
+
+    def finish(self, problems: Problems) -> None:
+        for number in self._unexplained.values():
+            problems.add("this policy was changed", line=number)
 
 
 def decisions(
@@ -83,7 +103,7 @@ def decisions(
             try:
                 if not policy_is_intact(line):
                     raise ValueError
-                rulebooks[line["hash"]] = Rulebook(Policy.from_canonical(line["document"]))
+                rulebooks[line["hash"]] = Rulebook(stored_policy(line["document"], line["hash"]))
             except (ValueError, RecursionError):
                 problems.add("this policy was changed", line=number)
         elif line.get("kind") == "decision":

@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections import OrderedDict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
 from nlp.heads.scoring import Heads
@@ -79,6 +80,12 @@ class Lessons:
             raise Unusable(f"cannot write to {self._folder}: {error.strerror}; make it writable") from None
         self._remember(path, lesson, len(stored))
         with suppress(FileNotFoundError):  # Another worker is clearing up too.
+            # An erasure on another machine shows here only as a policy that has lost examples.
+            for old, questions in _stored(path.parent.iterdir()):
+                if questions.facts.keys() == lesson.questions.facts.keys() and _texts(questions) - _texts(
+                    lesson.questions
+                ):
+                    old.unlink()
             for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime_ns)[:-ON_DISK_A_TENANT]:
                 old.unlink()
 
@@ -92,6 +99,27 @@ class Lessons:
             len(self._recent) > 1 and sum(size for _, size in self._recent.values()) > MEMORY_BYTES
         ):
             self._recent.popitem(last=False)
+
+
+def forget(folder: Path, examples: Collection[str]) -> None:
+    """Remove what was learned from any of these texts."""
+    for path, questions in _stored(folder.glob("*/*")):
+        if not _texts(questions).isdisjoint(examples):
+            path.unlink(missing_ok=True)
+
+
+def _stored(paths: Iterable[Path]) -> Iterator[tuple[Path, Questions]]:
+    for path in paths:
+        try:
+            with safe_open(path, "numpy") as file:
+                questions = Questions.model_validate_json(file.get_tensor("questions").tobytes())
+        except (OSError, SafetensorError, ValueError):
+            continue
+        yield path, questions
+
+
+def _texts(questions: Questions) -> set[str]:
+    return {example.text for fact in questions.facts.values() for example in fact.examples}
 
 
 def _digest(name: str) -> str:

@@ -20,6 +20,9 @@ WHERE t.id > %(after)s AND t.audit_seq > t.erased_seq AND t.updated_at < %(befor
   AND NOT EXISTS (SELECT FROM work w WHERE w.ticket_id = t.id)
 ORDER BY t.id LIMIT %(limit)s;
 
+-- name: states
+SELECT id::text, state::text FROM tickets WHERE id = ANY (%(ids)s::uuid[]);
+
 -- name: marks
 SELECT id::text, erased_seq, updated_at FROM tickets WHERE id = ANY (%(ids)s::uuid[]);
 
@@ -33,12 +36,14 @@ SELECT seq FROM audit_records JOIN audit_attachments USING (tenant_id, ticket_id
 WHERE ticket_id = %(ticket)s AND seq > %(after)s AND kind <> 'event';
 
 -- name: whole
+-- An event that is still to be folded came after the erasure began.
 WITH attachments AS (
     DELETE FROM audit_attachments WHERE ticket_id = ANY (%(ids)s::uuid[])
 ), conversation AS (
     DELETE FROM messages WHERE ticket_id = ANY (%(ids)s::uuid[])
 ), bytes AS (
     UPDATE events SET raw = NULL WHERE ticket_id = ANY (%(ids)s::uuid[]) AND raw IS NOT NULL
+      AND id NOT IN (SELECT event_id FROM inbox)
 )
 UPDATE tickets SET erased_seq = audit_seq WHERE id = ANY (%(ids)s::uuid[]);
 
@@ -96,3 +101,29 @@ WITH notes AS (DELETE FROM stream_notes WHERE ticket_id = ANY (%(ids)s::uuid[]))
 verdicts AS (UPDATE a2a_tasks SET verdict = NULL WHERE ticket_id = ANY (%(ids)s::uuid[]))
 DELETE FROM cards WHERE ticket_id IN (
     SELECT ticket_id FROM cards WHERE ticket_id = ANY (%(ids)s::uuid[]) ORDER BY ticket_id FOR UPDATE);
+
+-- name: said
+SELECT r.ticket_id::text, a.body::json #> '{content,author}' AS author,
+       a.body::json #>> '{content,title}' AS title, a.body::json #>> '{content,body}' AS body
+FROM audit_records r JOIN audit_attachments a USING (tenant_id, ticket_id, seq)
+WHERE r.ticket_id = ANY (%(ids)s::uuid[]) AND r.kind = 'event';
+
+-- name: corrected
+SELECT DISTINCT ticket_id::text FROM audit_records WHERE ticket_id = ANY (%(ids)s::uuid[]) AND kind = 'correction';
+
+-- name: evaluations
+SELECT dataset, number, NULL AS metric, summary, results AS answers FROM eval_runs
+UNION ALL
+SELECT dataset, NULL, metric, NULL, anchors FROM eval_anchors;
+
+-- name: evaluation
+-- Nothing says which case a judge's kept reason quotes.
+WITH rulings AS (DELETE FROM eval_rulings)
+UPDATE eval_runs SET summary = %(summary)s::json, results = %(results)s WHERE number = %(number)s;
+
+-- name: unfolded
+SELECT min(place) AS first, max(place) AS last FROM inbox;
+
+-- name: with_unfolded_events
+SELECT DISTINCT e.ticket_id::text FROM inbox i JOIN events e ON e.id = i.event_id
+WHERE e.ticket_id = ANY (%(ids)s::uuid[]);

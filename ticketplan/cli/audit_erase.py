@@ -2,10 +2,11 @@
 
 import getpass
 import re
+import time
 from dataclasses import asdict
 from datetime import timedelta
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +18,7 @@ from tickets.errors import Unusable
 if TYPE_CHECKING:
     from audit.erasure import Eraser
     from audit.ticket_erasure import Erased
+    from ticketplan.installation import Installation
 
 _TICKETS_SHOWN = 50
 
@@ -35,6 +37,8 @@ def erase(
 ) -> None:
     """Erase customers' text for good. The log still verifies and replays."""
     from audit.erasure import Eraser
+    from ticketplan.leftovers import clear_leftovers, out_of_reach
+    from tickets.keys import key_of
 
     given = [clean_text(one) for one in (named, ticket, customer, older_than) if one is not None]
     if len(given) != 1 or not given[0].strip():
@@ -45,19 +49,41 @@ def erase(
     why = reason or ("on request" if days is None else f"no activity for {days:g} days")
     with options.installation() as here:
         eraser = Eraser(here.database, here.tenant(tenant), by or _login(), why, dry_run)
+        _fold_accepted_lists(here, tenant)
+        keys = set()
         if days is not None:
             erased = chain.from_iterable(eraser.older_than(timedelta(days=days)))
         else:
             erased = chain(eraser.customer(given[0]) if customer else eraser.ticket(given[0], source))
         for number, one in enumerate(erased):
+            keys.add(key_of(one.source, one.ticket))
             if as_json:
                 emit({"kind": "ticket"} | asdict(one))
             elif number < _TICKETS_SHOWN or one.work:
                 show(_told(one, dry_run), "yellow" if one.work else None)
-    _sum_up(eraser, as_json)
+        _sum_up(eraser, list(out_of_reach(here, eraser.examples)), as_json)
+        if not dry_run:
+            clear_leftovers(here, keys, eraser.examples)
     if customer and not (eraser.tickets or eraser.customer_records or eraser.quarantined):
         complain("Nothing is stored under that id or address. Check its spelling, and --tenant.")
         raise typer.Exit(1)
+
+
+def _fold_accepted_lists(here: "Installation", tenant: str) -> None:
+    """Until then nothing says whose their events are, and the text would come back."""
+
+    def waiting() -> Any:
+        with here.database.transaction(tenant) as transaction:
+            return transaction.row("erasure.unfolded")
+
+    if (last := waiting().last) is None:
+        return
+    from consumers.inbox import fold_next
+
+    while (first := waiting().first) is not None and first <= last:
+        # Ingest may have taken the rest, and not yet have committed it.
+        if not fold_next(here.desk, tenant):
+            time.sleep(0.05)
 
 
 def _days(text: str) -> float:
@@ -87,16 +113,27 @@ def _told(erased: "Erased", dry_run: bool) -> str:
     return f"{erased.ticket}: {what} {was} erased.{work[erased.work]}"
 
 
-def _sum_up(eraser: "Eraser", as_json: bool) -> None:
+def _sum_up(eraser: "Eraser", files: list[str], as_json: bool) -> None:
     if as_json:
-        names = "dry_run", "tickets", "customer_records", "quarantined", "still_mentioned"
-        emit({"kind": "summary"} | {name: getattr(eraser, name) for name in names})
+        names = "dry_run", "tickets", "customer_records", "quarantined", "spared", "still_mentioned"
+        copies = {"examples": len(eraser.examples), "cases": len(eraser.cases), "out_of_reach": files}
+        emit({"kind": "summary"} | {name: getattr(eraser, name) for name in names} | copies)
         return
     show(
         f"{'Would erase' if eraser.dry_run else 'Erased'} text from {count(eraser.tickets, 'ticket')}, "
         f"{count(eraser.customer_records, 'customer record')} and {count(eraser.quarantined, 'quarantined event')}.",
         "bold",
     )
+    if eraser.spared:
+        show(f"Left as they are, since they are still open: {count(eraser.spared, 'ticket')}.")
+    if eraser.examples or eraser.cases:
+        show(
+            f"Also {count(len(eraser.examples), 'example')} in stored policies and {count(len(eraser.cases), 'case')} "
+            "in stored evaluations. Your own files of examples and cases are out of reach: delete the text there too.",
+            "yellow",
+        )
+    for file in files:
+        show(f"Out of reach: {file}", "yellow")
     if eraser.still_mentioned:
         tickets = ", ".join(eraser.still_mentioned)
         show(f"The address still occurs in other people's tickets: {tickets}. --ticket erases one.", "yellow")

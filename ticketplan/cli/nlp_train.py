@@ -88,6 +88,7 @@ def train(
         say("There are no new examples. Name a labelled file, or correct facts with `ticketplan ticket correct`.")
     elif out:
         written = str(writing.write_policy(policy_file(policy), changed, out))
+        writing.note_written(load_settings().home, Path(written))
         say(f"Wrote {written}. Read the new examples, then put it in force: {command('policy', 'publish', written)}")
     else:
         say("Nothing was written. Add --out DIR to keep the result.")

@@ -117,7 +117,7 @@ def _value(written: str, fact: Fact) -> Value | None:
 
 
 def taught(fact: TextFact, new: Iterable[Labelled]) -> TextFact:
-    """Of two labels for one text, the later stands. What is kept in a policy must hold nobody's address."""
+    """Of two labels for one text, the later stands. What is kept in a policy must hold no address or secret."""
     texts = ((Mask().hide(one.text).strip(), one.label) for one in new if len(one.text) <= MAX_EXAMPLE_CHARACTERS)
     known = {(plain(example.text), example.label) for example in fact.examples}
     added: dict[str, Example] = {}

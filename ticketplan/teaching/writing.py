@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from scoring.scenarios.loading import files_beside
 from ticketplan.policy_files import STARTERS, files_named, read_text
 from tickets.errors import Unusable
 from tickets.extraction import TextFact
+
+_WRITTEN = "taught-policies.txt"
 
 
 def check_target(policy: Path, folder: Path) -> None:
@@ -55,6 +58,23 @@ def write_policy(policy: Path, facts: Mapping[str, TextFact], folder: Path) -> P
     except OSError as error:
         raise Unusable(f"{error.filename} cannot be written ({error.strerror}). Name another folder.") from None
     return folder / policy.name
+
+
+def note_written(home: Path, policy: Path) -> None:
+    """So that an erasure can name the files that hold a customer's words."""
+    with suppress(OSError), (home / _WRITTEN).open("a", encoding="utf-8", errors="surrogateescape") as listed:
+        print(policy.resolve().parent, file=listed)
+
+
+def files_holding(home: Path, examples: Collection[str]) -> Iterator[Path]:
+    """Of those that `nlp train` has written here."""
+    quoted = [text.replace('"', '""').encode() for text in examples]
+    folders = (home / _WRITTEN).read_text("utf-8", "surrogateescape").splitlines() if (home / _WRITTEN).exists() else []
+    for table in sorted({table for folder in folders for table in Path(folder).glob("*.csv")} if quoted else ()):
+        with suppress(OSError):
+            content = table.read_bytes().replace(b"\r\n", b"\n")
+            if any(text in content for text in quoted):
+                yield table
 
 
 def _is_home(policy: Path, folder: Path) -> bool:
