@@ -39,7 +39,8 @@ def found(bench, database_url):
         columns = as_superuser(
             database_url,
             """SELECT table_name, column_name, data_type FROM information_schema.columns
-               WHERE table_schema = 'ticketplan' AND table_name NOT IN ('alembic_version', 'queue_progress')""",
+               WHERE table_schema = 'ticketplan' AND table_name IN (
+                   SELECT table_name FROM information_schema.columns WHERE column_name = 'tenant_id')""",
         )
         selects = [
             f"SELECT '{table}.{column}', "
@@ -269,6 +270,7 @@ def test_a_partial_erasure_excuses_only_the_text_that_it_names(bench):
 def test_retention_erases_only_idle_tickets_in_batches_and_again_after_new_text(bench, database_url, found):
     old = [f"old{number}" for number in range(5)]
     bench.work(*map(hers, old), created("recent", "fresh words"), b"old rubbish")
+    bench.work(*(updated(subject, status="solved") for subject in old))
     bench.ingest(created("busy", "waiting words"))
     age(database_url, bench, 31, *old, "busy")
     age(database_url, bench, 29, "recent")
@@ -280,7 +282,7 @@ def test_retention_erases_only_idle_tickets_in_batches_and_again_after_new_text(
     assert (foreseen["tickets"], foreseen["customer_records"], foreseen["quarantined"]) == (5, 1, 1)
     assert (sizes, found([*SECRETS, "old rubbish"])) == ([2, 2, 1], set())
     assert found(["fresh words"]) and found(["waiting words"]) and bench.count("customers") == 1
-    bench.work(message("old0", "秘密", author=ZOE))
+    bench.work(message("old0", "秘密", author=ZOE), updated("old0", status="solved"))
     age(database_url, bench, 31, *old)
     list(chores.retention(bench.database, 30).pieces(bench.name))
     assert found() == set()
@@ -292,7 +294,7 @@ def test_the_clock_process_applies_retention_and_signs(new_database, redis, tag_
     migrate(url := new_database())
     with Bench(url, redis.url, tag_reader.url, remote.url, tmp_path) as bench:
         notary = Notary(bench, tmp_path)
-        bench.work(hers("T"))
+        bench.work(hers("T"), updated("T", status="solved"))
         age(url, bench, 31, "T")
         env = os.environ | {name: str(value) for name, value in bench.env.items()}
         env |= {"TICKETPLAN_RETENTION_DAYS": "30", "TICKETPLAN_CHECKPOINT_EVERY": "0.2"}

@@ -2,8 +2,8 @@
 
 from store.migrating import run_sql_beside
 
-revision = "0013"
-down_revision = "0012"
+revision = "0015"
+down_revision = "0014"
 
 
 def upgrade() -> None:
