@@ -134,3 +134,25 @@ def test_the_cache_is_the_setting_or_else_depends_on_the_user(monkeypatch, tmp_p
     assert default_cache_dir() == Path("/var/cache/ticketplan")
     monkeypatch.setenv("TICKETPLAN_CACHE_DIR", str(tmp_path))
     assert default_cache_dir() == tmp_path
+
+
+def test_caches_that_reach_one_folder_by_a_link_share_one_install(mirror, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    in_use = install("greeter", ["greeter 1.*"], first) / "in-use"
+    in_use.touch()
+    second.mkdir()
+    (second / "programs").symlink_to(first / "programs")
+
+    assert [greeting(cache) for cache in (second, first, second)] == ["hello\n"] * 3
+    assert (mirror.downloads, in_use.exists()) == (1, True)
+
+
+def test_programs_that_were_installed_under_another_path_are_left_to_whoever_runs_them(mirror, tmp_path):
+    in_use = (install("greeter", ["greeter 1.*"], tmp_path / "cache") / "bin").relative_to(
+        tmp_path / "cache"
+    ) / "in-use"
+    (tmp_path / "cache" / in_use).touch()
+    mounted = (tmp_path / "cache").rename(tmp_path / "mounted")
+
+    assert [greeting(mounted), greeting(mounted)] == ["hello\n"] * 2
+    assert (mirror.downloads, (mounted / in_use).exists()) == (2, True)

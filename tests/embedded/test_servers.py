@@ -355,20 +355,23 @@ def test_windows_is_told_what_to_use_instead(tmp_path, monkeypatch):
 
 
 @needs_root
-def test_for_root_postgres_runs_as_nobody(home):
+def test_for_root_postgres_runs_as_a_user_of_its_own(home):
     with opened(home):
-        assert {process.username() for process in processes(home) if process.name() == "postgres"} == {"nobody"}
+        assert {process.username() for process in processes(home) if process.name() == "postgres"} == {"ticketplan-db"}
 
 
 @needs_root
-def test_root_is_told_when_nobody_cannot_reach_the_cache(tmp_path):
+def test_root_is_told_when_postgres_cannot_reach_the_cache(tmp_path):
     prefix = install("servers", SERVER_SPECS)
     copy = tmp_path / "cache" / "programs" / prefix.name
     copy.mkdir(parents=True)
     (copy / "bin").symlink_to(prefix / "bin")
     (copy / ".installed").write_bytes(bytes(copy))
     tmp_path.chmod(0o700)
-    with pytest.raises(Outage, match=r"nobody.*TICKETPLAN_CACHE_DIR"), servers(tmp_path, tmp_path / "cache", print):
+    with (
+        pytest.raises(Outage, match=r"ticketplan-db.*TICKETPLAN_CACHE_DIR"),
+        servers(tmp_path, tmp_path / "cache", print),
+    ):
         pass
     assert processes(tmp_path) == []
 

@@ -1,7 +1,6 @@
 """Creates and runs the private Postgres."""
 
 import os
-import pwd
 import shutil
 import signal
 import struct
@@ -12,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from ticketplan.embedded.account import USER, account, hand_over
 from ticketplan.embedded.process import Server, StartFailed
 
 ROLE = DATABASE = "ticketplan"
@@ -30,6 +30,7 @@ _SETTINGS = {
     "max_connections": 200,
     "shared_buffers": "128MB",
     "max_wal_size": "512MB",
+    "wal_recycle": "off",  # A recycled file of the log would keep erased text.
     "io_method": "sync",
     "jit": "off",
     "timezone": "UTC",
@@ -46,15 +47,15 @@ class Postgres(Server):
 
     def launch(self) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        if account := _account():
-            os.chown(self.folder, account["user"], account["group"])
+        # In this order, since a change of owner looks like a copy.
+        settings = _SETTINGS | {"ticketplan.copy": self._name_of_copy()} | self.settings
+        hand_over(self.folder)
         data = self.folder / "data"
         if not data.exists():
             self._create()
         # After a power cut, the process id in these may be someone else's.
         for stale in (data / "postmaster.pid", *data.glob(".s.PGSQL.*")):
             stale.unlink(missing_ok=True)
-        settings = _SETTINGS | {"ticketplan.copy": self._name_of_copy()} | self.settings
         options = [f"--{name}={value}" for name, value in settings.items()]
         with self._reachable() as (folder, how):
             self.process = self._spawn("postgres", "-D", f"{folder}/data", *options, **how)
@@ -104,27 +105,16 @@ class Postgres(Server):
     def _reachable(self) -> Iterator[tuple[Path, dict[str, Any]]]:
         """A path to the folder that works for Postgres's account, and how to start a process that uses it."""
         if sys.platform != "linux":
-            yield self.folder.absolute(), {"cwd": "/", **_account()}
+            yield self.folder.absolute(), {"cwd": "/", **account()}
             return
         # Through an open folder it need not pass the parents, which may be closed to it, as /root is.
         fd = os.open(self.folder, os.O_RDONLY)
         try:
-            yield Path(f"/proc/self/fd/{fd}"), {"cwd": "/", "pass_fds": [fd], **_account()}
+            yield Path(f"/proc/self/fd/{fd}"), {"cwd": "/", "pass_fds": [fd], **account()}
         except PermissionError:
-            who = "the user nobody, as whom Postgres runs," if _account() else "you"
+            who = f"the user {USER}, as whom Postgres runs," if account() else "you"
             raise StartFailed(
                 f"{who} cannot run the programs in {self.bin}; set TICKETPLAN_CACHE_DIR to a folder that all may read"
             ) from None
         finally:
             os.close(fd)
-
-
-def _account() -> dict[str, Any]:
-    """Postgres refuses to run as root."""
-    if os.geteuid() != 0:
-        return {}
-    try:
-        nobody = pwd.getpwnam("nobody")
-    except KeyError:
-        raise StartFailed("Postgres will not run as root and there is no user nobody; run as another user") from None
-    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

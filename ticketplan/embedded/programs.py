@@ -26,7 +26,7 @@ def default_cache_dir() -> Path:
     if chosen := os.environ.get("TICKETPLAN_CACHE_DIR"):
         return Path(chosen).expanduser().absolute()
     if sys.platform != "win32" and os.geteuid() == 0:
-        # Postgres then runs as nobody, who cannot enter root's home folder.
+        # Postgres then runs as a user who cannot enter root's home folder.
         return Path("/var/cache/ticketplan")
     return platformdirs.user_cache_path("ticketplan")
 
@@ -36,8 +36,11 @@ def install(
 ) -> Path:
     """The folder, with its bin/, that holds the packages. `say` hears of it if they must be fetched first."""
     wanted = "\n".join([sys.platform, platform.machine(), *sorted(specs)])
-    folder = (cache_dir or default_cache_dir()).resolve() / "programs"
-    prefix = folder / f"{name}-{hashlib.sha256(wanted.encode()).hexdigest()[:8]}"
+    folder = ((cache_dir or default_cache_dir()) / "programs").resolve()
+    prefix = folder / f"{name}-{_short_hash(wanted.encode())}"
+    if not _is_installed(prefix) and (prefix / _DONE).exists():
+        # It was made under another path, by which someone may be running it, as from another container.
+        prefix = prefix.with_name(f"{prefix.name}-{_short_hash(bytes(folder))}")
     if _is_installed(prefix):
         return prefix
 
@@ -46,7 +49,7 @@ def install(
     try:
         _make_readable_folder(folder)
         with FileLock(folder / f"{prefix.name}.lock"):
-            if not _is_installed(prefix):
+            if not (prefix / _DONE).exists():
                 say(f"Fetching {', '.join(spec.split()[0] for spec in specs)} from conda-forge (first run only)")
                 _install_afresh(specs, prefix)
     except OSError as error:
@@ -57,10 +60,14 @@ def install(
     return prefix
 
 
+def _short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:8]
+
+
 def _is_installed(prefix: Path) -> bool:
     # The programs have their own path written into them, so a cache that was moved is of no use.
     try:
-        return (prefix / _DONE).read_bytes() == bytes(prefix)
+        return prefix.samefile(os.fsdecode((prefix / _DONE).read_bytes()))
     except OSError:
         return False
 
@@ -73,26 +80,31 @@ def _make_readable_folder(folder: Path) -> None:
 
 
 def _install_afresh(specs: list[str], prefix: Path) -> None:
-    downloads = prefix.with_name(f"{prefix.name}.downloads")
-    for leftover in (prefix, downloads):
+    """Beside the prefix, which appears whole or not at all."""
+    downloads, draft = (prefix.with_name(f".{prefix.name}.{use}") for use in ("downloads", "draft"))
+    for leftover in (draft, downloads):
         shutil.rmtree(leftover, ignore_errors=True)
     downloads.mkdir(mode=0o700)
     try:
-        _fetch(specs, prefix, downloads)
+        _fetch(specs, draft, prefix, downloads)
+        (draft / _DONE).write_bytes(bytes(prefix))
+        # Whatever the umask, anyone may run the programs and only their owner may change them.
+        for path in [draft, *draft.rglob("*")]:
+            mode = path.lstat().st_mode
+            if not stat.S_ISLNK(mode):
+                path.chmod(0o755 if stat.S_ISDIR(mode) or mode & stat.S_IXUSR else 0o644)
+        # After a power cut the name must not stand for files that never reached the disk.
+        os.sync()
+        # Without its mark, a prefix is an earlier version's unfinished install, and nothing was ever started from it.
+        if not (prefix / _DONE).exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+        draft.rename(prefix)
     finally:
-        shutil.rmtree(downloads, ignore_errors=True)
-    # Whatever the umask, anyone may run the programs and only their owner may change them.
-    for path in [prefix, *prefix.rglob("*")]:
-        mode = path.lstat().st_mode
-        if not stat.S_ISLNK(mode):
-            path.chmod(0o755 if stat.S_ISDIR(mode) or mode & stat.S_IXUSR else 0o644)
-    # After a power cut the mark must not stand for files that never reached the disk.
-    os.sync()
-    (prefix / _DONE).write_bytes(bytes(prefix))
-    (prefix / _DONE).chmod(0o644)
+        for leftover in (draft, downloads):
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
-def _fetch(specs: list[str], prefix: Path, downloads: Path) -> None:
+def _fetch(specs: list[str], draft: Path, prefix: Path, downloads: Path) -> None:
     import asyncio
 
     import rattler
@@ -108,7 +120,14 @@ def _fetch(specs: list[str], prefix: Path, downloads: Path) -> None:
             gateway=rattler.Gateway(cache_dir=downloads / "index", client=client),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(records, prefix, cache_dir=downloads / "packages", client=client, show_progress=False)
+        await rattler.install(
+            records,
+            draft,
+            cache_dir=downloads / "packages",
+            client=client,
+            show_progress=False,
+            alternative_target_prefix=prefix,
+        )
 
     try:
         asyncio.run(fetch())

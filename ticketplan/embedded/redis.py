@@ -16,6 +16,7 @@ _SETTINGS = {
     "unixsocket": SOCKET,
     "unixsocketperm": 700,
     "appendonly": "yes",
+    "aof-use-rdb-preamble": "no",  # A snapshot keeps a stream's deleted entries, and so erased text.
     "save": "",
     "maxmemory-policy": "noeviction",
     # Every start replays this file, so keep it short.

@@ -1,5 +1,6 @@
 """The way in to embedded mode: a home's Postgres and Redis, for the length of a `with` block."""
 
+import errno
 import os
 import re
 import sys
@@ -10,10 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ticketplan.embedded.programs import SERVER_SPECS, install
-from tickets.errors import Unusable
+from ticketplan.homes import prepare_home
+from tickets.errors import Outage, Unusable
 
 # Leaves room for the sockets' names within the 103 bytes of macOS (Linux has 107), and needs no quoting in a URL.
 _PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,75}")
+# A new database takes about half of this, and Postgres writes its log in files of 16 MB.
+_ROOM_MB = 80
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ def servers(home: Path, cache_dir: Path, say: Callable[[str], None]) -> Iterator
     from ticketplan.embedded import postgres, redis
     from ticketplan.embedded.sharing import use_servers
 
-    with ExitStack() as stack:
+    with _naming_a_full_disk(home), ExitStack() as stack:
         try:
             folder = _private_folder(home.expanduser().resolve())
             prefix = install("servers", SERVER_SPECS, cache_dir, say=say)
@@ -52,11 +56,41 @@ def servers(home: Path, cache_dir: Path, say: Callable[[str], None]) -> Iterator
         )
 
 
+def has_database(home: Path) -> bool:
+    try:
+        return (home / "servers" / "postgres" / "data").exists()
+    except PermissionError:
+        return True  # It is another user's, and starting it will say so.
+
+
+@contextmanager
+def _naming_a_full_disk(home: Path) -> Iterator[None]:
+    """A server that cannot write cannot write why, either."""
+    try:
+        yield
+    except (Outage, OSError) as error:
+        if cause := _lack_of_room(home):
+            raise Outage(
+                f"The disk that holds {home} is full, or nearly ({cause}). Free at least {_ROOM_MB} MB, or set "
+                "TICKETPLAN_HOME to a folder on another disk."
+            ) from error
+        raise
+
+
+def _lack_of_room(home: Path) -> str | None:
+    """By trying, which also meets a quota and a lack of inodes."""
+    try:
+        with tempfile.TemporaryFile(dir=home) as file:
+            for _ in range(_ROOM_MB):
+                file.write(os.urandom(2**20))
+            file.flush()
+    except OSError as error:
+        return error.strerror if error.errno in (errno.ENOSPC, errno.EDQUOT) else None
+    return None
+
+
 def _private_folder(home: Path) -> Path:
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A folder with other things in it, such as /tmp, is not ours to close. The one inside it always is.
-    if home.stat().st_uid == os.geteuid() and not any(home.iterdir()):
-        home.chmod(0o700)
+    prepare_home(home)
     folder = home / "servers"
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.stat().st_uid != os.geteuid():
