@@ -47,9 +47,15 @@ def private_key(path: Path) -> PrivateKey:
     return key
 
 
-def public_key(path: Path) -> PublicKey:
+def public_keys(path: Path) -> list[PublicKey]:
+    """The file may hold several, one after the other."""
+    blocks = re.findall(rb"-----BEGIN.*?-----END[^\n]*", _key_bytes(path), re.DOTALL)
+    return [_public_key(block, path) for block in blocks or [b""]]
+
+
+def _public_key(pem: bytes, path: Path) -> PublicKey:
     try:
-        key = serialization.load_pem_public_key(_key_bytes(path))
+        key = serialization.load_pem_public_key(pem)
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, PublicKey):

@@ -9,7 +9,7 @@ from typing import Any
 
 from audit.export import escaped
 from audit.files import OutsideCopy
-from audit.signatures import Checkpoint, Head, PrivateKey, fingerprint, sign
+from audit.signatures import Checkpoint, Head, PrivateKey, PublicKey, fingerprint, sign
 from store.database import Database, Transaction
 from tickets.errors import CheckFailed, Unusable
 from tickets.keys import canonical, digest, key_of
@@ -21,6 +21,10 @@ AHEAD = (
 )
 _COPIES_PER_PIECE = 20
 _ANY_TXID = str(2**64 - 1)
+
+
+class KeyNeeded(Unusable):
+    pass
 
 
 @dataclass
@@ -37,6 +41,8 @@ class Signer:
     key: PrivateKey
     folder: Path
     piece: int = RECORDS_PER_PIECE
+    generated: bool = False
+    """The key was made for lack of a configured one."""
 
     def catch_up(self, tenant: str) -> Signed:
         """Sign all that had been committed when this was called."""
@@ -53,6 +59,7 @@ class Signer:
         """
         copy = OutsideCopy(self.folder, tenant)
         with self.database.transaction(tenant) as transaction:
+            self._enrol(transaction)
             span = transaction.row("checkpoints.span")
         # With no cursor, records may come from another cluster, whose numbers say nothing about this one's.
         below = span.unborn if span.reached else _ANY_TXID
@@ -76,6 +83,18 @@ class Signer:
             raise Unusable(
                 f"Checkpoints cannot be copied to {copy.folder} ({error.strerror}). Check TICKETPLAN_CHECKPOINT_DIR."
             ) from None
+
+    def _enrol(self, transaction: Transaction) -> None:
+        """A generated key keeps out of a log with a configured one, whose verifiers would take it for a forger's."""
+        public, known = self.key.public_key(), transaction.rows("checkpoints.keys")
+        if self.generated:
+            # An earlier version signed with configured keys only, and did not list them.
+            others = not all(row.generated for row in known) if known else transaction.row("checkpoints.last")
+            if others:
+                raise KeyNeeded("Nothing was signed: this log has a key of its own. Set TICKETPLAN_SIGNING_KEY to it.")
+        if fingerprint(public) not in {row.fingerprint for row in known}:
+            key = {"fingerprint": fingerprint(public), "public_key": public.public_bytes_raw()}
+            transaction.rows("checkpoints.add_key", generated=self.generated, **key)
 
     def _previous(self, transaction: Transaction, copy: OutsideCopy) -> Checkpoint | None:
         """Signing on top of a doctored history would lend it our signature."""
@@ -132,6 +151,10 @@ class Signer:
                 copy.write(row.number, row.body)
             copied = rows[-1].number if rows else last
             yield
+
+
+def stored_keys(transaction: Transaction) -> list[PublicKey]:
+    return [PublicKey.from_public_bytes(row.public_key) for row in transaction.rows("checkpoints.keys")]
 
 
 def is_ahead(copy: OutsideCopy, transaction: Transaction) -> bool:

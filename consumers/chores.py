@@ -21,6 +21,7 @@ from tickets.errors import TicketplanError
 log = structlog.get_logger()
 
 RETENTION_EVERY = 3600.0
+_FIRST_CHECKPOINT_WITHIN = 2.0
 _AFTER_FAILURE = 30.0
 _IDLE_PAUSE = 0.1
 _TIME_TO_STOP = 5.0
@@ -48,6 +49,23 @@ def checkpoints(signer: Signer, every: float) -> Chore:
             )
 
     return Chore("checkpoints", every, pieces)
+
+
+def first_checkpoints(signer: Signer) -> Chore:
+    """Until a log has one, it cannot be verified, so that one does not wait for its turn."""
+    begun: set[str] = set()
+
+    def pieces(tenant: str) -> Iterator[object]:
+        if tenant in begun:
+            return
+        with signer.database.transaction(tenant) as transaction:
+            state = transaction.row("checkpoints.beginning")
+        if state.signed or state.written:
+            begun.add(tenant)
+        if state.written and not state.signed:
+            yield from checkpoints(signer, 0).pieces(tenant)
+
+    return Chore("checkpoints", _FIRST_CHECKPOINT_WITHIN, pieces)
 
 
 def retention(database: Database, days: float) -> Chore:

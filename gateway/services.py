@@ -2,11 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from actions.connections import Connections
-from audit.signatures import PublicKey
+from audit.evidence import Evidence
 from consumers.desk import Desk
 from gateway.access.gate import Gate
 from gateway.bodies import Allowance
@@ -35,7 +35,7 @@ class Wiring:
     read_policy: Callable[[str, ReadExamples | None], Policy]
     """From text that may name no file, to a policy that the workers can follow. Raises PolicyError."""
     policy_warnings: Callable[[Policy], list[str]]
-    witnesses: Callable[[str], tuple[list[PublicKey], Iterable[tuple[str, str]]]]
+    evidence: Callable[[str], Evidence]
     """The keys and the outside checkpoints against which a tenant's log is verified."""
     clock: Callable[[], float] = time.time
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from consumers.brokers.base import Broker
-from consumers.brokers.opening import open_broker
+from consumers.brokers.opening import admit, open_broker, owned
 from store import lineage, tenants
 from store.database import Database, NotMigrated
-from ticketplan.embedded.servers import Servers, servers
+from ticketplan.embedded.servers import Servers, has_database, servers
 from ticketplan.settings import Settings
 from tickets.errors import Unusable
 
@@ -19,24 +19,53 @@ if TYPE_CHECKING:
     from consumers.gauges import Gauges
 
 
+def check_embedded(settings: Settings, *, sets_up: bool = False) -> None:
+    """A shell that lacks a deployment's URLs must not get a new, empty installation in its place."""
+    if settings.database_url or settings.broker_url:
+        given, lacking = ("DATABASE", "BROKER") if settings.database_url else ("BROKER", "DATABASE")
+        raise Unusable(
+            f"TICKETPLAN_{given}_URL is set and TICKETPLAN_{lacking}_URL is not. "
+            "Set both for a deployment, or neither for embedded mode."
+        )
+    if not (sets_up or has_database(settings.home)):
+        raise Unusable(
+            f"There is no installation in {settings.home}. For a deployment, set TICKETPLAN_DATABASE_URL and "
+            "TICKETPLAN_BROKER_URL; for another home, TICKETPLAN_HOME. To make one here, run `ticketplan migrate`."
+        )
+
+
 class Installation(ExitStack):
     """Starts and connects to things when they are first needed, and lets go of them at the end of its block."""
 
-    def __init__(self, settings: Settings, say: Callable[[str], None], *, may_migrate: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, say: Callable[[str], None], *, may_migrate: bool = False, sets_up: bool = False
+    ) -> None:
+        """Only a command that `sets_up` something, as each that `may_migrate` does, makes an embedded installation."""
         super().__init__()
         self.settings = settings
         self.say = say
+        self.was_reached = False
+        self._sets_up = sets_up or may_migrate
         # Nobody but us looks after the embedded database.
         self._may_migrate = may_migrate or settings.database_url is None
 
+    @property
+    def name(self) -> str:
+        if self.settings.database_url:
+            return f"the database {self.settings.database_name}"
+        return f"the embedded installation in {self.settings.home}"
+
     @cached_property
     def _servers(self) -> Servers:
+        check_embedded(self.settings, sets_up=self._sets_up)
         return self.enter_context(servers(self.settings.home, self.settings.cache_dir, self.say))
 
     @property
     def database_url(self) -> str:
         given = self.settings.database_url
-        return given.get_secret_value() if given else self._servers.database_url
+        url = given.get_secret_value() if given else self._servers.database_url
+        self.was_reached = True
+        return url
 
     @property
     def broker_url(self) -> str:
@@ -61,7 +90,11 @@ class Installation(ExitStack):
 
     @cached_property
     def broker(self) -> Broker:
-        return self.enter_context(closing(open_broker(self.settings.consumers(self.broker_url))))
+        """Raises Unusable if its queues are another installation's, or if it can lose events."""
+        config = owned(self.settings.consumers(self.broker_url), self.database)
+        broker = self.enter_context(closing(open_broker(config)))
+        admit(broker, is_private=not (self.settings.database_url or self.settings.broker_url))
+        return broker
 
     @cached_property
     def desk(self) -> "Desk":
@@ -81,13 +114,13 @@ class Installation(ExitStack):
         from actions.registry import installed_kinds
         from consumers.desk import Desk
 
-        broker = open_broker(self.settings.consumers(self.broker_url))
+        broker = open_broker(self.broker.config)
         return Desk(self.database, broker, installed_kinds(), self.connections.helpdesks.values())
 
     def gauges(self) -> "Gauges":
         from consumers.gauges import Gauges
 
-        broker = open_broker(self.settings.consumers(self.broker_url))
+        broker = open_broker(self.broker.config)
         return Gauges(self.database, broker, self.connections.helpdesks.values())
 
     def migrate(self) -> None:

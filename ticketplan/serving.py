@@ -1,19 +1,17 @@
 """Wires the gateway to an installation."""
 
 import secrets
-from collections.abc import Iterable
 from functools import partial
 
 from pydantic import SecretStr
 
 from actions.registry import installed_kinds
-from audit import files
-from audit.signatures import PublicKey
 from gateway.services import Wiring
 from planner.parsing import parse_policy
 from planner.policy import Policy
 from planner.spelling import ReadExamples
 from ticketplan import checkpoints
+from ticketplan.homes import prepare_home
 from ticketplan.installation import Installation
 from ticketplan.policy_files import beyond_the_models
 from ticketplan.settings import Settings
@@ -23,6 +21,8 @@ def wiring(here: Installation, *, alone: bool = False) -> Wiring:
     """`alone` says that this is the only gateway."""
     settings = here.settings
     here.tenant("default")
+    # A broker that must not be used is refused now. Each thread opens a connection of its own.
+    here.broker.close()
     return Wiring(
         settings.model_copy(update={"token_secret": _token_secret(settings, alone)}),
         here.database,
@@ -30,7 +30,7 @@ def wiring(here: Installation, *, alone: bool = False) -> Wiring:
         here.connections,
         _policy_from,
         lambda policy: [message for _, message in beyond_the_models(settings, policy)],
-        partial(_witnesses, settings),
+        partial(checkpoints.evidence, settings, here.database),
     )
 
 
@@ -39,7 +39,7 @@ def _token_secret(settings: Settings, alone: bool) -> SecretStr | None:
     if settings.token_secret or (settings.database_url and not alone):
         return settings.token_secret
     path = settings.home / "token-secret"
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    prepare_home(settings.home)
     path.touch(mode=0o600)
     if not path.read_text():
         path.write_text(secrets.token_urlsafe(48))
@@ -48,10 +48,3 @@ def _token_secret(settings: Settings, alone: bool) -> SecretStr | None:
 
 def _policy_from(text: str, read_examples: ReadExamples | None) -> Policy:
     return parse_policy(text, "policy", read_examples=read_examples, kinds=installed_kinds())
-
-
-def _witnesses(settings: Settings, tenant: str) -> tuple[list[PublicKey], Iterable[tuple[str, str]]]:
-    if (key := checkpoints.key_path(settings)) is None:
-        return [], ()
-    folder = checkpoints.folder(settings) / tenant
-    return [files.private_key(key).public_key()], files.outside_checkpoints(folder, tenant) if folder.is_dir() else ()

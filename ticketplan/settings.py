@@ -1,5 +1,6 @@
 """Settings, from TICKETPLAN_* environment variables."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ from ticketplan.embedded.programs import default_cache_dir
 from tickets.errors import Unusable
 
 PREFIX = "TICKETPLAN_"
+_PLACE = {"dbname": "PGDATABASE", "host": "PGHOST", "port": "PGPORT"}
 
 
 class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
@@ -30,6 +32,7 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
     nlp_concurrency: int | None = Field(None, ge=1, le=256)
     effects_concurrency: int = Field(4, ge=1, le=256)
     signing_key: Path | None = None
+    public_key: Path | None = None
     checkpoint_dir: Path | None = None
     checkpoint_every: float = Field(60, gt=0, le=86_400)
     retention_days: float | None = Field(None, gt=0, le=36_500)
@@ -38,7 +41,7 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
     stuck_after: float = Field(300, gt=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @field_validator("home", "cache_dir", "connections", "signing_key", "checkpoint_dir")
+    @field_validator("home", "cache_dir", "connections", "signing_key", "public_key", "checkpoint_dir")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
@@ -53,6 +56,19 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
         # Training is slow and depends on the examples alone, so its result outlives a home.
         state_dir = self.cache_dir if self.reads_embedded else self.home
         return NlpConfig(**self.model_dump(include=set(NlpConfig.model_fields)), state_dir=state_dir)
+
+    @property
+    def database_name(self) -> str:
+        """Where the external database is, with no user and no password."""
+        from psycopg import ProgrammingError
+        from psycopg.conninfo import conninfo_to_dict
+
+        try:
+            parts = conninfo_to_dict(self.database_url.get_secret_value() if self.database_url else "")
+        except ProgrammingError:
+            parts = {}  # Connecting says what is wrong with it.
+        name, host, port = (parts.get(key) or os.environ.get(variable) for key, variable in _PLACE.items())
+        return f"{name or parts.get('user') or ''} at {host or parts.get('service') or 'this machine'}:{port or 5432}"
 
     def consumers(self, broker_url: str) -> ConsumerConfig:
         return ConsumerConfig(

@@ -12,7 +12,7 @@ from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field, TypeAdapter
 
-from audit import replay, verification
+from audit import replay
 from audit.export import export_lines, record_line
 from audit.reading import Problems
 from gateway.access.scopes import Scope
@@ -79,8 +79,8 @@ def export(visit: Visiting, text: Text = True) -> StreamingResponse:
 @routes.get("/v1/audit/verify", openapi_extra=needs(Scope.AUDIT))
 @slow
 def verify(visit: Visiting) -> dict[str, Any]:
-    """Check every chain, and hold it against the signed checkpoints if this gateway has their key."""
-    keys, outside = visit.services.wiring.witnesses(visit.caller.tenant)
+    """Check every chain, and hold it against the signed checkpoints. With none, the answer is not ok."""
+    evidence = visit.services.wiring.evidence(visit.caller.tenant)
 
     def lines() -> Generator[str, None, None]:
         # The snapshot is taken after the outside checkpoints are read, so that it is newer than all of them.
@@ -88,8 +88,9 @@ def verify(visit: Visiting) -> dict[str, Any]:
             yield from export_lines(transaction)
 
     with closing(lines()) as log:
-        result = verification.verify(log, keys, outside, current=True)
-    return _verdict(result.problems) | {"records": result.records, "tickets": result.tickets} | asdict(result.coverage)
+        result = evidence.verify(log, current=True)
+    counts = {"records": result.records, "tickets": result.tickets} | asdict(result.coverage)
+    return _verdict(result.problems) | counts | {"keys_from_database": evidence.keys_from_database}
 
 
 @routes.get("/v1/audit/replay", openapi_extra=needs(Scope.AUDIT))

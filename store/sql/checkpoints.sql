@@ -44,3 +44,13 @@ SELECT number, body FROM checkpoints ORDER BY number DESC LIMIT 1;
 
 -- name: after
 SELECT number, body FROM checkpoints WHERE number > %(number)s ORDER BY number LIMIT %(limit)s;
+
+-- name: keys
+SELECT fingerprint, public_key, generated FROM signing_keys ORDER BY fingerprint;
+
+-- name: add_key
+INSERT INTO signing_keys (tenant_id, fingerprint, public_key, generated)
+VALUES (%(tenant)s, %(fingerprint)s, %(public_key)s, %(generated)s) ON CONFLICT DO NOTHING;
+
+-- name: beginning
+SELECT EXISTS (SELECT FROM checkpoints) AS signed, EXISTS (SELECT FROM audit_records) AS written;

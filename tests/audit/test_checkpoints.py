@@ -306,14 +306,6 @@ def test_chores_run_when_due_and_one_that_fails_stops_no_other(bench, notary):
     assert counts == [1, 1, 2]
 
 
-def test_an_external_database_with_no_key_signs_nothing_and_says_so(bench):
-    bench.work(created("A", "#delivery"))
-
-    assert "TICKETPLAN_SIGNING_KEY" in bench.cli("audit", "checkpoint", status=2).stderr
-    assert "No checkpoint was checked" in bench.cli("audit", "verify").stdout
-    assert not bench.settings.home.exists() or not list(bench.settings.home.glob("*.pem"))
-
-
 def test_keygen_writes_a_private_key_once(tmp_path):
     key = tmp_path / "keys" / "signing.pem"
 
@@ -323,7 +315,7 @@ def test_keygen_writes_a_private_key_once(tmp_path):
     assert "exists already" in ticketplan("audit", "keygen", key, status=2).stderr
     assert ticketplan("audit", "public-key", env={"TICKETPLAN_SIGNING_KEY": key}).stdout == public
     with pytest.raises(Unusable, match="not an Ed25519 public key"):
-        files.public_key(key)
+        files.public_keys(key)
     with pytest.raises(Unusable, match="not an unencrypted Ed25519 private key"):
         files.private_key(written(tmp_path / "public.pem", [public]))
 
@@ -342,4 +334,4 @@ def test_embedded_mode_makes_its_key_and_its_clock_and_run_both_sign(tmp_path, t
     [result] = ticketplan("audit", "verify", "--json", env=env).json
     assert result["ok"] and result["outside_checkpoints"] == result["checkpoints"] > 0 == result["unsigned_records"]
     assert stat.S_IMODE((home / "signing-key.pem").stat().st_mode) == 0o600
-    assert "checkpoints_off" not in (home / "workers.log").read_text()
+    assert "signing_key_generated" not in (home / "workers.log").read_text()

@@ -70,4 +70,4 @@ def test_a_tenant_must_be_made_before_it_is_used(bench, run):
 
     made = [bench.cli("tenant", "create", name, "--json").json[0] for _ in range(2)]
     assert [one["created"] for one in made] == [True, False]
-    assert bench.cli("audit", "verify", "--tenant", name, "--json").json[0]["records"] == 0
+    assert bench.cli("audit", "verify", "--tenant", name, "--json", status=1).json[0]["records"] == 0

@@ -114,6 +114,8 @@ def test_only_a_proved_policy_is_published_and_one_can_be_rolled_back(api, key):
 def test_the_log_is_exported_verified_replayed_and_followed(bench, api, key):
     bench.work(created("A", "#delivery"))
     assert verify(api(key, "GET", "/v1/audit/export").text.splitlines()).problems.listed == []
+    assert not api.get(key, "/v1/audit/verify")["ok"]
+    bench.cli("audit", "checkpoint")
     assert (api.get(key, "/v1/audit/verify")["ok"], api.get(key, "/v1/audit/replay")["decisions"]) == (True, 1)
 
     resume = wait_until(lambda: (page := api.get(key, "/v1/decisions"))["items"] and page["resume"])

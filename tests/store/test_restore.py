@@ -198,7 +198,7 @@ def test_work_in_hand_under_the_previous_schema_is_finished_after_the_migration(
             admin.execute("DROP TABLE eval_runs, eval_rulings, eval_anchors")
             admin.execute("DROP TABLE stream_notes, cards, card_cursors, trials, sign_in_links")
             admin.execute("DROP TABLE a2a_tasks, a2a_contexts")
-            admin.execute("DROP TABLE lineage; DROP FUNCTION timeline, whereabouts")
+            admin.execute("DROP TABLE lineage, signing_keys; DROP FUNCTION timeline, whereabouts")
             admin.execute("UPDATE alembic_version SET version_num = '0006'")
 
         assert "ticketplan migrate" in old.cli("status", status=2).stderr

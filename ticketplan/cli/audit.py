@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,7 @@ from ticketplan.cli.output import count, emit, show
 
 if TYPE_CHECKING:
     from audit.reading import Problems
+    from ticketplan.installation import Installation
 
 app = typer.Typer(no_args_is_help=True, help="Read, export, verify, replay, sign and erase the audit log.")
 
@@ -60,7 +61,7 @@ def verify(
     file: Export = None,
     public_key: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Check the signed checkpoints. Repeat it for earlier keys."),
+        typer.Option(metavar="FILE", help="Trust this key, not the installation's. Repeat it for earlier keys."),
     ] = None,
     checkpoints: Annotated[
         Path | None, typer.Option(metavar="DIR_OR_FILE", help="The copy of them that was kept outside the database.")
@@ -69,27 +70,19 @@ def verify(
     as_json: options.Json = False,
 ) -> None:
     """Check every chain, and hold it against the signed checkpoints. With an export, needs no server."""
-    from audit import files, verification
-    from ticketplan.checkpoints import losses
     from ticketplan.cli.audit_verify import coverage_notes, tenant_of, trusted
-    from ticketplan.settings import load_settings
 
-    keys, outside = trusted(file, tenant, public_key or [], checkpoints)
-    with log_lines(file, tenant) as lines:
-        if file and outside:
+    with options.installation() as here, log_lines(file, tenant, here=here) as lines:
+        if file:
             tenant, lines = tenant_of(lines, tenant)
-        kept = files.outside_checkpoints(outside, tenant) if outside else ()
-        result = verification.verify(lines, keys, kept, current=file is None)
-    if file is None:
-        for problem in losses(load_settings(), tenant):
-            result.problems.add(problem)
+        evidence = trusted(here, tenant, public_key or [], checkpoints, is_export=file is not None)
+        result = evidence.verify(lines, current=file is None)
     if checkpoints and not result.coverage.outside_checkpoints:
         result.problems.add(f"{checkpoints} holds no checkpoint of the tenant {tenant}")
-    elif public_key and not result.coverage.checkpoints:
-        result.problems.add("no checkpoint is signed by this key, so nothing vouches for the log")
     counts = {"records": result.records, "tickets": result.tickets} | asdict(result.coverage)
+    counts |= {"keys_from_database": evidence.keys_from_database}
     fine = f"The log is whole: {count(result.records, 'record')} of {count(result.tickets, 'ticket')}."
-    notes = coverage_notes(result, is_export=file is not None, has_key=bool(keys))
+    notes = coverage_notes(result, evidence, is_export=file is not None)
     _report(result.problems, counts, fine, as_json, notes)
 
 
@@ -111,14 +104,19 @@ app.command()(audit_erase.erase)
 
 
 @contextmanager
-def log_lines(file: Path | None, tenant: str, *, with_text: bool = True) -> Iterator[Iterable[str | bytes]]:
+def log_lines(
+    file: Path | None, tenant: str, *, with_text: bool = True, here: "Installation | None" = None
+) -> Iterator[Iterable[str | bytes]]:
     """The database's snapshot is taken when the first line is read."""
     from audit.files import lines_of
 
     def stored() -> Generator[str, None, None]:
         from audit.export import export_lines
 
-        with options.tenant_transaction(tenant, snapshot=True) as transaction:
+        with (
+            nullcontext(here) if here else options.installation() as used,
+            used.database.transaction(used.tenant(tenant), snapshot=True) as transaction,
+        ):
             yield from export_lines(transaction, with_text=with_text)
 
     with closing(stored() if file is None else lines_of(file)) as lines:

@@ -10,6 +10,7 @@ from ticketplan.cli.output import complain, count, emit, say, show
 from tickets.errors import TicketplanError, Unusable
 
 if TYPE_CHECKING:
+    from audit.signatures import PublicKey
     from audit.signing import Signed
     from ticketplan.installation import Installation
 
@@ -22,16 +23,26 @@ def keygen(
 
     if not files.create_key(file):
         raise Unusable(f"{file} exists already, and a key is never replaced. Name a new file.")
-    _print_public(file, as_json)
+    _print_public(files.private_key(file).public_key(), as_json)
     say(f"The private key is in {file}. Set TICKETPLAN_SIGNING_KEY to it wherever the clock runs.")
 
 
-def public_key(as_json: options.Json = False) -> None:
+def public_key(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """Print the key with which anyone can check the checkpoints."""
     from ticketplan import checkpoints
-    from ticketplan.settings import load_settings
+    from ticketplan.installation import check_embedded
 
-    _print_public(checkpoints.required_key_path(load_settings()), as_json)
+    with options.installation() as here:
+        if not (keys := checkpoints.given_keys(here.settings)) and not here.settings.database_url:
+            check_embedded(here.settings)
+            checkpoints.key_path(here.settings, create=True)
+        keys = keys or list(checkpoints.evidence(here.settings, here.database, here.tenant(tenant)).keys)
+    if not keys:
+        raise Unusable(
+            "No key has signed this log yet. Start `ticketplan worker clock`, or set TICKETPLAN_SIGNING_KEY."
+        )
+    for key in keys:
+        _print_public(key, as_json)
 
 
 def checkpoint(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
@@ -40,8 +51,6 @@ def checkpoint(tenant: options.Tenant = "default", as_json: options.Json = False
 
     with options.installation() as here:
         signer = checkpoints.signer(here.settings, here.database)
-        if signer is None:
-            raise Unusable(checkpoints.NO_KEY)
         signed = signer.catch_up(here.tenant(tenant))
     folder = signer.folder / tenant
     if as_json:
@@ -57,13 +66,16 @@ def checkpoint(tenant: options.Tenant = "default", as_json: options.Json = False
 
 def sign_after_run(here: "Installation", tenant: str) -> None:
     """The tickets were worked whatever happens here, so a failure is said and changes no exit status."""
+    from audit.signing import KeyNeeded
     from consumers.restores import set_aside_lost
     from ticketplan import checkpoints
 
     try:
-        if signer := checkpoints.signer(here.settings, here.database):
-            set_aside_lost(signer.database, signer.folder, tenant)
-            _complain_of_refusals(signer.catch_up(tenant))
+        signer = checkpoints.signer(here.settings, here.database)
+        set_aside_lost(signer.database, signer.folder, tenant)
+        _complain_of_refusals(signer.catch_up(tenant))
+    except KeyNeeded:
+        pass  # The deployment's clock has the key.
     except TicketplanError as error:
         complain(str(error))
 
@@ -74,11 +86,10 @@ def _complain_of_refusals(signed: "Signed") -> None:
         complain(f"Left unsigned, as broken or rewritten: {chains}. `ticketplan audit verify` says where.")
 
 
-def _print_public(private: Path, as_json: bool) -> None:
+def _print_public(key: "PublicKey", as_json: bool) -> None:
     from audit import files
     from audit.signatures import fingerprint
 
-    key = files.private_key(private).public_key()
     if as_json:
         emit({"public_key": files.public_pem(key), "fingerprint": fingerprint(key)})
     else:

@@ -3,35 +3,33 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 from audit import files
-from audit.signatures import PublicKey
+from audit.evidence import Evidence
 from audit.verification import Verification
+from ticketplan import checkpoints
 from ticketplan.cli.output import count
+from ticketplan.installation import Installation
 from tickets.errors import Unusable
 
 _LINES_TO_FIND_THE_TENANT = 1000
 
 
 def trusted(
-    file: Path | None, tenant: str, key_files: list[Path], outside: Path | None
-) -> tuple[list[PublicKey], Path | None]:
-    """An export may come from anywhere, so only the database is checked against this installation's own files."""
-    keys = [files.public_key(path) for path in key_files]
-    if file is None:
-        from ticketplan import checkpoints
-        from ticketplan.settings import load_settings
-
-        settings = load_settings()
-        if not keys and (own := checkpoints.key_path(settings)):
-            keys = [files.private_key(own).public_key()]
-        if keys and outside is None and (checkpoints.folder(settings) / tenant).is_dir():
-            outside = checkpoints.folder(settings) / tenant
-    if outside and not keys:
+    here: Installation, tenant: str, key_files: list[Path], outside: Path | None, *, is_export: bool
+) -> Evidence:
+    """The installation's own keys and folder, unless others are named."""
+    named = [key for path in key_files for key in files.public_keys(path)]
+    if named and is_export:
+        return Evidence(tenant, named, outside)
+    asks = not (named or checkpoints.given_keys(here.settings)) and here.settings.database_url
+    own = checkpoints.evidence(here.settings, here.database if asks else None, tenant)
+    if outside and not (named or own.keys):
         raise Unusable("Checkpoints prove nothing without their key. Add --public-key FILE.")
-    return keys, outside
+    return replace(own, keys=named or own.keys, outside=outside or own.outside, lost=() if is_export else own.lost)
 
 
 def tenant_of(lines: Iterable[str | bytes], default: str) -> tuple[str, Iterator[str | bytes]]:
@@ -50,16 +48,12 @@ def tenant_of(lines: Iterable[str | bytes], default: str) -> tuple[str, Iterator
     return str(tenant) if plain else default, chain(read, rest)
 
 
-def coverage_notes(result: Verification, *, is_export: bool, has_key: bool) -> Iterator[tuple[str, str | None]]:
+def coverage_notes(result: Verification, evidence: Evidence, *, is_export: bool) -> Iterator[tuple[str, str | None]]:
     """Sentences, each with its style."""
     coverage = result.coverage
     if is_export and coverage.exported_at:
         text = "" if result.with_text else ", without customers' text"
         yield f"The export says that it was made at {_when(coverage.exported_at)}{text}.", None
-    if not coverage.checkpoints:
-        why = "there is none yet" if has_key else "no key was given (--public-key)"
-        yield f"No checkpoint was checked, as {why}. A removed ticket or a rewritten chain would not show.", "yellow"
-        return
     until = f"holds all that was signed up to {_when(coverage.signed_until)}" if coverage.signed_until else None
     signed = count(coverage.checkpoints, "signed checkpoint")
     yield f"Checked against {signed}: the log {until or 'holds none of them in full'}.", None if until else "yellow"
@@ -71,6 +65,8 @@ def coverage_notes(result: Verification, *, is_export: bool, has_key: bool) -> I
             f"{count(coverage.later_tickets, 'ticket')} that are not in it. If it should be current, it was cut.",
             "yellow",
         )
+    if evidence.keys_from_database:
+        yield "The keys came from the database, whose administrator could add one. Set TICKETPLAN_PUBLIC_KEY.", "yellow"
     if not coverage.outside_checkpoints:
         yield "Only the log's own checkpoints were used. A cut that took the newest with it needs --checkpoints.", None
 

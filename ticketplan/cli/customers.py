@@ -32,7 +32,7 @@ def import_customers(
 
     items = read_customers(file, options.read_options(columns, encoding, None, dates, timezone, id=id_column))
     imported = rejected = 0
-    with options.installation() as here:
+    with options.installation(sets_up=True) as here:
         # A transaction for each batch, so that a large file does not hold up ingest.
         while batch := list(islice(items, _BATCH)):
             records = []

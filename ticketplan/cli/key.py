@@ -36,7 +36,7 @@ def create(
         lasts = parse_duration(expires) if expires else None
     except ValueError as error:
         raise Unusable(f"--expires {expires}: it {error}.") from None
-    with options.tenant_transaction(tenant) as transaction:
+    with options.tenant_transaction(tenant, sets_up=True) as transaction:
         owner = users.find(transaction, user) if user else None
         key, listing = keys.create(transaction, scopes or (), label=clean_text(label), user=owner, lasts=lasts)
     if as_json:

@@ -1,6 +1,7 @@
 """The `ticketplan` command, and how errors become exit statuses."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -13,6 +14,7 @@ from planner.errors import PolicyError
 from ticketplan.cli import (
     approvals,
     audit,
+    broker,
     caps,
     connection,
     customers,
@@ -73,6 +75,7 @@ app.add_typer(user.app, name="user")
 app.add_typer(tenant.app, name="tenant")
 app.add_typer(key.app, name="key")
 app.add_typer(connection.app, name="connection")
+app.add_typer(broker.app, name="broker")
 app.command()(workers.up)
 app.command()(serve.serve)
 app.command()(mcp.mcp)
@@ -111,3 +114,8 @@ def main() -> None:
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        complain(f"{error.filename or 'A file'} cannot be written: its disk is full ({error.strerror}).")
+        sys.exit(2)

@@ -84,14 +84,29 @@ def read_options(
     )
 
 
-def installation(*, may_migrate: bool = False) -> "Installation":
+@contextmanager
+def installation(*, may_migrate: bool = False, sets_up: bool = False, quiet: bool = False) -> Iterator["Installation"]:
+    """Says in the end which one was used, unless the command is refused. A server says it itself, and is `quiet`."""
     from ticketplan.installation import Installation
     from ticketplan.settings import load_settings
 
-    return Installation(load_settings(), say, may_migrate=may_migrate)
+    def name_it() -> None:
+        if here.was_reached and not quiet:
+            say(f"This was {here.name}.")
+
+    with Installation(load_settings(), say, may_migrate=may_migrate, sets_up=sets_up) as here:
+        try:
+            yield here
+        except (typer.Exit, GeneratorExit):
+            name_it()
+            raise
+        name_it()
 
 
 @contextmanager
-def tenant_transaction(tenant: str, *, snapshot: bool = False) -> Iterator["Transaction"]:
-    with installation() as here, here.database.transaction(here.tenant(tenant), snapshot=snapshot) as transaction:
+def tenant_transaction(tenant: str, *, snapshot: bool = False, sets_up: bool = False) -> Iterator["Transaction"]:
+    with (
+        installation(sets_up=sets_up) as here,
+        here.database.transaction(here.tenant(tenant), snapshot=snapshot) as transaction,
+    ):
         yield transaction

@@ -18,6 +18,8 @@ Port = Annotated[int, typer.Option(envvar="TICKETPLAN_PORT", min=0, max=65535, h
 def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -> None:
     """Run the HTTP gateway until SIGTERM. The workers do the work; `up` runs both."""
     listener = listen(host, port)
+    import structlog
+
     from consumers import tracing
     from consumers.lifetime import Lifetime
     from consumers.metrics import meters
@@ -26,7 +28,7 @@ def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -
     from ticketplan.logs import configure_logs
     from ticketplan.serving import wiring
 
-    with listener, options.installation() as here:
+    with listener, options.installation(quiet=True) as here:
         configure_logs(here.settings.log_level, "gateway")
         here.enter_context(counting(here.settings))
         tracing.export_spans("gateway")
@@ -37,6 +39,7 @@ def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, gateway.handle_exit)
         here.enter_context(exposing(here.settings, lifetime))
+        structlog.get_logger().info("serving", installation=here.name)
         if as_json:
             emit({"url": address_of(listener)})
         else:

@@ -3,6 +3,7 @@
 import getpass
 import os
 import signal
+import sys
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,8 @@ def up(
 ) -> None:
     """Run the console, the API and every role here until stopped. Other commands in this home use its servers."""
     listener = listen(host, port)
+    import structlog
+
     from consumers import tracing
     from consumers.lifetime import Lifetime
     from gateway.access import links
@@ -41,7 +44,7 @@ def up(
     from ticketplan.serving import wiring
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with listener, options.installation(may_migrate=True) as here:
+    with listener, options.installation(may_migrate=True, quiet=True) as here:
         chosen = policy and load_to_run(policy, lambda it: beyond_the_models(here.settings, it))
         here.broker.declare(here.tenant(tenant))
         check_workers_can_start(here)
@@ -59,19 +62,26 @@ def up(
         here.enter_context(exposing(here.settings, lifetime, here.gauges()))
         url = address_of(listener)
         here.enter_context(in_background(wiring(here, alone=True), listener))
-        with here.database.transaction(tenant) as transaction:
-            link = links.create(transaction, here.settings.public_url or url.replace("//0.0.0.0:", "//127.0.0.1:"))
+        console, link = here.settings.public_url or url.replace("//0.0.0.0:", "//127.0.0.1:"), None
+        # Anything else may be a log, and the link makes its reader an admin.
+        if as_json or sys.stdout.isatty():
+            with here.database.transaction(tenant) as transaction:
+                link = links.create(transaction, console)
         queue = here.broker.config.events_queue(tenant)
         # The embedded broker's address holds no secret. Any other is the user's own.
         address = None if here.settings.broker_url else here.broker_url
+        structlog.get_logger().info("serving", installation=here.name)
         stop = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stop.set())
         if as_json:
             emit({"url": url, "sign_in_url": link, "events_queue": queue, "broker_url": address})
         else:
-            show("Ticketplan is up. This link opens the console and signs you in, once:")
-            show(f"\n  {link}\n", "bold")
+            if link:
+                show("Ticketplan is up. This link opens the console and signs you in, once:")
+                show(f"\n  {link}\n", "bold")
+            else:
+                show(f"Ticketplan is up at {console}. `{command('user', 'link')}` prints a link that signs you in.")
             show(f"POST events to {url}/v1/events, with a key from `{command('key', 'create')}`,")
             show(f"or publish them to {queue}" + (f" at {address}" if address else "") + ".")
             show("Ctrl-C stops it.")
@@ -90,7 +100,12 @@ def worker(role: Annotated[Role, typer.Argument(help="Any number of each may run
     from ticketplan.roles import run_role
     from ticketplan.settings import load_settings
 
-    raise typer.Exit(run_role(role, load_settings(), supervised=supervised))
+    settings = load_settings()
+    if role is Role.NLP and not settings.broker_url:
+        from ticketplan.installation import check_embedded
+
+        check_embedded(settings)
+    raise typer.Exit(run_role(role, settings, supervised=supervised))
 
 
 def migrate(as_json: options.Json = False) -> None:
@@ -98,7 +113,7 @@ def migrate(as_json: options.Json = False) -> None:
     from store.database import SCHEMA_VERSION
     from store.tenants import DEFAULT_TENANT
 
-    with options.installation() as here:
+    with options.installation(sets_up=True) as here:
         here.migrate()
         if here.settings.broker_url:
             here.broker.declare(DEFAULT_TENANT)

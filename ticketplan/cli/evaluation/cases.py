@@ -45,7 +45,8 @@ def add(
         raise Unusable("Give either a TICKET or --text.")
     path = _own_file(cases, policy)
     problems: list[str] = []
-    with common.workshop(tenant) as shop:
+    is_file = ticket is not None and os.path.isfile(ticket)  # noqa: PTH113 (Path's own raises for a long name)
+    with common.workshop(tenant, sets_up=ticket is None or is_file) as shop:
         before = read_text(path) if path.exists() else ""
         if has_cases(before):
             parse_dataset(before, path, (), shop.metrics)
@@ -54,7 +55,7 @@ def add(
             stories = [
                 Story("--text", messages=[("customer", words) for words in [clean_text(text or "").strip()] if words])
             ]
-        elif os.path.isfile(ticket):  # noqa: PTH113 (Path's own raises for a long name)
+        elif is_file:
             stories = _of_file(Path(ticket), options.read_options(columns, encoding, source), problems)
         else:
             stories = [_of_ticket(shop, playbook, ticket, source)]
@@ -116,7 +117,7 @@ def review(
     if bool(ids) == everything:
         raise Unusable("Name the cases, or give --all.")
     path, today, hints = _own_file(cases, policy), datetime.now(UTC).date(), {}
-    with common.workshop(tenant) as shop:
+    with common.workshop(tenant, sets_up=False) as shop:
         dataset = parse_dataset(before := read_text(path), path, (), shop.metrics)
         by_id, library = {case.id: case for case in dataset.file.cases}, shop.library(dataset)
         for name in ids or [case.id for case in dataset.cases]:

@@ -32,12 +32,12 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Ask again what was as
 
 
 @contextmanager
-def workshop(tenant: str) -> Iterator["Workshop"]:
+def workshop(tenant: str, *, sets_up: bool = True) -> Iterator["Workshop"]:
     from ticketplan.evaluating import Workshop
     from ticketplan.logs import configure_logs
 
     configure_logs("error", "eval")
-    with options.installation(may_migrate=True) as here:
+    with options.installation(may_migrate=sets_up) as here:
         yield Workshop(here, tenant)
 
 

@@ -114,7 +114,7 @@ def recheck(
     from scoring import history
     from scoring.anchors import Anchors
 
-    with common.workshop(tenant) as shop:
+    with common.workshop(tenant, sets_up=False) as shop:
         with shop.here.database.transaction(shop.tenant) as transaction:
             name = dataset or history.load(transaction, None).dataset
         anchors = Anchors(shop.here.database, shop.tenant, name)
