@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from audit.coverage import Coverage, Witness
-from audit.reading import Line, Problems, hashes_to, numbered, policy_is_intact
+from audit.reading import ErasedPolicies, Line, Problems, hashes_to, numbered, policy_is_intact
 from audit.records import FORMAT
 from audit.signatures import PublicKey
 from tickets.keys import key_of
@@ -68,6 +68,7 @@ class _Verifier:
         self.scratch = scratch
         self.chain: _Chain | None = None
         self.policies: dict[str, int] = {}
+        self.erased_policies = ErasedPolicies()
         self.tenant: object = None
         self.section = 0
         self.section_line = 0
@@ -92,6 +93,7 @@ class _Verifier:
             else:
                 self._record(number, line)
         self._close_chain()
+        self.erased_policies.finish(self.problems)
         self._finish()
         summary = self.summary or {}
         self.result.coverage = self.witness.judge(self.tenant, summary, self.newest, current=current)
@@ -124,6 +126,7 @@ class _Verifier:
         elif self.policies and name <= (last := next(reversed(self.policies))):
             self.problems.add(f"policy {name[:12]} is out of order or repeated: it follows {last[:12]}", line=number)
         self.policies[name] = number
+        self.erased_policies.take_policy(number, line)
 
     def _record(self, number: int, record: Line) -> None:
         self.result.records += 1
@@ -143,6 +146,7 @@ class _Verifier:
         self.witness.take_record(chain.key, record["seq"], claimed)
         self.newest = max(self.newest, str(record.get("time")))
         if record.get("kind") == "erasure":
+            self.erased_policies.take_erasure(record["data"])
             # One that names no records erased them all.
             erased = record["data"].get("records")
             chain.bare = [bare for bare in chain.bare if isinstance(erased, list) and bare[1] not in erased]
