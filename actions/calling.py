@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from actions.checks import check_found_expression as check_found_expression
+from actions.checks import is_found as is_found
 from actions.kinds import Call, CallContext
-from planner.expressions import MISSING, compile_source, evaluate
 from tickets.cleaning import clean_json, clean_text
 from tickets.outcomes import Outcome
 
@@ -23,11 +24,11 @@ class _TimeIsUp(BaseException):
 
 
 def perform(kind: Call, arguments: Any, context: CallContext, *, unknown: bool) -> Outcome:
-    """With `unknown`, an earlier try may have worked: read back first, and send again only if that is harmless."""
+    """With `unknown`, an earlier try may have worked: read back first, and send again only what is plainly absent."""
 
     def call() -> Outcome:
         outcome = kind.read_back(arguments, context) if unknown and kind.can_read_back else None
-        if outcome is None or (outcome.status != "done" and kind.idempotent):
+        if outcome is None or (outcome.not_there and kind.idempotent):
             return kind.send(arguments, context)
         return outcome
 
@@ -62,22 +63,6 @@ def storable(outcome: Outcome, kind: Call) -> Outcome:
     return Outcome.done(result)
 
 
-def is_found(answer: Outcome, found: str | None) -> Outcome:
-    """Judge the answer to a `check`."""
-    if answer.status != "done":
-        return answer
-    verdict = evaluate(found, {"result": answer.result}) if found else answer.result
-    if verdict is MISSING or verdict is None:
-        return Outcome.refused("the check's answer does not say whether the write is there")
-    return answer if verdict else Outcome.absent("the check did not find the write")
-
-
-def check_found_expression(check: Any) -> Any:
-    if check.found is not None:
-        compile_source(check.found, True)
-    return check
-
-
 def _kept(result: Any, keep: tuple[str, ...] | None) -> Any:
     """`customer.email` keeps one key of a nested object; in a list, each item is trimmed."""
     if keep is None:
@@ -85,7 +70,8 @@ def _kept(result: Any, keep: tuple[str, ...] | None) -> Any:
     if isinstance(result, list):
         return [_kept(item, keep) for item in result]
     if not isinstance(result, dict):
-        return None
+        # With nothing to keep, a policy can still ask whether there was an answer.
+        return None if keep or result is None else {}
     kept = {}
     for name, value in result.items():
         inner = tuple(path.removeprefix(f"{name}.") for path in keep if path.startswith(f"{name}."))

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import httpx2
 from pydantic import model_validator
 
-from actions.calling import MAX_ANSWER_BYTES, check_found_expression, is_found
+from actions.calling import MAX_ANSWER_BYTES
+from actions.checks import check_found_expression, is_found
 from actions.kinds import Call, CallContext, Scope
 from helpdesks.calling import CallFailed, call
 from helpdesks.request_templates import AnyRequestTemplate, RequestTemplate
@@ -15,7 +16,7 @@ from tickets.outcomes import Outcome
 
 class HttpCheck(RequestTemplate):
     found: str | None = None
-    """An expression over `result`. Without it, any answer but 404 or an empty one means that the write is there."""
+    """An expression over `result`. Without it, the answer must plainly be the write's own record."""
 
     _valid_found = model_validator(mode="after")(check_found_expression)
 
@@ -42,7 +43,7 @@ class Http(AnyRequestTemplate, Call):
 
     def read_back(self, arguments: Any, context: CallContext) -> Outcome:
         assert self.check is not None
-        return is_found(exchange(arguments["check"], context, writes=False), self.check.found)
+        return is_found(exchange(arguments["check"], context, writes=False), self.check.found, arguments["json"])
 
 
 def exchange(request: Mapping[str, Any], context: CallContext, *, writes: bool) -> Outcome:

@@ -34,12 +34,10 @@ class Forgetting:
             claimed={name: self._blank(at) for name, at in ticket.claimed.items() if self._stays(name, reported)},
             taken_over=ticket.taken_over,
             sent_at={name: at for name, at in ticket.sent_at.items() if self._stays(name, reported)},
-            first_cc=ticket.first_cc,
-            cc=ticket.cc and (self._blank(ticket.cc[0]), ticket.cc[1]),
-            voices=ticket.voices,
             message_ids=ticket.message_ids,
             merged=ticket.merged and (self._blank(ticket.merged[0]), ticket.merged[1]),
             ancestors=ticket.ancestors,
+            inheriting=ticket.inheriting,
             backlog=ticket.backlog,
             shadowed=ticket.shadowed,
             shadow=ticket.shadow and {name: self._intention(one) for name, one in ticket.shadow.items()},
@@ -48,7 +46,7 @@ class Forgetting:
             cancelled=ticket.cancelled,
             timeline=ticket.timeline,
             heard=ticket.heard,
-            denied=ticket.denied,
+            undated=ticket.undated,
             clocks=ticket.clocks,
             clocks_change_at=ticket.clocks_change_at if message else None,
             solved_at=[self._blank(stamp) for stamp in ticket.solved_at],
@@ -75,6 +73,8 @@ class Forgetting:
         left.body, left.requester_id, left.requester_email = ticket.body, ticket.requester_id, ticket.requester_email
         left.unread = [text for text in ticket.unread if not self._gone(text.stamp)]
         left.mentions = {name: said for name, said in ticket.mentions.items() if not self._gone(said.stamp)}
+        left.first_cc, left.voices = ticket.first_cc, ticket.voices
+        left.cc = ticket.cc and (self._blank(ticket.cc[0]), ticket.cc[1])
         left.corrections = ticket.corrections
         left.read_with, left.needs_a_reader = ticket.read_with, ticket.needs_a_reader
         left.unreadable = ticket.unreadable and self._blank(ticket.unreadable)
@@ -86,7 +86,7 @@ class Forgetting:
                 heard.stamp = self._blank(heard.stamp)
 
     def _agenda(self, agenda: Agenda, ticket: Ticket) -> Agenda:
-        """Memory stays: it holds only fact values, under hashes, and it is what stops a second refund."""
+        """Memory stays, as it is what stops a second refund. Its slots for an order are sealed elsewhere."""
         standing = {
             name: write
             for name, write in agenda.written.items()
@@ -95,7 +95,8 @@ class Forgetting:
         # A write bears the newest stamp that the agent had seen, so an older one cannot quote what is erased.
         earlier = {name: write for name, write in standing.items() if write[0][0] < self.since}
         return Agenda(
-            memory=agenda.memory,
+            memory={slot: value for slot, value in agenda.memory.items() if "@" not in slot},
+            writes_this_turn=agenda.writes_this_turn,
             done=agenda.done,
             simulated=agenda.simulated,
             written=self._wordless(standing) | earlier,
@@ -133,6 +134,7 @@ class Forgetting:
 
 def _without_words(intent: Intent) -> Intent:
     """It cannot be sent again, but a person can still say whether it happened, and until then nothing else starts."""
-    kept = intent.model_dump(include={"action", "policy", "key", "remember", "before", "once", "heard", "tries"})
+    kept = intent.model_dump(include={"action", "policy", "key", "remember", "before", "heard", "tries"})
+    kept |= intent.model_dump(include={"once", "also_once", "undoes", "alias", "after_restore"})
     edit = intent.edit and {"fields": {}, "hand_off": intent.edit.get("hand_off")}
     return Intent(**kept, fingerprint=None, arguments=None, edit=edit, unknown=True)

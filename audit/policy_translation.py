@@ -10,7 +10,7 @@ from planner.policy import Action, Fact, Policy
 from planner.syntax import parse
 from planner.values import Value, among, same
 
-PEOPLES_BARS = ("with_a_person", "no_customer_message", "set_by_a_person", "closed")
+PEOPLES_BARS = ("with_a_person", "no_customer_message", "set_by_a_person", "closed", "solved")
 
 Recorded = Mapping[str, Any]
 

@@ -53,7 +53,7 @@ def _taken(data: Line) -> Stride:
         return Stride("hand off", "done", hand_off_reason(data["reason"]))
     if by := data.get("sent_by") or data.get("approved_by"):
         words += f", {'sent' if 'sent_by' in data else 'approved'} by {by}"
-    state = "done" if data["outcome"] in ("done", "simulated") else "failed"
+    state = "done" if data["outcome"] in ("done", "simulated", "already_done") else "failed"
     return Stride(name, state, words.removeprefix("was done").removeprefix(", ").removeprefix("was "))
 
 

@@ -14,6 +14,7 @@ from audit.records import Entry, append
 from planner.policy import Policy
 from store import policies, tickets
 from store.database import Transaction
+from store.keys import StoredKeys
 from store.tickets import Locked
 from tickets.keys import key_of
 from tickets.work import Queue, Work
@@ -93,6 +94,9 @@ class TicketEraser:
         call = before.intent if before.intent and before.intent.open and before.intent.action in writes else None
         events, since = (part["events"], part["since"]) if part else (None, "")
         ticket = locked.ticket = Forgetting(events, is_policy_tag, since, call is not None).apply(before)
+        if not self._dry_run:
+            memory = (before.before_simulation or before.agenda).memory
+            StoredKeys(self._transaction).seal({slot: value for slot, value in memory.items() if "@" in slot})
         barred = {*ticket.not_again, *_unguarded(self._policy(policy), writes & set(before.agenda.done))}
         barred |= {action for action, mission in before.missions.items() if mission.writes}
         work, pending = None, before.work or before.asking or before.holds or before.missions

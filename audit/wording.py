@@ -22,6 +22,8 @@ _OUTCOMES = {
     "failed": "failed",
     "withdrawn": "was stopped before it had ended",
     "denied": "was not run, as its approval was denied",
+    "already_done": "was not run again, as another ticket had made the same write",
+    **{why: f"was not run, as {BAR_REASONS[why]}" for why in ("done_otherwise", "merged_write", "order_in_doubt")},
     "retry": "did not go through, and was to be tried again",
     "unknown": "may or may not have taken effect",
     "blocked": "was stopped, because its needs no longer held",

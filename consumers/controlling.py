@@ -13,7 +13,7 @@ from planner.errors import unknown
 from store import controls, policies, tenants
 from store.database import Database, Transaction
 from tickets.cleaning import clean_text
-from tickets.controls import Caps, Controls, HelpdeskControls, Mode
+from tickets.controls import MODES, Caps, Controls, HelpdeskControls, Mode
 from tickets.errors import CheckFailed, Unusable
 from tickets.keys import timestamp
 from tickets.strangers import name_key
@@ -73,6 +73,8 @@ class Controller:
             if mode and actions:
                 current.action_modes |= dict.fromkeys(actions, mode)
             elif mode:
+                if not helpdesk and MODES.index(mode) <= MODES.index(current.mode):
+                    current.action_modes = _lowered(current.action_modes, mode)
                 (_helpdesk(current, helpdesk) if helpdesk else current).mode = mode
         return current
 
@@ -148,6 +150,11 @@ class Controller:
 
     def _save(self, transaction: Transaction, current: Controls, change: str) -> None:
         controls.save(transaction, current, change, self.by, self.note and clean_text(self.note)[:5000])
+
+
+def _lowered(action_modes: Mapping[str, Mode], mode: Mode) -> dict[str, Mode]:
+    """Whoever lowers the tenant's mode means all of it. An action that was held back stays so when that is undone."""
+    return {name: min(own, mode, key=MODES.index) for name, own in action_modes.items() if own != "live" or mode == own}
 
 
 def _helpdesk(current: Controls, name: str) -> HelpdeskControls:

@@ -19,6 +19,7 @@ from helpdesks.connectors.base import Helpdesk
 from store import policies, spending, terms, tickets, work
 from store.commons import StoredCommons
 from store.database import Database, Transaction
+from store.keys import StoredKeys
 from tickets.errors import Outage
 from tickets.work import Outgoing, Queue
 
@@ -114,17 +115,17 @@ class Session:
         self._desk = desk
         self._opened: list[tuple[tickets.Locked, Case]] = []
 
-    def open(self, keys: Iterable[str], *, with_requesters: bool = True) -> dict[str, Case]:
+    def open(self, ids: Iterable[str], *, with_requesters: bool = True) -> dict[str, Case]:
         """Lock the tickets. Call it once: a second set of locks could deadlock."""
-        locked = tickets.lock(self.transaction, keys)
+        locked = tickets.lock(self.transaction, ids)
         # Read after the locks are held, so that the policy, the records and the time are not from before the wait.
         read = terms.read(self.transaction, [one.ticket for one in locked] if with_requesters else ())
         now, requesters = read.now + self._desk.ahead, read.requesters or [{} for _ in locked]
         commons = StoredCommons(self.transaction, now, any_bounce=read.any_bounce)
-        once = tickets.StoredOnceKeys(self.transaction)
+        keys, tenant = StoredKeys(self.transaction), self.transaction.tenant
         playbooks = cache(partial(self._desk.playbook, self.transaction))
         self._opened = [
-            (one, Case(one.ticket, requester, now, read.policy, playbooks, once, commons, read.controls))
+            (one, Case(one.ticket, requester, now, read.policy, playbooks, keys, commons, read.controls, tenant))
             for one, requester in zip(locked, requesters, strict=True)
         ]
         return {one.key: case for one, case in self._opened}

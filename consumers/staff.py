@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from consumers.desk import Desk
-from consumers.engine import approvals, interventions, releasing
+from consumers.engine import approvals, authority, interventions, releasing
 from consumers.engine.case import Case
 from consumers.engine.edits import DRAFT
 from consumers.engine.intake import wake
 from consumers.engine.missions import delivering
-from store import tickets
+from store import tickets, users
 from store.database import Transaction
 from tickets.cleaning import clean_text
 from tickets.errors import CheckFailed, Unusable
@@ -59,10 +59,13 @@ class Staff:
         # Raised after the ticket is woken, since publishing a policy wakes none and it would wait for ever.
         raise outdated
 
-    def correct(self, facts: dict[str, str | None]) -> None:
+    def correct(self, facts: dict[str, str | None], *, overrule: bool = False) -> None:
+        with self.desk.database.transaction(self.tenant) as transaction:
+            is_user = any(one.name == self.user.name for one in users.everyone(transaction))
         with self._case() as case:
             for name, value in facts.items():
-                interventions.correct(case, name, value, self.user.name, self.note)
+                interventions.correct(case, name, value, self.user.name, self.note, overrule=overrule)
+            authority.check_corrections(case, facts, self.user, is_user=is_user)
 
     def take_over(self) -> None:
         with self._case() as case:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from planner.atlas import Atlas
+from planner.authority import Bypass, bypasses
 from planner.budget import Meter, OverBudget
 from planner.dead_ends import DeadEnd, DeadEnds
 from planner.encoding import members
@@ -36,6 +37,8 @@ class Report(Proof):
     undecided_actions: tuple[str, ...]
     """No plan that uses them was found, and no proof that there is none."""
 
+    approval_bypasses: tuple[Bypass, ...]
+
     complete: bool
     """False if there may be more dead ends or unused actions than are listed."""
 
@@ -48,6 +51,7 @@ class Report(Proof):
             "missing_data": [dead_end.to_json() for dead_end in self.missing_data],
             "unused_actions": list(self.unused_actions),
             "undecided_actions": list(self.undecided_actions),
+            "approval_bypasses": [bypass.to_json() for bypass in self.approval_bypasses],
             "complete": self.complete,
             "combinations": self.combinations,
         }
@@ -77,6 +81,7 @@ def check(policy: Policy, budget: int = CHECK_BUDGET) -> Report:
         missing_data=tuple(sorted(dead_ends.missing_data, key=lambda case: priority[case.goal])),
         unused_actions=tuple(policy.actions[index].name for index in members(usage.unused)),
         undecided_actions=tuple(policy.actions[index].name for index in members(usage.undecided)),
+        approval_bypasses=tuple(bypasses(policy)),
         complete=len(choices) == len(groups) and not dead_ends.cut_short and not usage.undecided,
         combinations=math.prod(len(fact.values) for fact in policy.facts.values()),
     )

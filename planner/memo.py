@@ -39,7 +39,7 @@ class Memo:
 
 
 def _paths(node: nodes.Node) -> Iterator[Path]:
-    if path := _path(node):
+    if path := lookup_path(node):
         yield path
         return
     for child in node.iter_child_nodes():
@@ -48,10 +48,10 @@ def _paths(node: nodes.Node) -> Iterator[Path]:
         yield from _paths(next(child.iter_child_nodes()) if is_method else child)
 
 
-def _path(node: nodes.Node) -> Path | None:
+def lookup_path(node: nodes.Node) -> Path | None:
     match node:
         case nodes.Name(name=name):
             return (name,)
         case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
-            return (start := _path(inner)) and (*start, key)
+            return (start := lookup_path(inner)) and (*start, key)
     return None

@@ -148,12 +148,22 @@ class Action(Section):
     gives: dict[str, Written] = Field(default_factory=dict)
     cost: Annotated[float, Field(gt=0, le=1e9), NotBoolean] = 1.0
     do: dict[str, Any] | None = None
-    once: str | None = Field(None, min_length=1, description="A key that is taken once across all tickets.")
+    once: Annotated[str, Field(min_length=1)] | Literal[False] | None = Field(
+        None, description="A key that is taken once across all tickets. With false, each ticket may make the write."
+    )
+    when_solved: bool = Field(False, description="It may also run on a ticket that others have solved.")
     fresh_for: Duration | None = Field(None, description="How long its result counts.")
     timeout: Timeout = USUAL_TIMEOUT
     retry: Retry = Retry()
     approval: Approval | None = None
     wait: Wait | None = None
+
+    @field_validator("once", mode="before")
+    @classmethod
+    def _is_a_key(cls, once: object) -> object:
+        if once is True or once == "":
+            raise ValueError("takes a key, such as 'refund {{ details.order_id }}', or false")
+        return once
 
     @field_validator("do")
     @classmethod

@@ -7,7 +7,7 @@ until the commit. One lock cannot deadlock with itself, and tickets that share n
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from store import articles, users
+from store import articles, tickets, users
 from store.database import Transaction
 from store.search import search
 from tickets.assigning import Load, Pool
@@ -18,6 +18,7 @@ from tickets.knowledge import Hit, Query
 from tickets.lines import Line
 from tickets.similarity import Neighbour, signs
 from tickets.strangers import name_key
+from tickets.ticket import Ticket
 
 HOUR = timedelta(hours=1)
 
@@ -36,6 +37,9 @@ class StoredCommons:
 
     def staffed(self) -> bool:
         return self._transaction.row("users.any") is not None
+
+    def ticket(self, key: str) -> Ticket | None:
+        return tickets.read(self._transaction, [key]).get(key)
 
     def others_wait(self, line: Line, ticket: str) -> bool:
         return self._transaction.row("places.anyone", line=key_of(line.text), ticket=ticket) is not None

@@ -142,19 +142,3 @@ def find(transaction: Transaction, subject: str, source: str | None) -> Ticket:
         sources = ", ".join(row.source for row in rows)
         raise Unusable(f"Several sources have a ticket {subject!r}: {sources}. Choose one with --source.")
     return Ticket.model_validate_json(rows[0].state)
-
-
-class StoredOnceKeys:
-    """The tenant's `once` keys. Taking one commits or rolls back with the step that takes it."""
-
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction = transaction
-
-    def taken(self, key: str) -> bool:
-        return self._transaction.row("tickets.find_once", key=key) is not None
-
-    def take(self, key: str, ticket: str) -> bool:
-        return self._transaction.row("tickets.take_once", key=key, ticket=ticket) is not None
-
-    def give_back(self, key: str, ticket: str) -> None:
-        self._transaction.rows("tickets.return_once", key=key, ticket=ticket)

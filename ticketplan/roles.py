@@ -134,6 +134,7 @@ def _effects(installation: "Installation", lifetime: Lifetime) -> Run:
     from consumers.celery_worker import run_celery
     from consumers.desk import Desk
     from consumers.roles.effects import Effects
+    from ticketplan import checkpoints
 
     connections, kinds = installation.connections, installed_kinds()
     database, config = installation.database, installation.broker.config
@@ -143,7 +144,8 @@ def _effects(installation: "Installation", lifetime: Lifetime) -> Run:
     installation.broker.close()
 
     def start() -> "Handler":
-        return Effects(Desk(database, open_broker(config), kinds), Lifetime(), connections).handle
+        desk = Desk(database, open_broker(config), kinds)
+        return Effects(desk, Lifetime(), connections, checkpoints.folder(installation.settings)).handle
 
     return partial(run_celery, config, Queue.EFFECTS, installation.settings.effects_concurrency, lifetime, start)
 

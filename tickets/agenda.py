@@ -18,6 +18,8 @@ class Result(Stored):
     data: Any = None
     simulated: bool = False
     wrote: bool = False
+    stale: bool = False
+    """Of a read: a write has gone through its connection since."""
 
 
 class Bar(Stored):
@@ -49,6 +51,12 @@ class Intent(Stored):
     """The agent facts that success sets, bound to the details of the moment when the call began."""
     before: dict[str, Value | None]
     once: str | None = None
+    also_once: list[str] = Field(default_factory=list)
+    """The further keys that it has taken."""
+    undoes: list[str] = Field(default_factory=list)
+    """The keys that its success frees: those of the other values of the `per` facts that it gives."""
+    alias: str | None = None
+    """Stands for `key` on the audit chain, where the key itself would confirm a guess at an order's number."""
     heard: int | None = None
     """The turn in which it began."""
     edit: dict[str, Any] | None = None
@@ -63,6 +71,10 @@ class Intent(Stored):
     not_before: datetime | None = None
     after_restore: str | None = None
     """Set if the write may have been made, under another key, before the database was restored."""
+
+    @property
+    def once_keys(self) -> list[str]:
+        return [self.once, *self.also_once] if self.once else []
 
     @property
     def open(self) -> bool:
@@ -111,6 +123,9 @@ class Agenda(Stored):
     results: dict[str, Result] = Field(default_factory=dict)
     earlier_writes: dict[str, list[Result]] = Field(default_factory=dict)
     """Results of writes with other arguments than the present ones. Each counts again if its arguments return."""
+    expired: dict[str, Result] = Field(default_factory=dict)
+    """Reads that are to be made again. Facts do not see them, but calls that were built on them stay the same."""
+    writes_this_turn: dict[str, int] = Field(default_factory=dict)
     barred: dict[str, Bar] = Field(default_factory=dict)
     done: list[str] = Field(default_factory=list)
     simulated: list[str] = Field(default_factory=list)

@@ -48,7 +48,7 @@ class View(NamedTuple):
 def look(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
     """Read the facts, first forgetting the results and bars that belong to other arguments or have expired."""
     agenda = ticket.agenda
-    if not (agenda.results or agenda.earlier_writes or agenda.barred):
+    if not (agenda.results or agenda.earlier_writes or agenda.barred or agenda.expired):
         view = _view(ticket, requester, policy, now)
         ticket.facts = view.values
         return view
@@ -61,6 +61,11 @@ def look(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetim
     recalled: set[str] = set()
     while True:
         view = _view(ticket, requester, policy, now)
+        agenda.expired = {
+            name: result
+            for name, result in agenda.expired.items()
+            if name in actions and result.fingerprint == fingerprint(ticket, actions[name], view)
+        }
         gone = [
             name
             for name, result in agenda.results.items()
@@ -90,13 +95,29 @@ def look(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetim
     return view
 
 
+def keep_result(
+    ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime, name: str, result: Result
+) -> None:
+    """A write stays made when what it was built on is read again, even if that now says something else."""
+    agenda = ticket.agenda
+    earlier, agenda.results[name] = agenda.expired.pop(name, None), result
+    if earlier and earlier.fingerprint == result.fingerprint:
+        view = _view(ticket, requester, policy, now)
+        for action in policy.actions:
+            if (made := agenda.results.get(action.name)) and made.wrote:
+                made.fingerprint = fingerprint(ticket, action, view) or made.fingerprint
+
+
 def fingerprint(ticket: Ticket, action: Action, view: View, *more: object) -> str | None:
     """Identifies the action with its arguments as they render now; None when they cannot be rendered."""
     # A search that names no query looks for the newest message.
     if action.kind == "search" and ticket.message:
         more = (*more, ticket.message.text)
+    scope = view.scope
+    if expired := ticket.agenda.expired:
+        scope = scope | {"results": {name: result.data for name, result in expired.items()} | scope["results"]}
     try:
-        return digest(canonical([ticket.source, ticket.subject, render_tree(action.do, view.scope), *more]))[:32]
+        return digest(canonical([ticket.source, ticket.subject, render_tree(action.do, scope), *more]))[:32]
     except TemplateError:
         return None
 
@@ -107,12 +128,16 @@ def memory_slot(ticket: Ticket, name: str, fact: Fact, details: dict[str, str]) 
         return name
     if fact.per not in details:
         return None
-    # Hashed, so that "this order was refunded" outlives the erasure of the order's id.
-    slots = [
-        f"{name}@{digest(canonical([ticket.source, subject, details[fact.per]]))[:32]}"
+    slots = memory_slots(ticket, name, details[fact.per])
+    return next((slot for slot in slots if slot in ticket.agenda.memory), slots[0])
+
+
+def memory_slots(ticket: Ticket, name: str, detail: str) -> list[str]:
+    """The ticket's own, then those of the tickets that were merged into it."""
+    return [
+        f"{name}@{digest(canonical([ticket.source, subject, detail]))[:32]}"
         for subject in (ticket.subject, *ticket.ancestors)
     ]
-    return next((slot for slot in slots if slot in ticket.agenda.memory), slots[0])
 
 
 def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:

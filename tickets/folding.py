@@ -8,6 +8,7 @@ from planner.policy import Policy
 from tickets.clocks import MOMENT_OF_STATUS, note_event
 from tickets.events import Author, Changes, Created, Event, Message, Said, Stamp, Updated
 from tickets.keys import key_of, timestamp
+from tickets.results import expire_at_message
 from tickets.snapshots import compare
 from tickets.strangers import name_key, note_voice
 from tickets.ticket import CustomerMessage, CustomerText, Ticket
@@ -53,7 +54,7 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
 def is_public(ticket: Ticket, data: Created | Message) -> bool:
     if isinstance(data, Created):
         return not data.is_a_note
-    return data.public and (data.audience is None or ticket.requester_email in map(fold_address, data.audience))
+    return data.public and (data.audience is None or ticket.requester_email in set(map(fold_address, data.audience)))
 
 
 def is_echo(data: object) -> bool:
@@ -127,4 +128,6 @@ def _hear(ticket: Ticket, stamp: Stamp, text: str, body: str, author: Author, po
     resets = {name for name, fact in policy.facts.items() if fact.reset == "on_message"}
     for agenda in ticket.agendas:
         agenda.barred.clear()
+        agenda.writes_this_turn.clear()
+        expire_at_message(agenda, policy)
         agenda.memory = {slot: value for slot, value in agenda.memory.items() if slot.partition("@")[0] not in resets}

@@ -4,8 +4,20 @@ import hashlib
 import json
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+
+
+class Taken(NamedTuple):
+    """A `once` key that some ticket holds."""
+
+    key: str
+    ticket: str
+    done: bool
+    same_call: bool
+    """It was taken for a write with the arguments that were asked about."""
+    at: datetime
 
 
 def canonical(value: object) -> str:

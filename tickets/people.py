@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from planner.addresses import fold_address
 from tickets.agenda import Approval
@@ -25,7 +25,12 @@ class User:
         return name is not None and fold_address(name) in map(fold_address, (self.name, self.email or self.name))
 
 
-def why_not_approver(user: User, approval: Approval, ticket: Ticket, requester: Record) -> str | None:
+class Approver(NamedTuple):
+    role: str | None
+    person: str | None
+
+
+def why_not_approver(user: User, approval: Approval | Approver, ticket: Ticket, requester: Record) -> str | None:
     if _is_the_customer(user, ticket, requester):
         return "nobody approves their own request"
     if approval.person is not None and not user.is_called(approval.person):

@@ -13,6 +13,10 @@ HAND_OFF_REASONS = {
 
 BAR_REASONS = {
     "once": "its `once` key is taken",
+    "done_otherwise": "another ticket has made that write with other arguments, or may have",
+    "merged_write": "a ticket that was merged into this one has a write in doubt",
+    "order_in_doubt": "events came out of order, and in one order it must not run",
+    "solved": "others have solved the ticket",
     "erased": "it ran before, and what would stop a repeat was erased",
     "gives_false": "it did not give what was hoped for",
     "refused": "it was refused",

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
+from planner.answers import ResultUses
+from planner.authority import Bypass, bypasses
 from planner.policy import Policy
 from planner.search import Planner
 from tickets.extraction import Example, Questions, TextDetail, TextFact
@@ -29,6 +31,14 @@ class Rulebook:
     @cached_property
     def planner(self) -> Planner:
         return Planner(self.policy)
+
+    @cached_property
+    def result_uses(self) -> ResultUses:
+        return ResultUses(self.policy)
+
+    @cached_property
+    def bypasses(self) -> list[Bypass]:
+        return bypasses(self.policy)
 
     @cached_property
     def questions(self) -> Questions:

@@ -57,6 +57,8 @@ class Correction(Stored):
     heard: int
     text_at: str
     circumstances: str
+    answers: bool = False
+    """It was the answer to a question."""
 
 
 class Notice(Stored):
@@ -116,7 +118,9 @@ class Ticket(Stored):
     merged: tuple[Stamp, str] | None = None
     """When, and into which ticket of its source."""
     ancestors: list[str] = Field(default_factory=list)
-    """The merged tickets from which it has inherited `per` facts."""
+    """The tickets that were merged into it. It inherits their `per` facts and their denials."""
+    inheriting: list[str] = Field(default_factory=list)
+    """Those of them that had a write out, whose outcome is still to be inherited."""
     backlog: bool = False
     """It is from before the agent's time, and stays with people until the customer writes again."""
     taken_over: bool = False
@@ -158,7 +162,6 @@ class Ticket(Stored):
     """By action. None if the ticket was never worked in shadow."""
     holds: dict[str, Hold] = Field(default_factory=dict)
     approvals: dict[str, Approval] = Field(default_factory=dict)
-    denied: list[str] = Field(default_factory=list)
     questions: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
     """The unsure facts that a person has been asked about, with their plausible values."""
     corrections: dict[str, Correction] = Field(default_factory=dict)
@@ -234,6 +237,20 @@ class Ticket(Stored):
     @property
     def is_solved(self) -> bool:
         return self.fields(real=True)["status"] in ("solved", "closed")
+
+    @property
+    def has_open_write(self) -> bool:
+        calling = self.intent is not None and self.intent.open and self.intent.edit is None
+        return calling or any(mission.writes for mission in self.missions.values())
+
+    @property
+    def solved_by_others(self) -> bool:
+        """A helpdesk reports the agent's own solving back, and the agent's plan may go on from there."""
+        if not self.is_solved or self.reported_status not in ("solved", "closed"):
+            return False
+        at, own = self.real_agenda.written.get("status", (NEVER, None))
+        is_own = own in ("solved", "closed") and (self.message is None or at >= self.message.stamp)
+        return not is_own or self.belongs_to_a_person("status")
 
     @property
     def sending(self) -> dict[str, Any]:

@@ -1,19 +1,24 @@
 """An approval is for one call: its action, its arguments, the text that it rests on and the policy."""
 
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from actions.kinds import Call, Edit
 from audit.records import Entry
+from consumers.engine import once
 from consumers.engine.case import Case
 from consumers.engine.consulting import drafted_text
 from consumers.engine.waiting import end_approval
+from planner.authority import guarded_by, has_same_effect
 from planner.expressions import TemplateError, render
 from planner.policy import Action
+from planner.values import spell
 from tickets.agenda import Approval
 from tickets.errors import CheckFailed
 from tickets.facts import View, fingerprint
-from tickets.keys import timestamp
+from tickets.keys import key_of, timestamp
 from tickets.people import User, why_not_approver
 
 
@@ -30,18 +35,15 @@ def preview(case: Case, action: Action, view: View) -> Any:
     return kind.arguments(view.scope) if isinstance(kind, Call) else None
 
 
-def clearance(case: Case, action: Action, view: View) -> Literal["granted", "denied", "asked"]:
+def clearance(case: Case, action: Action, view: View) -> Literal["granted", "asked"]:
     """Ask for the approval unless this very call has its answer. Raises TemplateError if it cannot be shown."""
-    assert action.approval is not None
+    wanted = case.approval_of(action)
+    assert wanted is not None
     ticket, arguments = case.ticket, preview(case, action, view)
-    person = action.approval.person and render(action.approval.person, view.scope).strip()
+    person = wanted.person and render(wanted.person, view.scope).strip()
     if person == "":
         raise TemplateError("the approver's name is empty")
-    # With the details that it is about, since two orders can render one call alike: bookkeeping has no arguments.
-    about = [view.scope["details"].get(case.playbook.policy.facts[name].per) for name in action.gives]
-    call = fingerprint(ticket, action, view, action.name, arguments, about)
-    if call in ticket.denied:
-        return "denied"
+    call = _call(case, action, view, arguments)
     binding = call, person, ticket.text_revision, case.playbook.hash, case.for_real
     if held := ticket.approvals.get(action.name):
         fits = (held.call, held.person, held.revision, held.policy, held.live) == binding
@@ -55,10 +57,10 @@ def clearance(case: Case, action: Action, view: View) -> Literal["granted", "den
         revision=ticket.text_revision,
         policy=case.playbook.hash,
         live=case.for_real,
-        role=action.approval.role,
+        role=wanted.role,
         person=person,
         asked_at=case.now,
-        until=case.now + action.approval.expires if action.approval.expires else None,
+        until=case.now + wanted.expires if wanted.expires else None,
     )
     ticket.unanswered = False
     data = {"action": action.name, "id": approval.id, "status": "requested", "role": approval.role}
@@ -90,7 +92,7 @@ def answer(case: Case, approval_id: str, user: User, *, granted: bool, note: str
         data = {"action": action, "id": approval.id, "status": "granted", "by": user.name}
         case.record(Entry("approval", data, {"note": note} if note else None))
     else:
-        ticket.denied.append(approval.call)
+        _deny(case, case.playbook.policy.action(action), approval)
         end_approval(case, action, "denied", user.name, note)
     return action
 
@@ -99,3 +101,53 @@ def use_up(case: Case, action: Action) -> dict[str, str]:
     """Gives what the step's audit record says of its approval."""
     approval = case.ticket.approvals.pop(action.name, None)
     return {"approval": approval.id, "approved_by": approval.granted_by} if approval and approval.granted_by else {}
+
+
+def is_denied(case: Case, action: Action, view: View) -> bool:
+    """A denial is of the payment, whichever action would make it. Raises TemplateError.
+
+    On another ticket the same approvers may be asked again, but nothing goes round them.
+    """
+    ticket, playbook, asks = case.ticket, case.playbook, case.approval_of(action)
+    if not (asks or playbook.writes_outside(action)):
+        return False
+    subjects = ticket.subject, *ticket.ancestors
+    keys = _payment_keys(case, action, view, preview(case, action, view), subjects)
+    for other in playbook.policy.actions:
+        if other is action or (other.approval and has_same_effect(action, other)):
+            with suppress(TemplateError):
+                keys += filter(None, [_call(case, other, view, preview(case, other, view))])
+    denied_on = case.keys.denied_on(once.binding(case, keys))
+    if action.approval and (action.approval.role or action.approval.person):
+        denied_on &= {key_of(ticket.source, subject) for subject in subjects}
+    return bool(denied_on)
+
+
+def _deny(case: Case, action: Action, approval: Approval) -> None:
+    view, keys = case.look(), [approval.call]
+    for one in guarded_by(case.playbook.policy, action):
+        arguments = approval.arguments if one is action else None
+        with suppress(TemplateError):
+            arguments = arguments or preview(case, one, view)
+        keys += _payment_keys(case, one, view, arguments, [case.ticket.subject])
+    case.keys.deny(once.owned(case, keys), case.ticket.key)
+
+
+def _call(case: Case, action: Action, view: View, arguments: Any) -> str | None:
+    # With the details that it is about, since two orders can render one call alike: bookkeeping has no arguments.
+    about = [view.scope["details"].get(case.playbook.policy.facts[name].per) for name in action.gives]
+    return fingerprint(case.ticket, action, view, action.name, arguments, about)
+
+
+def _payment_keys(case: Case, action: Action, view: View, arguments: Any, subjects: Iterable[str]) -> list[str]:
+    """What a write is known by: on any ticket its `once` and `per` keys, and on these its arguments and effects."""
+    playbook = case.playbook
+    if not playbook.writes_outside(action):
+        return []
+    keys, facts = once.per_keys(case, action, view), playbook.policy.facts
+    with suppress(TemplateError):
+        keys += filter(None, [once.once_key(action, view)])
+    lasting = [name for name in action.gives if facts[name].source == "agent" and not facts[name].reset]
+    marks = [f"{name}={spell(action.gives[name])}" for name in lasting if not facts[name].per]
+    marks += filter(None, [once.call_key(arguments)])
+    return keys + [key_of("denied", case.ticket.source, subject, mark) for subject in subjects for mark in marks]

@@ -8,7 +8,7 @@ from typing import Any
 from actions.calling import storable
 from actions.kinds import Call
 from audit.records import Entry
-from consumers.engine import gates, restores
+from consumers.engine import gates, once, restores
 from consumers.engine.approvals import use_up
 from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance, plan_again
@@ -22,10 +22,11 @@ from planner.expressions import TemplateError
 from planner.policy import Action
 from tickets.agenda import Intent, Result
 from tickets.clocks import note_own
-from tickets.facts import fingerprint
+from tickets.facts import fingerprint, keep_result
 from tickets.keys import canonical, digest
 from tickets.missions import Mission
 from tickets.outcomes import Outcome
+from tickets.ticket import Ticket
 from tickets.work import Queue
 
 LOOK_AGAIN = timedelta(seconds=3)
@@ -57,14 +58,16 @@ def begin(case: Case, ensure_ready: Callable[[Call], object] = lambda _: None) -
     intent.tries += 1
     intent.lease_until = case.now + timeout + LEASE_MARGIN
     lease = case.schedule_call(action, held_until=intent.lease_until)
-    data = {"action": action.name, "do": action.kind, "try": intent.tries, "key": intent.key, "writes": kind.writes}
+    data = {"action": action.name, "do": action.kind, "try": intent.tries, "writes": kind.writes}
+    data |= {"key": intent.alias or intent.key}
     if approval := ticket.approvals.get(action.name):
         data |= {"approval": approval.id, "approved_by": approval.granted_by}
     if intent.edit is not None:
         data |= {"helpdesk": ticket.source}
     if intent.after_restore:
         data |= {"after_restore": True}
-    case.record(Entry("intent", data | {"settles_unknown": intent.unknown}, {"arguments": intent.arguments}))
+    attached = {"arguments": intent.arguments, "key": intent.key}
+    case.record(Entry("intent", data | {"settles_unknown": intent.unknown}, attached))
     return Errand(action, kind, intent.arguments, intent.key, intent.unknown, timeout, lease)
 
 
@@ -93,6 +96,7 @@ def settle(case: Case, outcome: Outcome, mission: Mission | None = None) -> None
     data = {"try": intent.tries} | (mission.approval if mission else {})
     if outcome.status == "pending":
         ticket.intent = None
+        _count_write(ticket, action)
         course.begin(case, intent, outcome.result, writes=kind.writes, approval=use_up(case, action))
         plan_again(case)
     elif outcome.status == "done" or (intent.echoed and intent.edit is None):
@@ -100,6 +104,7 @@ def settle(case: Case, outcome: Outcome, mission: Mission | None = None) -> None
         if intent.edit is not None:
             written(case, action, intent, outcome)
             return
+        once.complete(case, intent)
         _take_effect(case, action, kind, intent.fingerprint, outcome.result)
         attached |= {"arguments": intent.arguments, "result": outcome.result}
         overtaken = intent.heard not in (None, ticket.heard)
@@ -107,8 +112,7 @@ def settle(case: Case, outcome: Outcome, mission: Mission | None = None) -> None
     elif intent.unknown or intent.echoed or (outcome.status == "unknown" and kind.writes):
         _still_unknown(case, action, kind, intent, outcome, final=mission is not None)
     else:
-        if intent.once:
-            case.once.give_back(intent.once, ticket.key)
+        once.give_back(case, intent.once_keys)
         if outcome.status != "refused" and mission is None and intent.attempts < action.retry.attempts:
             intent.not_before = case.now + action.retry.pause(intent.attempts, outcome.retry_after)
             _record_try(case, action, intent, "retry", outcome)
@@ -146,15 +150,23 @@ def _may_settle(case: Case, intent: Intent) -> bool:
             settle(case, Outcome.unknown(WORKER_STOPPED))
     elif intent.echoed and intent.edit is None:
         settle(case, Outcome.done())
-    elif kind.idempotent and (case.ticket.cancelled or case.mode_of(action) == "shadow"):
+    elif kind.idempotent and (why := _why_not_again(case, action, intent)):
         # Settling it could mean sending it again, and a person has said to stop.
-        why = "the plan was cancelled" if case.ticket.cancelled else "it is now in shadow mode"
         case.park(f"it is unknown whether {action.name} took effect, and {why}")
     elif gates.pause_on(case, action) or (kind.connection and gates.outage_on(case, kind.connection)):
         case.schedule_call(action, case.now + LOOK_AGAIN)
     else:
         return True
     return False
+
+
+def _why_not_again(case: Case, action: Action, intent: Intent) -> str | None:
+    mode = case.mode_of(action)
+    if case.ticket.cancelled:
+        return "the plan was cancelled"
+    if mode == "shadow" or (mode == "draft" and intent.edit is None and action.name not in case.ticket.approvals):
+        return f"it is now in {mode} mode"
+    return None
 
 
 def _open_intent(case: Case, step: Step) -> bool:
@@ -179,7 +191,7 @@ def _open_intent(case: Case, step: Step) -> bool:
     if connection and arguments and not ticket.release and (line := gates.outage_on(case, connection)):
         wait_in_line(case, action, line)
         return False
-    if (once := take_once(case, step)) is None:
+    if (keys := take_once(case, step, arguments)) is None:
         return False
     set_off(case, step)
     earlier = ticket.intent
@@ -188,15 +200,21 @@ def _open_intent(case: Case, step: Step) -> bool:
         ticket.intent = None
         apply(case, action, edit, view.values, step.remember)
         return False
+    key, is_guessable = str(uuid.uuid4()), False
+    if case.playbook.writes_outside(action):
+        key, is_guessable = once.idempotency_key(case, action, view, arguments)
     ticket.intent = Intent(
         action=action.name,
         policy=case.playbook.hash,
-        key=again.key if again else str(uuid.uuid4()),
+        key=again.key if again else key,
+        alias=again.alias if again else str(uuid.uuid4()) if is_guessable else None,
         fingerprint=call,
         arguments=arguments,
         remember=step.remember,
         before=view.values,
-        once=once or None,
+        once=next(iter(keys), None),
+        also_once=keys[1:],
+        undoes=once.per_keys(case, action, view, undone=True),
         heard=ticket.heard,
         edit=edit.model_dump() if edit else None,
         tries=again.tries if again else 0,
@@ -232,9 +250,26 @@ def _take_effect(
 ) -> None:
     expires = case.now + action.fresh_for if action.fresh_for else None
     result = Result(fingerprint=call, expires=expires, data=data, simulated=simulated, wrote=kind.writes)
-    case.ticket.agenda.results[action.name] = result
+    keep_result(case.ticket, case.requester, case.playbook.policy, case.now, action.name, result)
+    if kind.writes and not simulated:
+        _count_write(case.ticket, action)
+        _outdate_reads(case, kind.connection)
     if kind.speaks_to_customer:
         note_own(case.ticket, case.now, "response" if kind.is_response else "reply")
+
+
+def _count_write(ticket: Ticket, action: Action) -> None:
+    """So that the next one in this turn gets another key."""
+    made = ticket.agenda.writes_this_turn
+    made[action.name] = made.get(action.name, 0) + 1
+
+
+def _outdate_reads(case: Case, connection: str | None) -> None:
+    playbook = case.playbook
+    for action in playbook.policy.actions:
+        if (result := case.ticket.agenda.results.get(action.name)) and not result.wrote:
+            kind = playbook.kind(action)
+            result.stale |= isinstance(kind, Call) and kind.connection == connection
 
 
 def _record_try(case: Case, action: Action, intent: Intent, verdict: str, outcome: Outcome) -> None:

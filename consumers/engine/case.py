@@ -9,17 +9,16 @@ from typing import Any
 from actions.kinds import Call, Kind
 from actions.write_back import WriteBack
 from audit.records import Entry
-from consumers.engine.commons import Commons, OnceKeys
+from consumers.engine.commons import Commons, Keys
 from consumers.engine.errands import call_work
-from planner.expressions import render
-from planner.policy import HAND_OFF, Action, Policy
+from planner.policy import HAND_OFF, Action, Approval, Policy
 from tickets.agenda import Bar, Intent
 from tickets.clocks import MOMENT_OF_STATUS, note_own
 from tickets.controls import Controls, Mode
 from tickets.errors import Outage
 from tickets.extraction import Value
 from tickets.facts import View, fingerprint, look
-from tickets.keys import key_of, timestamp
+from tickets.keys import timestamp
 from tickets.rulebook import Rulebook
 from tickets.ticket import Notice, Ticket
 from tickets.work import Queue, Work, side_row
@@ -27,6 +26,8 @@ from tickets.work import Queue, Work, side_row
 HAND_OFF_STEP = Action(name=HAND_OFF)
 WRITE_BACK_TIMEOUT = timedelta(seconds=30)
 """In place of the default time limit, since one write to a helpdesk is several requests."""
+
+_A_MOMENT = timedelta(seconds=0.5)
 
 
 class Playbook(Rulebook):
@@ -50,8 +51,20 @@ class Playbook(Rulebook):
                 raise Outage(
                     f"No plug-in for the action kind {action.kind!r} is installed. Install it on every worker."
                 )
-            self._built[action.name] = self._kinds[action.kind].model_validate(action.arguments)
+            kind = self._kinds[action.kind].model_validate(action.arguments)
+            # An answer may hold a card or a token that the policy has no use for.
+            if isinstance(kind, Call) and kind.keep is None and not kind.goes_on:
+                kind = kind.model_copy(update={"keep": self.result_uses.fields_of(action.name)})
+            self._built[action.name] = kind
         return self._built[action.name]
+
+    def writes_outside(self, action: Action) -> bool:
+        return isinstance(kind := self.kind(action), Call) and kind.writes
+
+    def changes_outside(self, action: Action) -> bool:
+        """It writes to another system, and is more than a message."""
+        kind = self.kind(action)
+        return kind is not None and self.writes_outside(action) and not (kind.tells_staff or kind.speaks_to_customer)
 
     def tool(self, specialist: str, name: str) -> Kind:
         if (specialist, name) not in self._tools:
@@ -68,9 +81,10 @@ class Case:
     published: str
     """The hash of the tenant's policy."""
     playbooks: Callable[[str], Playbook]
-    once: OnceKeys
+    keys: Keys
     commons: Commons
     controls: Controls
+    tenant: str
     entries: list[Entry] = field(default_factory=list)
     work: Work | None = None
     beside: dict[str, Work] = field(default_factory=dict)
@@ -97,6 +111,11 @@ class Case:
 
     def mode_of(self, action: Action) -> Mode:
         return self.controls.mode_of(self.ticket.source, action.name)
+
+    def approval_of(self, action: Action) -> Approval | None:
+        """In draft mode a person sees each outside write before it is made."""
+        held = self.mode_of(action) == "draft" and self.playbook.changes_outside(action)
+        return action.approval or (Approval() if held else None)
 
     def look(self) -> View:
         """The facts as they are now. What the clocks have done since the last look goes on record."""
@@ -177,6 +196,11 @@ class Case:
         is_edit = not self.playbook.calls_out(action)
         return WRITE_BACK_TIMEOUT if is_edit and action.timeout == HAND_OFF_STEP.timeout else action.timeout
 
+    def postpone(self) -> None:
+        """Something is under way that the next step must see. Decide again in a moment."""
+        self.ticket.course = None
+        self.schedule(Work(Queue.DECIDE, due=self.now + _A_MOMENT))
+
     def rest(self) -> None:
         self.work = self.ticket.work = self.ticket.course = None
         # A ticket that was called and took no step has no use for its place any more.
@@ -198,8 +222,3 @@ class Case:
         else:
             self.notify("parked", f"parked, as {reason}")
         self.rest()
-
-
-def once_key(action: Action, view: View) -> str | None:
-    """Raises TemplateError if the key needs a value that is missing."""
-    return key_of("once", render(action.once, view.scope)) if action.once else None

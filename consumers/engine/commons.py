@@ -1,21 +1,35 @@
 """What the engine needs to know beyond one ticket's state. Postgres answers, or in `policy test` the scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Protocol
 
 from tickets.assigning import Load, Pool
 from tickets.breakers import Breaker
 from tickets.drafts import Spoken
+from tickets.extraction import Value
+from tickets.keys import Taken
 from tickets.knowledge import Hit, Query
 from tickets.lines import Line
 from tickets.similarity import Neighbour
+from tickets.ticket import Ticket
 
 
-class OnceKeys(Protocol):
-    def taken(self, key: str) -> bool: ...
-    def take(self, key: str, ticket: str) -> bool: ...
+class Keys(Protocol):
+    def find(self, keys: Iterable[str], call: str | None = None) -> list[Taken]: ...
+    def take(self, key: str, ticket: str, call: str | None = None) -> bool: ...
     def give_back(self, key: str, ticket: str) -> None: ...
+
+    def complete(self, keys: Iterable[str], undone: Iterable[str]) -> None:
+        """The write that took `keys` has had its effect, which frees the keys of what it has `undone`."""
+
+    def deny(self, keys: Iterable[str], ticket: str) -> None: ...
+
+    def denied_on(self, keys: Iterable[str]) -> set[str]:
+        """The tickets on which any of them was denied."""
+
+    def sealed(self, slots: Iterable[str]) -> dict[str, Value]:
+        """What erased tickets remembered in these slots."""
 
 
 class Commons(Protocol):
@@ -24,6 +38,9 @@ class Commons(Protocol):
 
     def staffed(self) -> bool:
         """Whether there is anyone to ask."""
+
+    def ticket(self, key: str) -> Ticket | None:
+        """Another ticket as it was last committed. It is not locked."""
 
     def others_wait(self, line: Line, ticket: str) -> bool: ...
 

@@ -8,7 +8,8 @@ from actions.kinds import Call, Edit
 from actions.routing import Assign
 from audit.decisions import decide_on, recorded_facts, recorded_result
 from audit.records import Entry
-from consumers.engine.case import HAND_OFF_STEP, Case, once_key
+from consumers.engine import once
+from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.missions import course as missions
 from consumers.engine.modes import follow_mode
 from consumers.engine.reading import ask_to_read
@@ -46,6 +47,8 @@ def advance(case: Case, view: View | None = None) -> None:
     if ticket.release and (draft := released(case)):
         _schedule_step(case, draft)
         return
+    if ticket.erased or ticket.ancestors:
+        once.recall_sealed(case)
     view = view if view and course else case.look()
     if (
         course
@@ -72,6 +75,8 @@ def bar_by_people(case: Case, action: Action, view: View) -> str | None:
     # Not when the agent closed it, since its own plan may go on from there.
     if reaches_out and view.scope["ticket"]["status"] == "closed" and ticket.reported_status == "closed":
         return "closed"
+    if reaches_out and not action.when_solved and ticket.solved_by_others:
+        return "solved"
     if kind is not None and reaches_out and not kind.tells_staff and _needs_review(case):
         return "stranger"
     if kind is not None and kind.speaks_to_customer:
@@ -122,7 +127,7 @@ def _decide(case: Case, view: View, *, quietly: bool) -> None:
     while True:
         decision = decide_on(planner, facts, failed | people, DEFAULT_BUDGET)
         # Only the keys of a plan's own steps are looked up, since each look-up is a query.
-        taken = [step for step in decision.plan.steps if _once_is_taken(case, playbook.policy.action(step), view)]
+        taken = [step for step in decision.plan.steps if once.is_taken(case, playbook.policy.action(step), view)]
         if not taken:
             break
         failed |= dict.fromkeys(taken, "once")
@@ -208,14 +213,6 @@ def _loop(case: Case, decision: Decision) -> list[str]:
     repeated = [name for name, times in Counter(steps).items() if times > 1]
     cause = f"Again and again: {', '.join(repeated)}." if repeated else f"Still to do: {', '.join(decision.steps)}."
     return [f"It stopped after {ticket.steps_this_turn} steps in one turn.", cause]
-
-
-def _once_is_taken(case: Case, action: Action, view: View) -> bool:
-    try:
-        key = once_key(action, view)
-    except TemplateError:
-        return False  # An earlier step may yet supply the value.
-    return key is not None and case.once.taken(key)
 
 
 def _schedule_hand_off(case: Case, view: View, reason: str, causes: list[str]) -> None:

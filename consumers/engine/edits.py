@@ -8,8 +8,8 @@ from actions.kinds import Edit
 from actions.routing import Assign, Link
 from actions.search import Search
 from audit.records import Entry, Posted
-from consumers.engine import knowledge, routing
-from consumers.engine.case import HAND_OFF_STEP, Case, once_key
+from consumers.engine import knowledge, once, routing
+from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.consulting import drafted_text
 from consumers.engine.deciding import plan_again
 from consumers.engine.handing_off import hand_over, note_for_hand_off
@@ -63,22 +63,18 @@ def run_edit(case: Case) -> None:
     apply(case, step.action, edit, step.view.values, step.remember, outcome=outcome, attached=found)
 
 
-def take_once(case: Case, step: Step) -> str | None:
-    """Gives the key, which is empty if there is none to take. With None the step is off, and what follows arranged."""
+def take_once(case: Case, step: Step, arguments: Any = None) -> list[str] | None:
+    """Gives the keys that the step holds. With None the step is off, and what follows is arranged."""
     if case.ticket.release:
-        return ""  # Its draft has taken the key.
+        return []  # Its draft has taken the key.
     try:
-        key = once_key(step.action, step.view)
+        keys = once.take(case, step.action, step.view, arguments)
     except TemplateError as error:
         fail(case, step.action, step.view.values, "failed", attached={"error": str(error)})
         return None
-    # What follows a simulated write will be done again live, and must find its key free.
-    if key is None or case.ticket.before_simulation:
-        return ""
-    if case.once.take(key, case.ticket.key):
-        return key
-    plan_again(case)
-    return None
+    if keys is None:
+        plan_again(case)
+    return keys
 
 
 def prepare(case: Case, step: Step) -> Prepared | None:

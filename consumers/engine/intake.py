@@ -6,6 +6,7 @@ from audit.records import Entry, Posted
 from consumers.engine.case import Case
 from consumers.engine.modes import end_simulation
 from consumers.engine.reading import ask_to_read
+from consumers.engine.restores import is_catching_up
 from tickets.events import Changes, Created, Event, Message, Said, Stamp
 from tickets.folding import changed_fields, fold, is_echo, is_public, stamp_of
 from tickets.keys import key_of, timestamp
@@ -29,7 +30,7 @@ def take_event(case: Case, event: Event) -> Stamp | None:
     """Call `wake` once the ticket's events are all in. None if this one says nothing new."""
     ticket, data, stamp = case.ticket, event.data, stamp_for(case, event)
     news = fold(ticket, event, stamp, case.playbook.policy)
-    if case.controls.catching_up and not (event.time and "time" in event.model_fields_set):
+    if is_catching_up(case.controls, case.now) and not (event.time and "time" in event.model_fields_set):
         ticket.undated = True
     author = data.author
     # Our own writes and other machines' begin no new turn, or two of them could undo each other for ever.

@@ -1,13 +1,15 @@
 """What a person can do to a ticket. Each is recorded with who did it; call `wake` afterwards."""
 
 from audit.records import Entry
+from consumers.engine import once
 from consumers.engine.calls import settle
 from consumers.engine.case import Case
 from consumers.engine.modes import follow_mode, stop_gathering
 from consumers.engine.restores import can_look_for, note_unmade
 from consumers.engine.waiting import end_approval, withdraw_all
 from planner.errors import unknown
-from tickets.corrections import circumstances
+from planner.values import spell
+from tickets.corrections import circumstances, standing_correction
 from tickets.errors import CheckFailed, Unusable
 from tickets.facts import memory_slot
 from tickets.keys import timestamp
@@ -15,7 +17,9 @@ from tickets.outcomes import Outcome
 from tickets.ticket import Correction
 
 
-def correct(case: Case, name: str, written: str | None, by: str, note: str | None = None) -> None:
+def correct(
+    case: Case, name: str, written: str | None, by: str, note: str | None = None, *, overrule: bool = False
+) -> None:
     """Set a fact, which also answers a question about it. With no value, withdraw an earlier correction."""
     ticket, facts = case.ticket, case.playbook.policy.facts
     if name not in facts:
@@ -27,6 +31,12 @@ def correct(case: Case, name: str, written: str | None, by: str, note: str | Non
     if ticket.unread and not (ticket.parked or ticket.let_go):
         raise CheckFailed(f"The customer has just written on {ticket.subject}. Read that, then correct the fact.")
     view = case.look()
+    earlier = standing_correction(ticket, name, facts[name], view.scope)
+    if earlier and earlier.answers and earlier.by != by and value not in (None, earlier.value) and not overrule:
+        raise CheckFailed(
+            f"{earlier.by} has already answered that {name} is {spell(earlier.value)} on {ticket.subject}. "
+            "To change that all the same, overrule it."
+        )
     if value is None:
         if ticket.corrections.pop(name, None) is None:
             raise CheckFailed(f"Nobody has corrected {name} on {ticket.subject}.")
@@ -43,6 +53,7 @@ def correct(case: Case, name: str, written: str | None, by: str, note: str | Non
             heard=ticket.heard,
             text_at=ticket.message.stamp[0] if ticket.message else "",
             circumstances=circumstances(ticket, view.scope),
+            answers=name in ticket.questions or bool(earlier and earlier.answers),
         )
     # What was approved rested on the facts as they were.
     for action in list(ticket.approvals):
@@ -130,8 +141,7 @@ def resolve_parked(case: Case, by: str, note: str | None = None, *, done: bool |
         settle(case, Outcome.done())
     elif intent and intent.open:
         note_unmade(case, intent)
-        if intent.once:
-            case.once.give_back(intent.once, ticket.key)
+        once.give_back(case, intent.once_keys)
         # An approval is used once, and this one was.
         ticket.intent = None
         if intent.action in ticket.approvals:

@@ -9,6 +9,8 @@ from consumers.engine.waiting import withdraw_all
 from tickets.agenda import Linked
 from tickets.errors import BadEvent
 from tickets.events import Created, Event, Message, TicketMerged, TicketMessage
+from tickets.keys import key_of
+from tickets.ticket import Ticket
 
 Cases = Callable[[str], Case]
 """Gives the case of a ticket of the same source, by its id."""
@@ -46,7 +48,9 @@ def merge(case: Case, event: TicketMerged, cases: Cases) -> Case | None:
     withdraw_all(case)
     heir.record(Entry("merged", {"ticket": ticket.subject}))
     is_original = ticket.agenda.link is not None and ticket.agenda.link.original is None
-    _bequeath(case, heir, everything=is_original)
+    heir.ticket.ancestors = list(dict.fromkeys([*heir.ticket.ancestors, ticket.subject, *ticket.ancestors]))
+    heir.ticket.inheriting += [ticket.subject] * ticket.has_open_write + ticket.inheriting
+    _inherit(heir, ticket, everything=is_original)
     if is_original:
         heir.ticket.agenda.link = Linked()
         case.commons.lock()
@@ -60,14 +64,25 @@ def merge(case: Case, event: TicketMerged, cases: Cases) -> Case | None:
     return heir
 
 
-def _bequeath(case: Case, heir: Case, *, everything: bool) -> None:
+def awaits_a_write(heir: Case) -> bool:
+    """Whether a merged ticket's write is still out. One that is parked stays in `inheriting`, and is not waited for."""
+    ticket, out = heir.ticket, False
+    for subject in list(ticket.inheriting):
+        merged = heir.commons.ticket(key_of(ticket.source, subject))
+        if merged and merged.has_open_write:
+            out |= not merged.parked
+            continue
+        ticket.inheriting.remove(subject)
+        if merged:
+            _inherit(heir, merged, everything=merged.agenda.link is not None and merged.agenda.link.original is None)
+    return out
+
+
+def _inherit(heir: Case, merged: Ticket, *, everything: bool) -> None:
     """What was done for an order stays done, and so does what an original did for its incident, such as paging."""
-    facts = case.playbook.policy.facts
-    for slot, value in (case.ticket.before_simulation or case.ticket.agenda).memory.items():
+    facts = heir.playbooks(merged.pinned_policy or heir.published).policy.facts
+    for slot, value in (merged.before_simulation or merged.agenda).memory.items():
         fact = facts.get(slot.partition("@")[0])
         if fact and not fact.reset and (everything or fact.per):
             for agenda in heir.ticket.agendas:
                 agenda.memory.setdefault(slot, value)
-            # The slot is a hash over the id of the ticket that it was made for.
-            if fact.per and case.ticket.subject not in heir.ticket.ancestors:
-                heir.ticket.ancestors += [case.ticket.subject, *case.ticket.ancestors]

@@ -6,8 +6,8 @@ from typing import Any
 from actions.kinds import Call, Edit, Kind
 from actions.search import Search
 from audit.records import Entry, Posted
-from consumers.engine import gates, knowledge
-from consumers.engine.approvals import clearance, preview, use_up
+from consumers.engine import gates, knowledge, merging, once
+from consumers.engine.approvals import clearance, is_denied, preview, use_up
 from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance, bar_by_people, plan_again, queue_of
 from consumers.engine.modes import follow_mode, note_intention
@@ -22,6 +22,7 @@ from tickets.agenda import Course
 from tickets.extraction import Value
 from tickets.facts import View, memory_slot
 from tickets.lines import EVERY_STEP, Line
+from tickets.results import expire
 from tickets.work import Queue
 
 
@@ -44,6 +45,9 @@ def start(case: Case, queue: Queue) -> Step | None:
         return None
     if ticket.release:
         return _start_release(case, queue)
+    if merging.awaits_a_write(case):
+        case.postpone()
+        return None
     course, view = ticket.course, case.look()
     if course is None or course.policy != playbook.hash or course.expected != view.values:
         plan_again(case)
@@ -57,13 +61,17 @@ def start(case: Case, queue: Queue) -> Step | None:
         return None
     if course.hand_off:
         return Step(action, view)
+    if read := _to_read_again(case, action):
+        course.steps, course.expected = [read, *course.steps], case.look().values
+        advance(case)
+        return None
     facts, details = playbook.policy.facts, view.scope["details"]
     slots = {
         name: memory_slot(ticket, name, facts[name], details) for name in action.gives if facts[name].source == "agent"
     }
     step = Step(action, view, {slot: action.gives[name] for name, slot in slots.items() if slot})
     # A write that could not be remembered would be made again on every message.
-    if not holds(action.needs, view.values) or (None in slots.values() and _writes_outside(case, action)):
+    if not holds(action.needs, view.values) or (None in slots.values() and playbook.writes_outside(action)):
         fail(case, action, view.values, "blocked")
         return None
     # The rules come first, so that nobody is asked to approve what they forbid anyway.
@@ -102,8 +110,18 @@ def set_off(case: Case, step: Step) -> None:
         case.commons.use(step.counters)
 
 
-def _writes_outside(case: Case, action: Action) -> bool:
-    return isinstance(kind := case.playbook.kind(action), Call) and kind.writes
+def _to_read_again(case: Case, action: Action) -> str | None:
+    """A read that the step rests on, and that a write or a message has outdated. No plan would know of it."""
+    agenda, playbook = case.ticket.agenda, case.playbook
+    if not (agenda.expired or any(result.stale for result in agenda.results.values())):
+        return None
+    for name in sorted(playbook.result_uses.behind(action) - {action.name, *agenda.barred}):
+        if name in agenda.results and agenda.results[name].stale and not playbook.policy.action(name).fresh_for:
+            expire(agenda, name, playbook.policy)
+            return name
+        if name in agenda.expired and name in playbook.result_uses.in_templates(action):
+            return name
+    return None
 
 
 def _is_ready(case: Case, step: Step) -> bool:
@@ -130,13 +148,12 @@ def _is_cleared(case: Case, step: Step) -> bool:
         note_intention(ticket, action.name, fields, replied=kind is not None and kind.speaks_to_customer)
         fail(case, action, view.values, "shadow", attached={"arguments": would} if would else None)
         return False
-    if action.approval and (verdict := clearance(case, action, view)) != "granted":
-        if verdict == "denied":
-            fail(case, action, view.values, "denied")
-        else:
-            ticket.steps_this_turn += 1
-            leave_line(ticket, action.name)
-            plan_again(case)
+    if not _is_still_to_do(case, step):
+        return False
+    if case.approval_of(action) and clearance(case, action, view) != "granted":
+        ticket.steps_this_turn += 1
+        leave_line(ticket, action.name)
+        plan_again(case)
         return False
     # A call's later tries were counted with its first.
     if not ticket.live or (ticket.intent and ticket.intent.action == action.name):
@@ -148,6 +165,23 @@ def _is_cleared(case: Case, step: Step) -> bool:
     if line := gates.cap_on(case, action, step.counters):
         wait_in_line(case, action, line)
     return line is None
+
+
+def _is_still_to_do(case: Case, step: Step) -> bool:
+    """Before anyone is asked to approve it. Raises TemplateError."""
+    action, view, ticket = step.action, step.view, case.ticket
+    why: str | None = "denied" if is_denied(case, action, view) else None
+    if why is None and case.playbook.writes_outside(action):
+        why = once.made_elsewhere(case, action, view, preview(case, action, view))
+        why = "merged_write" if ticket.inheriting and case.playbook.changes_outside(action) else why
+    if why == "under_way":
+        case.postpone()
+    elif why == "already_done":
+        leave_line(ticket, action.name)
+        finish(case, action, view.values, step.remember, outcome=why)
+    elif why:
+        fail(case, action, view.values, why)
+    return why is None
 
 
 def _is_held_back(case: Case, action: Action) -> bool:
@@ -188,7 +222,8 @@ def finish(
     kind = case.playbook.kind(action) if action in namesakes else None
     for name in () if _only_looks(kind) else action.gives:
         ticket.corrections.pop(name, None)
-    ticket.agenda.done.append(action.name)
+    if outcome != "already_done":
+        ticket.agenda.done.append(action.name)
     ticket.advice.pop(action.name, None)
     if outcome == "simulated":
         ticket.agenda.simulated.append(action.name)

@@ -73,7 +73,7 @@ def review(case: Case, view: View) -> View:
             ticket.text_revision,
             case.playbook.hash,
             case.for_real,
-        ):
+        ) or not case.approval_of(actions[name]):
             end_approval(case, name, "void")
         elif approval.until and approval.until <= case.now:
             end_approval(case, name, "expired")

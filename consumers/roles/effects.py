@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from pathlib import Path
 
 import structlog
 
@@ -21,6 +22,7 @@ from consumers.engine.missions import delivering
 from consumers.lifetime import Lifetime
 from consumers.messages import validated
 from consumers.metrics import meters
+from consumers.restores import RestoreWatch
 from helpdesks.connectors.base import TwoWay
 from store import users
 from tickets.errors import Outage
@@ -33,7 +35,10 @@ log = structlog.get_logger()
 
 
 class Effects:
-    def __init__(self, desk: Desk, lifetime: Lifetime, connections: Connections) -> None:
+    def __init__(
+        self, desk: Desk, lifetime: Lifetime, connections: Connections, checkpoints: Path | None = None
+    ) -> None:
+        self._restores = RestoreWatch(desk.broker, checkpoints)
         self._desk = desk
         self._lifetime = lifetime
         self._connections = connections
@@ -46,6 +51,7 @@ class Effects:
         [delivery] = deliveries
         errand = notice = None
         with self._desk.session(tenant, Queue.EFFECTS) as session:
+            self._restores.look(session.transaction)
             for case, _ in current_cases(session, deliveries):
                 if delivery.side or not case.ticket.notifying:
                     ready = partial(self._connection_of, tenant)
@@ -59,6 +65,8 @@ class Effects:
             self._notify(delivery, case.ticket, notice, to, bounced)
         if errand is None:
             return
+        if errand.kind.writes and case.entries:
+            self._restores.announce(tenant, case)
         started = time.time_ns()
         if errand.instead:
             outcome = within(context.timeout, partial(errand.instead, context), errand.kind)

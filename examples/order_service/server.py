@@ -2,7 +2,7 @@
 
 GET /orders/ID      the order, or 404
 POST /refunds       {"order": ID, "amount": TOTAL, "currency": CODE} refunds the whole order
-GET /refunds        the refunds made so far
+GET /refunds        the refunds made so far; with ?order=ID, those of one order
 """
 
 import argparse
@@ -13,7 +13,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 ORDERS = Path(__file__).with_name("orders.json")
 MAX_BODY_BYTES = 64 * 1024
@@ -69,8 +69,11 @@ class Handler(BaseHTTPRequestHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        if self.path == "/refunds":
-            self.answer(HTTPStatus.OK, {"refunds": self.server.shop.refunds})
+        path, _, query = self.path.partition("?")
+        if path == "/refunds":
+            orders = parse_qs(query).get("order")
+            refunds = [refund for refund in self.server.shop.refunds if not orders or refund["order"] in orders]
+            self.answer(HTTPStatus.OK, {"refunds": refunds})
         elif self.path.startswith("/orders/"):
             self.answer(*self.server.shop.order(unquote(self.path.removeprefix("/orders/"))))
         else:

@@ -1,28 +1,52 @@
 """Stands in for a tenant's other tickets, users and articles. A scenario has no caps, and opens no breaker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
 from tickets.assigning import Load, Pool
 from tickets.breakers import Breaker
 from tickets.drafts import Spoken
+from tickets.extraction import Value
+from tickets.keys import Taken
 from tickets.knowledge import Hit, Query
 from tickets.lines import Line
 from tickets.similarity import Neighbour
+from tickets.ticket import Ticket
+
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-class OnceKeys(set[str]):
-    def taken(self, key: str) -> bool:
-        return key in self
+@dataclass
+class ScenarioKeys:
+    taken: dict[str, tuple[str, str | None]] = field(default_factory=dict)
+    """By key, the ticket and the call."""
+    denied: dict[str, str] = field(default_factory=dict)
 
-    def take(self, key: str, ticket: str) -> bool:
-        free = key not in self
-        self.add(key)
+    def find(self, keys: Iterable[str], call: str | None = None) -> list[Taken]:
+        found = ((key, *self.taken[key]) for key in keys if key in self.taken)
+        return [Taken(key, ticket, True, theirs == call, _LONG_AGO) for key, ticket, theirs in found]
+
+    def take(self, key: str, ticket: str, call: str | None = None) -> bool:
+        free = key not in self.taken
+        self.taken.setdefault(key, (ticket, call))
         return free
 
     def give_back(self, key: str, ticket: str) -> None:
-        self.discard(key)
+        self.taken.pop(key, None)
+
+    def complete(self, keys: Iterable[str], undone: Iterable[str]) -> None:
+        for key in undone:
+            self.taken.pop(key, None)
+
+    def deny(self, keys: Iterable[str], ticket: str) -> None:
+        self.denied |= dict.fromkeys(keys, ticket)
+
+    def denied_on(self, keys: Iterable[str]) -> set[str]:
+        return {self.denied[key] for key in keys if key in self.denied}
+
+    def sealed(self, slots: Iterable[str]) -> dict[str, Value]:
+        return {}
 
 
 @dataclass
@@ -40,6 +64,9 @@ class Surroundings:
 
     def conversation(self, ticket: str) -> list[Spoken]:
         return []
+
+    def ticket(self, key: str) -> Ticket | None:
+        return None
 
     def staffed(self) -> bool:
         return self.anyone_to_ask

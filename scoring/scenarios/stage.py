@@ -25,7 +25,7 @@ from consumers.engine.routing import hear_of_original
 from nlp.details import find_details
 from planner.policy import Fact
 from planner.values import Value, spell
-from scoring.scenarios.commons import OnceKeys, Surroundings
+from scoring.scenarios.commons import ScenarioKeys, Surroundings
 from scoring.scenarios.delegating import impossibilities
 from scoring.scenarios.format import Answer, Colleague, Found, Setting, Turn
 from tickets.assigning import Load
@@ -77,7 +77,7 @@ class Stage:
         self._requester: dict[str, Any] = dict(CUSTOMER)
         self._author: dict[str, Any] = {}
         self._answers: dict[str, Iterator[Answer]] = {}
-        self._once = OnceKeys()
+        self._keys = ScenarioKeys()
         self._work: Work | None = None
         self._events = 0
         for setting in settings:
@@ -144,7 +144,7 @@ class Stage:
         around.articles = around.articles if setting.articles is None else list(map(_hit, setting.articles))
         around.duplicate_of = setting.duplicate_of or around.duplicate_of
         self._author |= setting.author.model_dump(exclude_unset=True) if setting.author else {}
-        self._once |= {key_of("once", key) for key in setting.taken}
+        self._keys.taken |= {key_of("once", key): ("another", None) for key in setting.taken}
         for name, canned in setting.calls.items():
             self._answers[name] = repeat(canned) if isinstance(canned, Answer) else iter(canned)
 
@@ -245,9 +245,10 @@ class Stage:
             self._now,
             self.playbook.hash,
             lambda _: self.playbook,
-            self._once,
+            self._keys,
             self._around,
             Controls(),
+            "scenario",
         )
 
     @contextmanager
@@ -264,7 +265,7 @@ class Stage:
 def _intervene(case: Case, turn: Turn) -> None:
     try:
         for name, value in turn.correct.items():
-            interventions.correct(case, name, spell(value), _STAFF["id"])
+            interventions.correct(case, name, spell(value), _STAFF["id"], overrule=True)
         for name in (*turn.approve, *turn.deny):
             approval = case.ticket.approvals.get(name)
             if approval is None:

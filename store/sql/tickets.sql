@@ -96,15 +96,5 @@ SET standing = 'parked', updated_at = now(),
     state = (state::jsonb - 'work' - 'holds' || jsonb_build_object('parked', %(reason)s::text))::json
 WHERE id IN (SELECT ticket_id FROM dropped);
 
--- name: take_once
-INSERT INTO once_keys (tenant_id, key, ticket_id) VALUES (%(tenant)s, %(key)s, %(ticket)s)
-ON CONFLICT DO NOTHING RETURNING key;
-
--- name: find_once
-SELECT key FROM once_keys WHERE key = %(key)s;
-
--- name: return_once
-DELETE FROM once_keys WHERE key = %(key)s AND ticket_id = %(ticket)s;
-
 -- name: any
 SELECT id FROM tickets LIMIT 1;

@@ -157,7 +157,7 @@ def test_any_other_write_with_an_unknown_outcome_parks_the_ticket_and_tries_noth
 
     ticket = bench.ticket("T")
     assert (len(remote.posts()), ticket.standing, ticket.agenda.done) == (1, "parked", ["look_up_order"])
-    assert bench.count("once_keys") == 1
+    assert bench.count("once_keys") == 2  # Its `once` key, and that of its `per` fact.
 
 
 def test_a_check_that_finds_the_write_counts_it_as_done_without_sending_again(bench, remote):
@@ -180,7 +180,7 @@ def test_a_refusal_does_not_clear_an_earlier_unknown(bench, remote):
     remote.fault = first_posts(applied_then_dropped(remote), lambda _: Answer(409))
     bench.work(created("T", ASK))
 
-    assert (bench.ticket("T").standing, bench.count("once_keys")) == ("parked", 1)
+    assert (bench.ticket("T").standing, bench.count("once_keys")) == ("parked", 2)
 
 
 def test_the_time_limit_covers_the_whole_call_even_when_the_server_drips(bench, remote):

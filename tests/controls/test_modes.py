@@ -85,6 +85,9 @@ def test_one_action_can_go_live_while_the_tenant_stays_in_shadow(bench):
 def test_in_draft_a_reply_becomes_a_private_note_and_the_ticket_stays_in_sight(bench, remote):
     bench.controls.set_mode("draft")
     bench.work(created("T", ASK))
+    assert remote.posts() == []
+    bench.staff("agent-1", "T", "agent").answer_approval(bench.approval("T"), granted=True)
+    bench.work()
 
     assert written(bench) == [(False, f"Draft reply, not sent:\n\nWe have refunded order {ORDER}.")]
     assert (remote.refunds, bench.ticket("T").fields()["status"]) == ([ORDER], "new")

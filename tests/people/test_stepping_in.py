@@ -194,7 +194,7 @@ def test_a_person_says_whether_a_parked_write_happened(bench, remote, flag, post
 
     bench.cli("parked", "resolve", "T", flag)
     bench.work()
-    assert (len(remote.posts()), bench.ticket("T").agenda.done, bench.count("once_keys")) == (posts, REFUND, 1)
+    assert (len(remote.posts()), bench.ticket("T").agenda.done, bench.count("once_keys")) == (posts, REFUND, 2)
     bench.assert_log_is_sound()
 
 

@@ -72,7 +72,7 @@ class Bench(Tenant):
 
     def _listen(self):
         connections = load_connections(self.settings)
-        self._effects = Effects(self.desk, Lifetime(), connections)
+        self._effects = Effects(self.desk, Lifetime(), connections, self.settings.home / "checkpoints")
         register(self.database, connections.helpdesks.values())
 
     def ingest(self, *events, run=None):

@@ -31,6 +31,7 @@ def check(
     else:
         _show_rules(loaded, report)
         _show_findings(report, budget or checking.CHECK_BUDGET)
+        _show_bypasses(report)
         _show_untaught(loaded)
     raise typer.Exit(0 if report.proved else 1)
 
@@ -76,6 +77,13 @@ def _show_findings(report: "Report", budget: int) -> None:
         heading(f"The search for dead ends and unused actions was cut short: {advice}", "yellow")
     elif not any(sections.values()):
         heading("There are no dead ends, and every action is used.", "green")
+
+
+def _show_bypasses(report: "Report") -> None:
+    if report.approval_bypasses:
+        heading(f"Corrections that only an approver may make ({len(report.approval_bypasses)})", "bold")
+    for bypass in report.approval_bypasses:
+        item(bypass.words)
 
 
 def _show_untaught(policy: "Policy") -> None:

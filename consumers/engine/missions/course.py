@@ -3,6 +3,7 @@
 from typing import Any
 
 from audit.records import Entry
+from consumers.engine import once
 from consumers.engine.case import Case
 from consumers.engine.missions import tools
 from consumers.engine.missions.remote import Remote
@@ -45,8 +46,7 @@ def withdraw(case: Case, action: str) -> None:
     # A write that has happened, or may have, must still be settled, or it would be made again.
     if not (mission.writes and mission.ending and mission.ending.status in ("done", "unknown")):
         del case.ticket.missions[action]
-        if mission.intent.once:
-            case.once.give_back(mission.intent.once, case.ticket.key)
+        once.give_back(case, mission.intent.once_keys)
         data = {"action": action, "do": "a2a" if mission.remote else "delegate", "outcome": "withdrawn"}
         facts = {"before": mission.intent.before, "after": case.look().values}
         case.record(Entry("action", data | facts | mission.approval))

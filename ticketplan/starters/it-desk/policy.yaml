@@ -135,6 +135,7 @@ actions:
   - name: send_all_clear
     needs: {outage_over: true, all_clear_sent: false}
     gives: {all_clear_sent: true}
+    when_solved: true             # staff solve the first report, and its reporter hears of that too
     do:
       reply:
         status: solved

@@ -26,7 +26,7 @@ facts:
   # the service has answered, and an unknown fact allows nothing.
   has_order_id: {from: record, expr: details.order_id is defined, default: false}
   verified: {from: record, expr: message.author.verified, default: false}     # anyone can forge a From address
-  order_is_theirs: {from: record, expr: results.look_up_order.email|lower == message.author.email|lower}
+  order_is_theirs: {from: record, expr: results.look_up_order.email is same_address(message.author.email)}
   refundable: {from: record, expr: results.look_up_order.status != 'refunded'}
   small:                          # your limit for refunds that no person sees
     from: record
@@ -91,8 +91,8 @@ actions:
     fresh_for: 10m                # so the order is looked up again after a slow approval
     do: {http: {connection: shop, get: "/orders/{{ details.order_id }}", keep: [email, status, total, currency]}}
 
-  # Three things stop a second refund: `refunded` on this ticket, `once` across all tickets, and
-  # `idempotent` when an answer is lost and the call is sent again. Both ways to refund share the `once` key.
+  # Three things stop a second refund: `refunded` on this ticket, `once` across all tickets, and the `check`, which
+  # looks for the refund when an answer is lost. If it is not there, a person decides. Both ways share the `once` key.
   - name: refund_automatically
     needs: {intent: refund, order_is_theirs: true, refundable: true, refunded: false,
             small: true, verified: true, plainly_asked: true, lead_involved: false}
@@ -107,7 +107,7 @@ actions:
           amount: "{{ results.look_up_order.total }}"
           currency: "{{ results.look_up_order.currency }}"
         keep: [id]
-        idempotent: true          # only true if your service drops repeats by their Idempotency-Key
+        check: {get: /refunds, query: {order: "{{ details.order_id }}"}}
   - name: announce_review
     needs:
       - {order_is_theirs: true, refundable: true, small: false}
