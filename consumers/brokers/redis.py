@@ -62,7 +62,7 @@ for _ = 1, count do
             local entry = read[2][1]
             cursors[stream] = read[1]
             if entry then
-                local fields, left = entry[2], {MOST_READ}
+                local fields, left = entry[2], {MOST_READ + 1000}
                 for at, field in ipairs(fields) do
                     if #field > math.max(left, 100) then fields[at] = field:sub(1, math.max(left, 0)) end
                     left, room = left - #field, room - #field
@@ -120,9 +120,14 @@ class RedisBroker(Broker):
         return owner in (None, own.encode())
 
     def declare(self, tenant: str) -> None:
+        name = self.config.events_queue(tenant)
         with self._reaching():
             try:
-                self._redis.xgroup_create(self.config.events_queue(tenant), _GROUP, id="0", mkstream=True)
+                self._redis.xgroup_create(name, _GROUP, id="0", mkstream=True)
+            except redis.OutOfMemoryError:
+                # Only reading makes room, and that needs no more than a group that is there.
+                if not (self._redis.exists(name) and self._redis.xinfo_groups(name)):
+                    return
             except redis.ResponseError as error:
                 if "WRONGTYPE" in str(error):
                     # Left out until it is mended, so that the other tenants go on.
@@ -193,10 +198,11 @@ class RedisBroker(Broker):
         return found
 
     def acknowledge(self) -> None:
-        with self._reaching(), self._redis.pipeline() as together:
+        # A Redis that is full refuses a transaction. An entry that is deleted and not acknowledged is soon forgotten.
+        with self._reaching(), self._redis.pipeline(transaction=False) as together:
             while self._unacknowledged:
                 stream, ids = self._unacknowledged.popitem()
-                together.xack(stream, _GROUP, *ids).xdel(stream, *ids)
+                together.xdel(stream, *ids).xack(stream, _GROUP, *ids)
             together.execute()
 
     def publish(self, messages: Sequence[Outgoing]) -> None:
