@@ -17,7 +17,7 @@ from tickets.keys import canonical, digest, key_of
 RECORDS_PER_PIECE = 2000
 AHEAD = (
     "holds checkpoints that the database does not. Run `ticketplan audit verify`. "
-    "If the database was restored on purpose, run `ticketplan restored`; if it was replaced, move that folder away."
+    "If the database was restored or replaced on purpose, `ticketplan restored` accepts that."
 )
 _COPIES_PER_PIECE = 20
 _ANY_TXID = str(2**64 - 1)

@@ -82,25 +82,35 @@ class RestoreWatch:
     def _lost_checkpoints(self, transaction: Transaction, seen: Any) -> str | None:
         if (folder := self._checkpoints) is None:
             return None
-        lost = [_lost_checkpoint(transaction, OutsideCopy(folder, name)) for name in lineage.each_tenant(transaction)]
-        return _AHEAD if any(line is not None and not _is_noted(seen, _time_of(line)) for line in lost) else None
+        ahead = [_is_news(transaction, seen, OutsideCopy(folder, name)) for name in lineage.each_tenant(transaction)]
+        return _AHEAD if any(ahead) else None
 
 
 def set_aside_lost(database: Database, folder: Path, tenant: str) -> None:
     """Lets signing go on. Verification tells of the lost checkpoints until someone accepts the restore."""
     copy = OutsideCopy(folder, tenant)
     with database.transaction(tenant) as transaction:
-        if (line := _lost_checkpoint(transaction, copy)) is None:
+        if _lost_checkpoint(transaction, copy) is None:
             return
     with database.transaction(tenant) as transaction:
         transaction.rows("lineage.lock")
-        if not _is_noted(seen := lineage.look(transaction), _time_of(line)):
+        if _is_news(transaction, seen := lineage.look(transaction), copy):
             _note(transaction, _AHEAD)
     with database.transaction(tenant) as transaction:
         if _lost_checkpoint(transaction, copy) is not None:
             # If it cannot be renamed, the signer says so.
             with suppress(OSError):
                 log.error("checkpoints_lost", tenant=tenant, kept_in=str(copy.set_aside(LOST, seen.now)))
+
+
+def _is_news(transaction: Transaction, seen: Any, copy: OutsideCopy) -> bool:
+    """Whether the folder tells of a restore that is not noted. What is older than the tenant is another database's."""
+    if (line := _lost_checkpoint(transaction, copy)) is None:
+        return False
+    signed_at = _time_of(line)
+    if signed_at and signed_at < transaction.row("lineage.tenant_made").created_at:
+        return False
+    return not _is_noted(seen, signed_at)
 
 
 def _lost_checkpoint(transaction: Transaction, copy: OutsideCopy) -> str | None:

@@ -26,3 +26,6 @@ SELECT 'audit_records'::regclass::oid < 'tenants'::regclass::oid AS from_dump,
 
 -- name: has_record
 SELECT EXISTS (SELECT FROM audit_records WHERE ticket_id = %(ticket)s AND strpos(body, %(time)s) > 0) AS found;
+
+-- name: tenant_made
+SELECT created_at FROM tenants;

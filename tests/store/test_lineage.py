@@ -11,6 +11,7 @@ from alembic import command
 from audit import files
 from audit.signing import Signer
 from consumers.brokers.opening import open_broker
+from consumers.restores import set_aside_lost
 from store import controls, lineage, tenants
 from store.database import Database
 from store.migrating import migrate
@@ -130,6 +131,21 @@ def test_files_that_are_put_back_are_given_away_by_the_checkpoints(server, worki
         bench.work(LOST)
 
         assert (bench.ticket("lost").standing, len(remote.posts())) == ("done", 2)
+
+
+def test_checkpoints_that_an_earlier_installation_left_in_the_home_are_no_restore(bench, new_database, tmp_path):
+    files.create_key(tmp_path / "key")
+    bench.work(shop.created("T", "#delivery"))
+    Signer(bench.database, files.private_key(tmp_path / "key"), tmp_path).catch_up(bench.name)
+    migrate(url := new_database())
+    with closing(Database(url)) as database:
+        tenants.create(database, bench.name, shop.policy(shop.SHOP))
+
+        set_aside_lost(database, tmp_path, bench.name)
+
+        with database.transaction(bench.name) as transaction:
+            assert controls.current(transaction).restored_at is None
+    assert len(files.OutsideCopy(tmp_path, bench.name).lost()) == 1
 
 
 def test_a_restart_a_crash_and_a_rewritten_table_are_no_restore(server, working, remote):
