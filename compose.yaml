@@ -5,11 +5,27 @@ x-settings: &settings
   TICKETPLAN_BROKER_URL: redis://:${REDIS_PASSWORD:?run deploy/make-env}@redis:6379/0
   TICKETPLAN_METRICS_HOST: 0.0.0.0
   TICKETPLAN_METRICS_PORT: "9464"
+  # The containers keep nothing in their home.
+  TICKETPLAN_HOME: /tmp/home
+  # A name with no value is passed on from .env. The whole file is not, since it holds every password.
   TICKETPLAN_LOG_LEVEL:
+  TICKETPLAN_TENANT:
+  TICKETPLAN_USER:
+  TICKETPLAN_QUEUE_PREFIX:
+  TICKETPLAN_INSTALLATION_ID:
+  TICKETPLAN_BROKER_MAY_LOSE_EVENTS:
+  TICKETPLAN_BATCH_SIZE:
+  TICKETPLAN_TENANT_CAP:
+  TICKETPLAN_SWEEP_AFTER:
+  TICKETPLAN_STUCK_AFTER:
   OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_HEADERS:
+  OTEL_TRACES_SAMPLER:
+  OTEL_TRACES_SAMPLER_ARG:
 
+# Postgres is on a private network.
 x-database: &database
-  TICKETPLAN_DATABASE_URL: postgresql://ticketplan_worker:${WORKER_PASSWORD:?run deploy/make-env}@postgres/ticketplan
+  TICKETPLAN_DATABASE_URL: postgresql://ticketplan_worker:${WORKER_PASSWORD:?run deploy/make-env}@postgres/ticketplan?sslmode=disable
 
 x-connections: &connections
   TICKETPLAN_CONNECTIONS: /etc/ticketplan/connections.yaml
@@ -20,6 +36,39 @@ x-model: &model
   TICKETPLAN_LLM_BASE_URL:
   TICKETPLAN_LLM_MODEL:
   TICKETPLAN_LLM_CASCADE:
+  TICKETPLAN_LLM_TRUSTED:
+  TICKETPLAN_LLM_ALLOW_HTTP:
+  TICKETPLAN_EMBEDDING_MODEL:
+  TICKETPLAN_FACT_CHECK_MODEL:
+  TICKETPLAN_COVERAGE:
+
+# Like TOKEN_SECRET, these may be written in .env without TICKETPLAN_.
+x-gateway: &gateway
+  TICKETPLAN_GATEWAY_MAX_BODY: ${TICKETPLAN_GATEWAY_MAX_BODY:-${GATEWAY_MAX_BODY:-}}
+  TICKETPLAN_GATEWAY_MAX_WEBHOOK: ${TICKETPLAN_GATEWAY_MAX_WEBHOOK:-${GATEWAY_MAX_WEBHOOK:-}}
+  TICKETPLAN_GATEWAY_MAX_BATCH: ${TICKETPLAN_GATEWAY_MAX_BATCH:-${GATEWAY_MAX_BATCH:-}}
+  TICKETPLAN_GATEWAY_MAX_DEPTH: ${TICKETPLAN_GATEWAY_MAX_DEPTH:-${GATEWAY_MAX_DEPTH:-}}
+  TICKETPLAN_GATEWAY_RATE: ${TICKETPLAN_GATEWAY_RATE:-${GATEWAY_RATE:-}}
+  TICKETPLAN_GATEWAY_BODY_TIMEOUT: ${TICKETPLAN_GATEWAY_BODY_TIMEOUT:-${GATEWAY_BODY_TIMEOUT:-}}
+  TICKETPLAN_GATEWAY_THREADS: ${TICKETPLAN_GATEWAY_THREADS:-${GATEWAY_THREADS:-}}
+  TICKETPLAN_GATEWAY_MAX_STREAMS: ${TICKETPLAN_GATEWAY_MAX_STREAMS:-${GATEWAY_MAX_STREAMS:-}}
+  TICKETPLAN_GATEWAY_TASK_WAIT: ${TICKETPLAN_GATEWAY_TASK_WAIT:-${GATEWAY_TASK_WAIT:-}}
+  TICKETPLAN_GATEWAY_PROXIES: ${TICKETPLAN_GATEWAY_PROXIES:-${GATEWAY_PROXIES:-}}
+  TICKETPLAN_PUBLIC_URL: ${TICKETPLAN_PUBLIC_URL:-${PUBLIC_URL:-}}
+  TICKETPLAN_TOKEN_HOURS: ${TICKETPLAN_TOKEN_HOURS:-${TOKEN_HOURS:-}}
+  TICKETPLAN_OIDC_ISSUER: ${TICKETPLAN_OIDC_ISSUER:-${OIDC_ISSUER:-}}
+  TICKETPLAN_OIDC_CLIENT_ID: ${TICKETPLAN_OIDC_CLIENT_ID:-${OIDC_CLIENT_ID:-}}
+  TICKETPLAN_OIDC_CLIENT_SECRET: ${TICKETPLAN_OIDC_CLIENT_SECRET:-${OIDC_CLIENT_SECRET:-}}
+  TICKETPLAN_OIDC_AUDIENCE: ${TICKETPLAN_OIDC_AUDIENCE:-${OIDC_AUDIENCE:-}}
+  TICKETPLAN_OIDC_SCOPES: ${TICKETPLAN_OIDC_SCOPES:-${OIDC_SCOPES:-}}
+  TICKETPLAN_OIDC_TENANT: ${TICKETPLAN_OIDC_TENANT:-${OIDC_TENANT:-}}
+  TICKETPLAN_OIDC_TENANT_CLAIM: ${TICKETPLAN_OIDC_TENANT_CLAIM:-${OIDC_TENANT_CLAIM:-}}
+  TICKETPLAN_OIDC_NAME_CLAIM: ${TICKETPLAN_OIDC_NAME_CLAIM:-${OIDC_NAME_CLAIM:-}}
+  TICKETPLAN_OIDC_ROLES_CLAIM: ${TICKETPLAN_OIDC_ROLES_CLAIM:-${OIDC_ROLES_CLAIM:-}}
+  TICKETPLAN_OIDC_ROLES: ${TICKETPLAN_OIDC_ROLES:-${OIDC_ROLES:-}}
+  TICKETPLAN_OIDC_TOKEN_HOURS: ${TICKETPLAN_OIDC_TOKEN_HOURS:-${OIDC_TOKEN_HOURS:-}}
+  TICKETPLAN_OIDC_TRUST_EMAIL: ${TICKETPLAN_OIDC_TRUST_EMAIL:-${OIDC_TRUST_EMAIL:-}}
+  TICKETPLAN_TOKEN_SECRET: ${TICKETPLAN_TOKEN_SECRET:-${TOKEN_SECRET:?run deploy/make-env}}
 
 x-container: &container
   build: .
@@ -37,6 +86,10 @@ x-health: &health
 x-started: &started
   migrate: {condition: service_completed_successfully}
   redis: {condition: service_healthy}
+
+x-keyed: &keyed
+  <<: *started
+  keygen: {condition: service_completed_successfully}
 
 x-role: &role
   <<: *container
@@ -95,23 +148,32 @@ services:
     depends_on:
       postgres: {condition: service_healthy}
     environment:
-      TICKETPLAN_DATABASE_URL: postgresql://ticketplan_owner:${OWNER_PASSWORD:?run deploy/make-env}@postgres/ticketplan
+      TICKETPLAN_DATABASE_URL: postgresql://ticketplan_owner:${OWNER_PASSWORD:?run deploy/make-env}@postgres/ticketplan?sslmode=disable
 
   keygen:
     <<: *container
-    entrypoint: [sh, -c, 'test -f "$$TICKETPLAN_SIGNING_KEY" || ticketplan audit keygen "$$TICKETPLAN_SIGNING_KEY"']
+    entrypoint:
+      - sh
+      - -ec
+      - |
+        test -f "$$TICKETPLAN_SIGNING_KEY" || ticketplan audit keygen "$$TICKETPLAN_SIGNING_KEY"
+        ticketplan audit public-key >"$$PUBLIC_KEY_FILE.new"
+        mv "$$PUBLIC_KEY_FILE.new" "$$PUBLIC_KEY_FILE"
     network_mode: none
     environment:
       TICKETPLAN_SIGNING_KEY: /var/lib/ticketplan/signing-key.pem
-    volumes: ["audit:/var/lib/ticketplan"]
+      PUBLIC_KEY_FILE: /var/lib/ticketplan-public/public-key.pem
+    volumes: ["audit:/var/lib/ticketplan", "public-key:/var/lib/ticketplan-public"]
 
   gateway:
     <<: *connected-role
     command: [serve, --host, 0.0.0.0, --port, "8080"]
     ports: ["127.0.0.1:${GATEWAY_PORT:-8080}:8080"]
+    depends_on: *keyed
     environment:
-      <<: [*settings, *database, *connections, *model]
-      TICKETPLAN_TOKEN_SECRET: ${TOKEN_SECRET:?run deploy/make-env}
+      <<: [*settings, *database, *connections, *model, *gateway]
+      TICKETPLAN_PUBLIC_KEY: /var/lib/ticketplan-public/public-key.pem
+    volumes: [*connections-file, "public-key:/var/lib/ticketplan-public:ro"]
 
   ingest:
     <<: *connected-role
@@ -136,13 +198,16 @@ services:
       TICKETPLAN_LLM_FALLBACK_MODEL:
       TICKETPLAN_LLM_FALLBACK_API_KEY:
       TICKETPLAN_LLM_FALLBACK_PROFILE:
+      TICKETPLAN_LLM_FALLBACK_TRUSTED:
+      TICKETPLAN_LLM_FALLBACK_ALLOW_HTTP:
       TICKETPLAN_JUDGE_BASE_URL:
       TICKETPLAN_JUDGE_MODEL:
       TICKETPLAN_JUDGE_API_KEY:
       TICKETPLAN_JUDGE_PROFILE:
-      TICKETPLAN_FACT_CHECK_MODEL:
-      TICKETPLAN_COVERAGE:
-      TICKETPLAN_EMBEDDING_MODEL:
+      TICKETPLAN_JUDGE_TRUSTED:
+      TICKETPLAN_JUDGE_ALLOW_HTTP:
+      TICKETPLAN_NLP_CONCURRENCY:
+      HF_ENDPOINT:
     volumes: ["models:/var/cache/ticketplan"]
 
   decide:
@@ -158,17 +223,19 @@ services:
     command: [worker, effects]
     # A policy may give a call 10 minutes.
     stop_grace_period: 630s
+    environment:
+      <<: [*settings, *database, *connections]
+      TICKETPLAN_EFFECTS_CONCURRENCY:
 
   clock:
     <<: *connected-role
     command: [worker, clock]
-    depends_on:
-      <<: *started
-      keygen: {condition: service_completed_successfully}
+    depends_on: *keyed
     environment:
       <<: [*settings, *database, *connections]
       TICKETPLAN_SIGNING_KEY: /var/lib/ticketplan/signing-key.pem
       TICKETPLAN_CHECKPOINT_DIR: /var/lib/ticketplan/checkpoints
+      TICKETPLAN_CHECKPOINT_EVERY:
       TICKETPLAN_RETENTION_DAYS:
     volumes: [*connections-file, "audit:/var/lib/ticketplan"]
 
@@ -204,5 +271,6 @@ volumes:
   redis:
   models:
   audit:
+  public-key:
   prometheus:
   grafana:

@@ -26,8 +26,10 @@ secrets:
   llmApiKey: {existingSecret: "", key: llm-api-key, value: ""}
   llmFallbackApiKey: {existingSecret: "", key: llm-fallback-api-key, value: ""}
   judgeApiKey: {existingSecret: "", key: judge-api-key, value: ""}
-  # The clock. Without it no checkpoints are signed.
+  # The clock. Without it each new clock pod makes a key of its own.
   signingKey: {existingSecret: "", key: signing-key.pem, value: ""}
+  # The gateway and the clock verify with it. Without it the gateway takes the public keys from the database.
+  publicKey: {existingSecret: "", key: public-key.pem, value: ""}
   # The connections file: gateway, ingest, effects and clock.
   connections: {existingSecret: "", key: connections.yaml, value: ""}
 
@@ -137,7 +139,7 @@ modelCache:
   existingClaim: ""
   sizeLimit: 4Gi
 
-# The copy of the checkpoints outside Postgres. Used only with secrets.signingKey.
+# The copy of the checkpoints outside Postgres.
 checkpoints:
   # Without one the chart makes a claim, which outlives the release.
   existingClaim: ""
@@ -145,7 +147,7 @@ checkpoints:
   size: 5Gi
   # Of whichever claim is used. More than one clock needs ReadWriteMany.
   accessMode: ReadWriteOnce
-  # Lets GET /v1/audit/verify check signatures, at the price of the private key being in the gateway's pods.
+  # Gives the gateway's pods the private key. secrets.publicKey does the same for verification without that.
   verifyInGateway: false
 
 service:
@@ -157,7 +159,10 @@ ingress:
   enabled: false
   className: ""
   host: ""
+  # Required, since keys and sessions pass through the ingress.
   tlsSecret: ""
+  # Waives that, for TLS that ends before the ingress or that the controller provides by itself.
+  allowHttp: false
   annotations: {}
 
 podDisruptionBudget:

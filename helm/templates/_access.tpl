@@ -7,13 +7,13 @@
 {{- define "ticketplan.secretsOf" -}}
 {{- $values := .root.Values -}}
 {{- $wanted := get (dict
-  "gateway" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret")
+  "gateway" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "publicKey")
   "ingest" (list "databaseUrl" "brokerUrl" "connections")
   "nlp" (list "brokerUrl" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")
   "decide" (list "databaseUrl" "brokerUrl")
   "actions" (list "databaseUrl" "brokerUrl")
   "effects" (list "databaseUrl" "brokerUrl" "connections")
-  "clock" (list "databaseUrl" "brokerUrl" "connections" "signingKey")
+  "clock" (list "databaseUrl" "brokerUrl" "connections" "signingKey" "publicKey")
   "eval" (list "databaseUrl" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")
   "migrate" (list "databaseUrl")
   "doctor" (list "databaseUrl" "brokerUrl" "connections" "tokenSecret" "oidcClientSecret" "signingKey" "llmApiKey" "llmFallbackApiKey" "judgeApiKey")

@@ -12,9 +12,7 @@ annotations:
 
 {{/* "read" or "write" if the pod mounts the checkpoints. */}}
 {{- define "ticketplan.checkpointAccess" -}}
-{{- if (include "ticketplan.secretsOf" . | fromJson).signingKey -}}
-  {{- if eq .role "clock" }}write{{ else if and (eq .role "gateway") (eq .root.Values.checkpoints.accessMode "ReadWriteMany") }}read{{ end -}}
-{{- end -}}
+{{- if eq .role "clock" }}write{{ else if and (eq .role "gateway") (eq .root.Values.checkpoints.accessMode "ReadWriteMany") }}read{{ end -}}
 {{- end -}}
 
 {{/* A pod's spec, but for its containers. */}}
@@ -51,7 +49,7 @@ volumes:
     emptyDir: {sizeLimit: {{ $values.modelCache.sizeLimit }}}
     {{- end }}
   {{- end }}
-  {{- range $name, $secret := pick (include "ticketplan.secretsOf" . | fromJson) "connections" "signingKey" }}
+  {{- range $name, $secret := pick (include "ticketplan.secretsOf" . | fromJson) "connections" "signingKey" "publicKey" }}
   - name: {{ kebabcase $name }}
     secret:
       secretName: {{ $secret.name | quote }}
@@ -74,7 +72,7 @@ volumes:
 {{- define "ticketplan.container" -}}
 {{- $values := .root.Values -}}
 {{- $secrets := include "ticketplan.secretsOf" . | fromJson -}}
-{{- $files := pick $secrets "connections" "signingKey" -}}
+{{- $files := pick $secrets "connections" "signingKey" "publicKey" -}}
 {{- $checkpoints := include "ticketplan.checkpointAccess" . -}}
 name: {{ .role }}
 image: {{ include "ticketplan.image" .root | quote }}

@@ -1,4 +1,4 @@
-{{- if and (include "ticketplan.given" .Values.secrets.signingKey) (not .Values.checkpoints.existingClaim) }}
+{{- if not .Values.checkpoints.existingClaim }}
 {{- /* The checkpoints are evidence, so uninstalling leaves them. */}}
 {{- $keep := dict "helm.sh/resource-policy" "keep" }}
 apiVersion: v1

@@ -38,12 +38,19 @@
 {{- if and .Values.connectionsEnvFrom (not (include "ticketplan.given" $secrets.connections)) }}
   {{- fail "connectionsEnvFrom has no effect without secrets.connections." }}
 {{- end }}
-{{- if include "ticketplan.given" $secrets.signingKey }}
-  {{- if and (gt (int .Values.roles.clock.replicas) 1) (ne .Values.checkpoints.accessMode "ReadWriteMany") }}
-    {{- fail "Several clocks share the checkpoints' volume, so checkpoints.accessMode must be ReadWriteMany." }}
+{{- if and (gt (int .Values.roles.clock.replicas) 1) (ne .Values.checkpoints.accessMode "ReadWriteMany") }}
+  {{- fail "Several clocks share the checkpoints' volume, so checkpoints.accessMode must be ReadWriteMany." }}
+{{- end }}
+{{- if not (include "ticketplan.given" $secrets.signingKey) }}
+  {{- if .Values.checkpoints.verifyInGateway }}
+    {{- fail "checkpoints.verifyInGateway needs secrets.signingKey." }}
   {{- end }}
-{{- else if .Values.checkpoints.verifyInGateway }}
-  {{- fail "checkpoints.verifyInGateway needs secrets.signingKey." }}
+  {{- if include "ticketplan.given" ($secrets.publicKey | default dict) }}
+    {{- fail "secrets.publicKey needs secrets.signingKey, or the clock would sign with another key." }}
+  {{- end }}
+{{- end }}
+{{- if and .Values.ingress.enabled (not .Values.ingress.tlsSecret) (not .Values.ingress.allowHttp) }}
+  {{- fail "Keys and sessions would pass the ingress in the clear. Set ingress.tlsSecret, or ingress.allowHttp if TLS is provided another way." }}
 {{- end }}
 {{- range $role, $own := .Values.roles }}
   {{- with $own.autoscaling }}

@@ -10,10 +10,12 @@ secrets:
   llmFallbackApiKey: {value: the-second-model-key}
   judgeApiKey: {value: the-judge-key}
   signingKey: {existingSecret: audit}
+  publicKey: {existingSecret: audit-public}
   connections: {value: "connections: {}"}
 connectionsEnvFrom: [{secretRef: {name: tokens}}]
 settings:
   LLM_BASE_URL: http://model:8080/v1
+  LLM_ALLOW_HTTP: true
   LLM_MODEL: reader
   LLM_TIMEOUT: 200.5
   GATEWAY_MAX_BODY: 10485760

@@ -49,7 +49,14 @@ def test_those_schemas_would_notice_a_misspelt_field(least):
 
 def test_by_default_each_role_has_a_deployment_and_no_operator_is_needed(least):
     assert set(least.by_role("Deployment")) == ROLES
-    assert {one["kind"] for one in least.resources} == {"Deployment", "Job", "Pod", "PodDisruptionBudget", "Service"}
+    assert {one["kind"] for one in least.resources} == {
+        "Deployment",
+        "Job",
+        "PersistentVolumeClaim",
+        "Pod",
+        "PodDisruptionBudget",
+        "Service",
+    }
 
 
 def test_the_default_image_has_the_version_of_the_package_and_a_digest_outranks_it(least):
@@ -74,6 +81,7 @@ def test_each_secret_reaches_only_the_pods_that_use_it(full):
         "llm-fallback-api-key": {"nlp", "doctor", "eval"},
         "judge-api-key": {"nlp", "doctor", "eval"},
         "audit": {"clock", "gateway", "doctor"},
+        "audit-public": {"clock", "gateway"},
         "connections": CONNECTED,
         "tokens": CONNECTED,
     }
@@ -85,6 +93,12 @@ def test_the_gateway_gets_the_signing_key_only_on_request_and_one_clock_lets_go_
     assert release.by_role("Deployment")["clock"]["spec"]["strategy"]["rollingUpdate"]["maxSurge"] == 0
     [claim] = release.all("PersistentVolumeClaim")
     assert claim["metadata"]["annotations"] == {"helm.sh/resource-policy": "keep"}
+
+
+def test_a_clock_with_no_key_keeps_its_checkpoints_and_an_ingress_may_waive_tls():
+    release = Release(merged(LEAST, {"ingress": {"enabled": True, "host": "tickets.example.test", "allowHttp": True}}))
+    assert release.env("clock")["TICKETPLAN_CHECKPOINT_DIR"] == "/var/lib/ticketplan/checkpoints"
+    assert [len(release.all(kind)) for kind in ("PersistentVolumeClaim", "Ingress")] == [1, 1]
 
 
 def test_no_secret_is_written_outside_a_secret(full):
@@ -276,6 +290,8 @@ def test_the_longest_release_name_gives_distinct_names_that_fit():
         ({"roles": {"nlp": {"autoscaling": {"minReplicas": 9}}}}, "above maxReplicas"),
         ({"podDisruptionBudget": {"maxUnavailable": 0}}, "maxUnavailable"),
         ({"ingress": {"enabled": True}}, "/ingress/host"),
+        ({"ingress": {"enabled": True, "host": "tickets.example.test"}}, "Set ingress.tlsSecret"),
+        ({"secrets": {"publicKey": {"value": "x"}}}, "needs secrets.signingKey"),
         ({"networkPolicy": {"egress": {"enabled": True}}}, "/networkPolicy/egress/database"),
         ({"keda": {"enabled": True}}, "/keda/prometheusAddress"),
         ({"keda": {"enabled": True, "prometheusAddress": "http://x"}}, "Set serviceMonitor.enabled"),

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -8,12 +9,18 @@ from pathlib import Path
 import pytest
 
 from audit import files
-from tests.deploy.chart import ROLES, ROOT, read_yaml
+from gateway.config import GatewayConfig
+from tests.deploy.chart import ROLES, ROOT, dockerfile, read_yaml
 from tests.support import servers
 from tests.support.tenant import ticketplan
 from ticketplan.connection_file import load_connections
 from ticketplan.embedded.programs import SERVER_SPECS, install
 from ticketplan.settings import Settings
+
+IMAGE = (ROOT / "Dockerfile").read_text()
+# They name its own servers, volumes and probes.
+SET_BY_COMPOSE = {"database_url", "broker_url", "home", "cache_dir", "connections", "metrics_host", "metrics_port"}
+SET_BY_COMPOSE |= {"signing_key", "public_key", "checkpoint_dir"}
 
 
 def compose_config(env_file):
@@ -72,7 +79,7 @@ def test_every_role_runs_read_only_after_the_migration_with_settings_that_load(s
         assert service["read_only"]
         assert service["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
         names = [name.removeprefix("TICKETPLAN_") for name in service["environment"] if name.startswith("TICKETPLAN_")]
-        assert {name.lower() for name in names} <= set(Settings.model_fields)
+        assert {name.lower() for name in names} <= {*Settings.model_fields, "tenant", "user"}
         with monkeypatch.context() as patch:
             for name, value in environment(service).items():
                 patch.setenv(name, value)
@@ -122,16 +129,56 @@ def test_the_roles_that_postgres_starts_with_can_migrate_and_work(services):
         assert "default" in ticketplan("tenant", "list", env=database("gateway")).stdout
 
 
-def test_the_signing_key_is_made_once(services, tmp_path):
+def test_the_signing_key_is_made_once_and_the_gateway_gets_only_its_public_half(services, tmp_path):
     # `config` writes a dollar sign doubled, as the file does.
     command = [part.replace("$$", "$") for part in services["keygen"]["entrypoint"]]
     key = tmp_path / "key.pem"
     variables = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}", "TICKETPLAN_SIGNING_KEY": str(key)}
+    variables["PUBLIC_KEY_FILE"] = str(tmp_path / "public.pem")
     made = []
     for _ in range(2):
         subprocess.run(command, env=variables, check=True)
         made.append(files.public_pem(files.private_key(key).public_key()))
-    assert made[0] == made[1]
+    assert made[0] == made[1] == (tmp_path / "public.pem").read_text()
+    [mount] = [one for one in services["gateway"]["volumes"] if one["type"] == "volume"]
+    assert {**mount, "read_only": None} in [{**one, "read_only": None} for one in services["keygen"]["volumes"]]
+    public = services["gateway"]["environment"]["TICKETPLAN_PUBLIC_KEY"]
+    assert public == services["keygen"]["environment"]["PUBLIC_KEY_FILE"] and mount["source"] != "audit"
+    assert Path(public).is_relative_to(mount["target"]) and mount["target"] in IMAGE
+
+
+def test_every_setting_in_the_env_file_reaches_a_container(tmp_path):
+    make_env(file := tmp_path / "env")
+    settings = {f"TICKETPLAN_{name.upper()}" for name in Settings.model_fields.keys() - SET_BY_COMPOSE - {"run"}}
+    short = {"TICKETPLAN_PUBLIC_URL", "TICKETPLAN_OIDC_ISSUER"}
+    lines = [f"{name.removeprefix('TICKETPLAN_') if name in short else name}=given\n" for name in settings]
+    file.write_text(file.read_text() + "".join(lines))
+
+    services = json.loads(compose_config(file).stdout)["services"]
+
+    reached = {
+        role: {name for name, value in environment(services[role]).items() if value == "given"} for role in ROLES
+    }
+    assert set().union(*reached.values()) == settings
+    assert {f"TICKETPLAN_{name.upper()}" for name in GatewayConfig.model_fields} <= reached["gateway"]
+    assert [role for role in ROLES if "TICKETPLAN_LLM_API_KEY" in reached[role]] == ["nlp"]
+
+
+def test_the_images_home_is_on_a_volume():
+    [home] = re.findall(r"TICKETPLAN_HOME=(\S+)", IMAGE)
+    assert Path(home).is_relative_to(dockerfile("VOLUME"))
+
+
+def test_git_ignores_the_secrets_that_the_manual_has_a_user_write(tmp_path):
+    secrets = [".env", "deploy/connections.env", "signing-key.pem", "signing.pem", "connections.yaml", "my-values.yaml"]
+    (tmp_path / "deploy").mkdir()
+    for name in (*secrets, "policy.yaml"):
+        (tmp_path / name).write_text("x")
+    (tmp_path / ".gitignore").write_text((ROOT / ".gitignore").read_text())
+
+    staged = subprocess.check_output("git init -q && git add -A && git ls-files", shell=True, cwd=tmp_path, text=True)
+
+    assert staged.split() == [".gitignore", "policy.yaml"]
 
 
 def test_the_build_context_holds_what_the_wheel_needs_and_nothing_else():

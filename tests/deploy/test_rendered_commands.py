@@ -165,14 +165,15 @@ def test_the_nightly_job_scores_the_published_policy_and_the_clock_exports_the_s
     assert "kettle" not in pods["eval"].log()
 
 
-def test_no_probe_fails_while_the_broker_is_away(pods, redis):
+def test_while_the_broker_is_away_no_pod_is_restarted_and_the_gateway_stays_ready(pods, redis):
     redis.stop()
     try:
         wait_until(lambda: all('"outage"' in pods[role].log() for role in ("decide", "actions")), what="the outage")
         failing = [(role, kind) for role in ROLES for kind in ("liveness", "readiness") if not pods[role].passes(kind)]
     finally:
         redis.start()
-    assert failing == []
+    assert [(role, kind) for role, kind in failing if kind == "liveness" or role == "gateway"] == []
+    assert ("decide", "readiness") in failing
 
 
 def test_sigterm_ends_every_role_with_status_0_in_time_and_lets_a_call_finish(pods, signed_in, orders):
