@@ -24,6 +24,15 @@ def refused(reason: str) -> CallFailed:
     return CallFailed(Outcome.refused(reason))
 
 
+def not_signed_in() -> CallFailed:
+    """To raise where a helpdesk answers a bad credential as it would a visitor. It counts as a 401."""
+    failure = refused(
+        "the sign-in failed, and the helpdesk answered as to a visitor; check that `token` has not expired"
+    )
+    failure.status = 401
+    return failure
+
+
 def segment(value: object) -> str:
     """One part of a path, whatever it holds."""
     if str(value) in ("", ".", ".."):

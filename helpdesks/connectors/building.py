@@ -93,6 +93,12 @@ def message(
     return data | ({"automatic": True} if automatic or who == "helpdesk" else {})
 
 
+def bounce(address: object) -> dict[str, Any]:
+    """The data of the `ticket.message` for a reply that was not delivered. No helpdesk says that the address is bad."""
+    data = message("helpdesk", author("helpdesk"), said("A reply could not be delivered."), public=False)
+    return data | {"bounces": [{"address": str(address or "the requester"), "permanent": False}]}
+
+
 def event(source: str, type: str, ticket: object, id: str, time: datetime | None, data: Mapping[str, Any]) -> Event:
     """`type` is created, message, updated or merged. Raises BadEvent."""
     envelope = {"specversion": "1.0", "id": id, "source": source, "type": f"ticket.{type}", "subject": str(ticket)}

@@ -37,6 +37,7 @@ def read_feed(
     listing: Callable[[str | None], Iterator[Any]],
     describe: Callable[[Any], Change],
     read: Callable[[str, Gathered], None],
+    overlap: timedelta = OVERLAP,
 ) -> Page:
     """`listing` gives the items from a position on, oldest first. `read` gathers all of one ticket's events."""
     state = json.loads(cursor or "{}")
@@ -60,7 +61,7 @@ def read_feed(
         except CallFailed as failure:
             if _try_again(ticket, failure, tries.get(ticket, 0) + 1, gathered):
                 failing[ticket] = tries.get(ticket, 0) + 1
-    return gathered.page(json.dumps(state | _settled(passed) | {"tries": failing}), more=more)
+    return gathered.page(json.dumps(state | _settled(passed, overlap) | {"tries": failing}), more=more)
 
 
 def by_time(page: Callable[[str, int], list[Any]], start: str, size: int) -> Iterator[Any]:
@@ -89,10 +90,10 @@ def all_pages(page: Callable[[int], list[Any]], size: int) -> Iterator[Any]:
             return
 
 
-def _settled(passed: list[Change]) -> dict[str, Any]:
+def _settled(passed: list[Change], overlap: timedelta) -> dict[str, Any]:
     if not passed:
         return {}
-    old = [index for index, change in enumerate(passed) if change.time < passed[-1].time - OVERLAP]
+    old = [index for index, change in enumerate(passed) if change.time < passed[-1].time - overlap]
     first = max(*old[-1:], len(passed) - MAX_SEEN, 0)
     while first and passed[first - 1].position == passed[first].position:
         first -= 1

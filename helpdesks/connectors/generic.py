@@ -12,10 +12,10 @@ from pydantic import Field, model_validator
 
 from helpdesks.calling import CallFailed
 from helpdesks.connectors import marker
-from helpdesks.connectors.api import ApiHelpdesk, basic, refused
+from helpdesks.connectors.api import ApiHelpdesk, basic, not_signed_in, refused
 from helpdesks.connectors.base import FieldChanges, Finding, Heard, Page, Post, Snapshot, Webhook
 from helpdesks.connectors.building import Gathered, as_html, expecting, fingerprint, json_body
-from helpdesks.connectors.feed import Change, read_feed
+from helpdesks.connectors.feed import OVERLAP, Change, read_feed
 from helpdesks.connectors.generic_events import GenericEvents, time_of, value_of
 from helpdesks.connectors.generic_mapping import (
     Api,
@@ -43,6 +43,7 @@ from tickets.outcomes import Outcome
 
 MAX_PAGES = 300
 _ESCAPE: dict[Format, Callable[[str], str]] = {"text": str, "html": as_html, "markdown": as_markdown}
+_MARK_WATCHED = timedelta(hours=1)
 _FRESH = timedelta(seconds=5)
 
 
@@ -146,8 +147,9 @@ class Generic(ApiHelpdesk):
                 raise BadEvent("a ticket in the list of changes has no time")
             listed[id] = scope
             # In the same second it may change again and look no different, so a fresh one is read once more.
-            mark = fingerprint([id, time.isoformat(), self._events.fields(scope), datetime.now(UTC) - time < _FRESH])
-            return Change(_iso(time), time, mark, id)
+            state = [id, time.isoformat(), self._events.fields(scope), datetime.now(UTC) - time < _FRESH]
+            state += [value_of(changed.mark, scope)] if changed.mark else []
+            return Change(_iso(time), time, fingerprint(state), id)
 
         def read(id: str, gathered: Gathered) -> None:
             scope = listed.get(id) or self._read(id)
@@ -157,7 +159,24 @@ class Generic(ApiHelpdesk):
                     events += self._events.said({**scope, "message": item})
             gathered.events += events
 
-        return read_feed(cursor, since, lambda start: self._changed(changed, start or _iso(since)), describe, read)
+        overlap = _MARK_WATCHED if changed.mark else OVERLAP
+        page = read_feed(cursor, since, lambda at: self._changed(changed, at or _iso(since)), describe, read, overlap)
+        # The shipped ones are known to answer a bad token with 401.
+        if not listed and not shipped(self.kind):
+            self._ensure_signed_in()
+        return page
+
+    def _ensure_signed_in(self) -> None:
+        """A list that is empty may be the one that a visitor is shown."""
+        me = self._api.me
+        try:
+            result = self._send(self._filled(me, {}))
+        except CallFailed as failure:
+            if failure.status in (401, 403):
+                raise
+            return
+        if not self.is_us(value_of(me.value, {**self.variables, "result": result})):
+            raise not_signed_in()
 
     def _changed(self, changed: Changed, since: str) -> Iterator[Any]:
         start = datetime.fromisoformat(since)

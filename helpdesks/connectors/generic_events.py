@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from helpdesks.connectors import marker
-from helpdesks.connectors.building import Who, author, event, fingerprint, message, said
+from helpdesks.connectors.building import Who, author, bounce, event, fingerprint, message, said
 from helpdesks.connectors.generic_mapping import Format, MessageReading, Person, TicketReading
 from helpdesks.connectors.history import as_data
 from helpdesks.connectors.markdown import from_markdown
@@ -101,6 +101,10 @@ class GenericEvents:
         data = message(who, by, text, public=not private, key=key, automatic=automatic)
         id = f"{self.id(scope)}:message:{_required('message.id', reading.id, scope)}"
         yield event(self.source, "message", self.id(scope), id, time_of(reading.time, scope), data)
+        if sender == "staff" and not private and value_of(reading.undelivered, scope):
+            # It has no time, since the helpdesk gives only the reply's own.
+            address = value_of(self.ticket.requester.email, scope)
+            yield event(self.source, "message", self.id(scope), f"{id}:bounce", None, bounce(address))
 
     def _text(self, body: object, *, is_first: bool = False) -> dict[str, Any]:
         original = "" if body is None else str(body)

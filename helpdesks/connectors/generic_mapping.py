@@ -98,6 +98,8 @@ class MessageReading(_Part):
     key: Expression | None = None
     """Where the helpdesk keeps a post's key. Without it, the key ends the text."""
     skip: Expression | None = None
+    undelivered: Expression | None = None
+    """True for a reply that did not reach the customer."""
 
 
 class Rule(_Part):
@@ -125,6 +127,8 @@ class Changed(Listing):
     time: Expression | None = None
     """What the list is sorted by, if not `updated_at`."""
     newest_first: bool = False
+    mark: Expression | None = None
+    """What may change without moving a ticket in the list. It is watched for an hour."""
 
 
 class Api(_Part):

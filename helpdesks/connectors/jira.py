@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from helpdesks.calling import CallFailed
+from helpdesks.calling import Answer, CallFailed
 from helpdesks.connectors import marker
-from helpdesks.connectors.api import ApiHelpdesk, basic, refused, segment
+from helpdesks.connectors.api import ApiHelpdesk, basic, not_signed_in, refused, segment
 from helpdesks.connectors.base import FieldChanges, Finding, Heard, Page, Post, Snapshot, Webhook
 from helpdesks.connectors.building import Gathered, expecting, json_body, moment
 from helpdesks.connectors.feed import Change, read_feed
@@ -88,6 +88,19 @@ class Jira(ApiHelpdesk):
 
     def credentials(self, token: str) -> dict[str, str]:
         return {"Authorization": basic(self.email, token) if self.email else f"Bearer {token}"}
+
+    def request(self, method: str, *request: Any, **options: Any) -> Answer:
+        """To an expired token Jira shows what a visitor would see: no issues, and 404 for each one."""
+        try:
+            answer = super().request(method, *request, **options)
+        except CallFailed as failure:
+            if failure.outcome.status == "refused" and _took_us_for_a_visitor(failure.headers):
+                raise not_signed_in() from None
+            raise
+        if _took_us_for_a_visitor(answer.headers):
+            # Where visitors may write, the write was made.
+            raise not_signed_in() if method == "GET" else CallFailed(Outcome.unknown(not_signed_in().outcome.reason))
+        return answer
 
     def verify(self, webhook: Webhook) -> None:
         # Data Center cannot sign in every version, but it can send a password.
@@ -310,6 +323,12 @@ class Jira(ApiHelpdesk):
             yield Finding(
                 f"{key}: private notes", False, f"It has no internal comments, so notes are refused. {remedy}"
             )
+
+
+def _took_us_for_a_visitor(headers: Mapping[str, str]) -> bool:
+    reason = headers.get("x-seraph-loginreason", "")
+    failed = "AUTHENTICATED_FAILED" in reason or "AUTHENTICATION_DENIED" in reason
+    return failed or headers.get("x-ausername") == "anonymous"
 
 
 def _as_change(issue: Mapping[str, Any]) -> Change:

@@ -13,7 +13,7 @@ from helpdesks.automatic_mail import is_automatic
 from helpdesks.calling import CallFailed
 from helpdesks.connectors import marker
 from helpdesks.connectors.api import segment
-from helpdesks.connectors.building import Gathered, Who, author, event, message, moment, said
+from helpdesks.connectors.building import Gathered, Who, author, bounce, event, message, moment, said
 from helpdesks.connectors.feed import Change
 from helpdesks.connectors.history import Step, replay
 from helpdesks.text import from_html, without_quotes
@@ -25,7 +25,8 @@ NOBODY = "Nobody"
 PAGE = 100
 
 _TYPES = ("Create", "Correspond", "Comment", "Status", "Set", "CustomField", "AddLink", "AddWatcher", "DelWatcher")
-_WANTED = "ObjectType = 'RT::Ticket' AND (" + " OR ".join(f"Type = '{name}'" for name in _TYPES) + ")"
+_NOT_SENT = "SystemError"
+_WANTED = "ObjectType = 'RT::Ticket' AND (" + " OR ".join(f"Type = '{name}'" for name in (*_TYPES, _NOT_SENT)) + ")"
 _COLUMNS = ("Subject", "Status", "Priority", "Queue", "Owner")
 _TEXT_PARTS = json.dumps([{"field": "ContentType", "operator": "STARTSWITH", "value": "text/"}])
 _SIGNED_IN = ("web", "mobile", "rest", "rest2")
@@ -98,6 +99,8 @@ class Reading:
             return "merged", {"into": item["NewValue"].rpartition("/")[2], "author": self._author(item, record)[1]}
         if kind in ("AddWatcher", "DelWatcher") and is_own:
             return "updated", {"cc": cc}
+        if kind == _NOT_SENT:
+            return "message", bounce(None)
         if kind not in ("Create", "Correspond", "Comment"):
             return None
         headers = dict(HeaderParser().parsestr(parts[0].get("Headers", "") if parts else "").items())

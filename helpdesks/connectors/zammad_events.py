@@ -6,7 +6,7 @@ from email.utils import getaddresses
 from typing import Any
 
 from helpdesks.connectors import marker
-from helpdesks.connectors.building import Who, author, event, fingerprint, message, moment, said
+from helpdesks.connectors.building import Who, author, bounce, event, fingerprint, message, moment, said
 from helpdesks.connectors.history import as_data
 from helpdesks.connectors.names import Names, same
 from helpdesks.text import from_html, without_quotes
@@ -42,7 +42,7 @@ class ZammadEvents:
         fields = self.fields(ticket) | {"fields.number": ticket.get("number")}
         data = as_data({name: value for name, value in fields.items() if value})
         customer = _customer(ticket)
-        data |= self._said(first, is_first=True) if first else {"author": customer}
+        data |= self._said(ticket, first, is_first=True) if first else {"author": customer}
         if data["author"]["role"] != "customer":
             data["requester"] = {key: value for key, value in customer.items() if key != "role"}
         if copied := [address for _, address in getaddresses([first.get("cc") or ""]) if "@" in address]:
@@ -53,7 +53,10 @@ class ZammadEvents:
 
     def message(self, ticket: Json, article: Json) -> Event:
         id, time = f"{ticket['id']}:message:{int(article['id'])}", moment(article["created_at"])
-        return event(self.source, "message", ticket["id"], id, time, self._said(article))
+        data = self._said(ticket, article)
+        if _is_a_bounce(article):
+            data |= bounce(_customer(ticket).get("email")) | said(_plain(article))
+        return event(self.source, "message", ticket["id"], id, time, data)
 
     def state(self, ticket: Json) -> Iterator[Event]:
         """Zammad tells how a ticket stands, and who touched it last."""
@@ -78,12 +81,13 @@ class ZammadEvents:
             return "customer" if sender == "Customer" else "helpdesk"
         return "us" if same(_name(article.get("created_by")), self.account) else "staff"
 
-    def _said(self, article: Json, *, is_first: bool = False) -> dict[str, Any]:
+    def _said(self, ticket: Json, article: Json, *, is_first: bool = False) -> dict[str, Any]:
         who, key, plain = self._who(article), self.key_of(article), _plain(article)
         # An agent who notes a phone call does so in the customer's name.
         writer = article.get("origin_by_id") or article["created_by_id"]
         login = _name(article.get("origin_by") or article.get("created_by"))
         signed_in = _name(article["type"]) == "web" and writer == article["created_by_id"]
+        signed_in = signed_in and not _may_be_from_the_form(ticket, article, is_first=is_first)
         by = author(who, writer, login if "@" in str(login) else None, verified=who == "customer" and signed_in)
         text = (
             said(marker.take(plain)[0])
@@ -98,6 +102,21 @@ class ZammadEvents:
 
 def _name(value: Any) -> Any:
     return value.get("name") or value.get("login") if isinstance(value, Mapping) else value
+
+
+def _may_be_from_the_form(ticket: Json, article: Json, *, is_first: bool) -> bool:
+    """The public form writes a `web` article as whoever has the address that was typed."""
+    may_be_first = is_first or not ticket.get("article_ids")
+    # A merge moves it to a ticket that lacks the mark. The portal, unlike the form, writes HTML.
+    has_its_shape = bool(article.get("subject")) and article.get("content_type") != "text/html"
+    return has_its_shape or (may_be_first and "form" in (ticket.get("preferences") or {}))
+
+
+def _is_a_bounce(article: Json) -> bool:
+    """Zammad's own note that it has given up sending, or a mail server's report."""
+    if _name(article["sender"]) == "System":
+        return (article.get("preferences") or {}).get("delivery_message") is True
+    return _name(article["type"]) == "email" and "mailer-daemon@" in (article.get("from") or "").lower()
 
 
 def _customer(ticket: Json) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from helpdesks.calling import Answer, CallFailed, call
 from helpdesks.connectors import marker
-from helpdesks.connectors.api import ApiHelpdesk, basic, refused, segment
+from helpdesks.connectors.api import ApiHelpdesk, basic, not_signed_in, refused, segment
 from helpdesks.connectors.base import FieldChanges, Finding, Heard, Page, Post, Snapshot, Webhook
 from helpdesks.connectors.building import Gathered, as_html, expecting, json_body, moment
 from helpdesks.connectors.feed import Change, read_feed
@@ -205,7 +205,7 @@ class Zendesk(ApiHelpdesk):
         me = self.get("/api/v2/users/me")["user"]
         if me["id"] is None:
             # To a wrong API token Zendesk answers as if to a visitor, and not with 401.
-            raise refused("Zendesk does not know the credential, so check `token`, and `email` or `client_id`")
+            raise not_signed_in()
         return [str(me["id"])]
 
     def check_more(self) -> Iterator[Finding]:

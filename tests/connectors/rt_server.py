@@ -28,7 +28,8 @@ Set($DatabaseType, 'SQLite');
 Set($DatabaseName, '{folder}/rt.sqlite');
 Set($CorrespondAddress, 'support@example.test');
 Set($CommentAddress, 'comments@example.test');
-Set($MailCommand, sub {{ open my $file, '>>', '{folder}/outbox' or return 0; print $file $_[0]->stringify, "\\0" }});
+Set($MailCommand, 'sendmailpipe');
+Set($SendmailPath, '{folder}/sendmail');
 Set($LogToSyslog, undef);
 Set($LogToSTDERR, 'warning');
 Set($BcryptCost, 4);
@@ -39,6 +40,9 @@ Set($TicketplanSecret, '{secret}');
 $RT::MasonDataDir = '{folder}/mason';
 $RT::MasonSessionDir = '{folder}/sessions';
 1;
+"""
+_SENDMAIL = """#!/bin/sh
+cd "$(dirname "$0")" && [ ! -e down ] && { cat; printf '\\0'; } >>outbox
 """
 
 
@@ -74,6 +78,8 @@ def request_tracker(folder):
     for name in ("mason", "sessions", "conf.d"):
         (folder / name).mkdir()
     (folder / "outbox").touch()
+    (folder / "sendmail").write_text(_SENDMAIL)
+    (folder / "sendmail").chmod(0o755)
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     environment |= {"RT_SITE_CONFIG": str(folder / "RT_SiteConfig.pm"), "RT_SITE_CONFIG_DIR": str(folder / "conf.d")}
 

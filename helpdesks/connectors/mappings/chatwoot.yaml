@@ -16,6 +16,7 @@ usual_names:
   status: {new: pending, open: open, pending: snoozed, solved: resolved, closed: resolved}
   priority: {normal: medium}
 
+# Nobody is verified. `hmac_verified` vouches for an identifier, and the browser chooses the address beside it.
 ticket:
   id: ticket.id
   created_at: ticket.created_at
@@ -25,7 +26,6 @@ ticket:
     id: ticket.meta.sender.id
     email: ticket.meta.sender.email
     name: ticket.meta.sender.name
-    verified: ticket.meta.hmac_verified
   status: ticket.status
   priority: ticket.priority | default('medium')
   team: ticket.meta.team.id
@@ -50,11 +50,14 @@ message:
   private: message.private
   automatic: message.content_attributes.email.auto_reply
   key: message.content_attributes.ticketplan_key
+  # A webhook may leave the status out.
+  undelivered: >-
+    message.status | default('') in ['failed', 3]
+    or message.content_attributes.external_error | default('') and message.status | default('') not in ['delivered', 'read']
   author:
     id: message.sender.id
     email: message.sender.email
     name: message.sender.name
-    verified: message.message_type in ['incoming', 0] and ticket.meta.hmac_verified
 
 # A conversation is created before anything is said, so its ticket comes with a customer's message. One that has been
 # answered may be older than the connection, and is left to the poll, which brings its history too.
@@ -67,6 +70,10 @@ webhooks:
     ticket: body.conversation
   message:
     when: body.event == 'message_created'
+    events: [message]
+    ticket: body.conversation
+  delivery:
+    when: body.event == 'message_updated' and body.message_type == 'outgoing'
     events: [message]
     ticket: body.conversation
   changed:
@@ -87,6 +94,8 @@ api:
     value: result.data.payload
     time: ticket.last_activity_at
     newest_first: true
+    # A reply that fails is no activity.
+    mark: "[ticket.updated_at | default(0), ticket.last_non_activity_message.status | default('')]"
     # The size of a page is the server's setting, so only an empty one is the last.
     page_size: 1
   teams: {get: "/api/v1/accounts/{{ account_id }}/teams"}

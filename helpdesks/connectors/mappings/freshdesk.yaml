@@ -39,6 +39,7 @@ message:
   sender: "'customer' if message.incoming and not message.private else 'staff'"
   private: message.private
   automatic: message.auto_response
+  undelivered: message.email_failure_count
   author:
     id: message.user_id
     email: message.from_email.split('<')[-1].rstrip('>') if message.incoming

@@ -1,7 +1,10 @@
 """Chatwoot's application API, and its signed account webhooks."""
 
+import json
+
 from markdown_it import MarkdownIt
 
+from helpdesks.connectors.base import Webhook
 from helpdesks.text import from_html
 from tests.connectors.drivers._stand_in import (
     CUSTOMER,
@@ -60,12 +63,22 @@ class Driver(StandIn):
             }
             yield message(entry) | named | {"event": "message_created", "conversation": self.shape(ticket)}
 
+    def fails_to_deliver(self, ticket):
+        """Its last message, which is no activity. The webhook has the error and not the status."""
+        entry = ticket.comments[-1]
+        entry.extra["content_attributes"] |= {"external_error": "131047: Re-engagement message"}
+        [body] = self.announce(ticket, entry)
+        raw = json.dumps(body | {"event": "message_updated"}).encode()
+        self._sent.append(Webhook(raw, self.sign(raw), self.now()))
+        entry.extra["status"] = "failed"
+
     def shape(self, ticket):
         own, last = ticket.fields, int(ticket.last.time.timestamp())
         meta = {"sender": user(CUSTOMER), "hmac_verified": False}
         meta |= {name: own[f"{name}_id"] and {"id": own[f"{name}_id"]} for name in ("team", "assignee")}
         about = {"id": ticket.id, "inbox_id": 1, "meta": meta, "additional_attributes": {"mail_subject": own["title"]}}
         times = {"created_at": int(ticket.first.time.timestamp()), "updated_at": float(last), "last_activity_at": last}
+        about["last_non_activity_message"] = message(ticket.comments[-1])
         return about | times | {name: own[name] for name in ("status", "priority", "labels")}
 
     @route("GET", f"{ACCOUNT}/conversations")

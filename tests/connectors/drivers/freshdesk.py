@@ -68,6 +68,7 @@ class Driver(StandIn):
         said = [
             {"id": one.id, "body": one.text, "created_at": iso(one.time), "user_id": one.user}
             | {"incoming": one.user == CUSTOMER, "private": not one.public, "from_email": address(one.user)}
+            | one.extra
             for one in self.ticket(id).comments[1:]
         ]
         return paged(said, request.query)

@@ -27,10 +27,14 @@ NAMES = {
 def article(entry):
     about = {"id": entry.id, "body": entry.text, "content_type": "text/plain", "created_at": iso(entry.time)}
     about |= {"created_by_id": entry.user, "created_by": address(entry.user), "internal": not entry.public}
-    return about | {
-        "sender": "Customer" if entry.user == CUSTOMER else "Agent",
-        "type": "email" if entry.public else "note",
-    }
+    return (
+        about
+        | {
+            "sender": "Customer" if entry.user == CUSTOMER else "Agent",
+            "type": "email" if entry.public else "note",
+        }
+        | entry.extra
+    )
 
 
 class Driver(StandIn):
