@@ -42,7 +42,7 @@ class Desk:
         """How far the engine's clock runs ahead of the database's. Tests let time pass with it."""
         self._kinds = kinds
         self._unregistered = list(helpdesks)
-        self._playbooks: dict[tuple[str, str], Playbook] = {}
+        self._playbooks: dict[tuple[str, str, int | None], Playbook] = {}
         self._next_heard: dict[tuple[str, str], float] = {}
         self._unlimited_until: dict[str, float] = {}
 
@@ -96,8 +96,10 @@ class Desk:
         given = {"allowance": allowance.model_dump(mode="json")}
         return [one._replace(body=one.body | given) if one.queue == Queue.NLP else one for one in messages]
 
-    def playbook(self, transaction: Transaction, policy_hash: str) -> Playbook:
-        key = transaction.tenant, policy_hash
+    def playbook(self, transaction: Transaction, policy_hash: str, last_erased: int | None = None) -> Playbook:
+        if last_erased is None:
+            last_erased = transaction.row("examples.last_erased").number
+        key = transaction.tenant, policy_hash, last_erased
         if key not in self._playbooks:
             if len(self._playbooks) >= _PLAYBOOKS_KEPT:
                 del self._playbooks[next(iter(self._playbooks))]
@@ -123,7 +125,7 @@ class Session:
         now, requesters = read.now + self._desk.ahead, read.requesters or [{} for _ in locked]
         commons = StoredCommons(self.transaction, now, any_bounce=read.any_bounce)
         keys, tenant = StoredKeys(self.transaction), self.transaction.tenant
-        playbooks = cache(partial(self._desk.playbook, self.transaction))
+        playbooks = cache(partial(self._desk.playbook, self.transaction, last_erased=read.last_erased))
         self._opened = [
             (one, Case(one.ticket, requester, now, read.policy, playbooks, keys, commons, read.controls, tenant))
             for one, requester in zip(locked, requesters, strict=True)

@@ -1,4 +1,4 @@
-"""Stored policies. One that a decision names is never changed or removed."""
+"""Stored policies. One that a decision names is never removed, and only its examples can be erased."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from planner.policy import Policy
 from store.database import Transaction
+from store.examples import without_erased
 from tickets.errors import Unusable
+from tickets.examples import stored_policy
 
 # A rollback is a publication like any other; the start of its note says which version it restores.
 _ROLLBACK = "rollback to version "
@@ -23,12 +25,15 @@ class Publication(NamedTuple):
     restores: int | None
 
 
-def keep(transaction: Transaction, policy: Policy) -> None:
+def keep(transaction: Transaction, policy: Policy) -> Policy:
+    """Gives it as it is kept, which is without the examples that have been erased."""
+    policy = without_erased(transaction, policy)
     transaction.rows("policies.store", hash=policy.hash, name=policy.name, document=policy.canonical())
+    return policy
 
 
 def load(transaction: Transaction, policy_hash: str) -> Policy:
-    return Policy.from_canonical(transaction.row("policies.document", hash=policy_hash).document)
+    return stored_policy(transaction.row("policies.document", hash=policy_hash).document, policy_hash)
 
 
 def published(transaction: Transaction) -> Policy:
@@ -38,10 +43,10 @@ def published(transaction: Transaction) -> Policy:
 def publish(transaction: Transaction, policy: Policy, *, note: str, by: str) -> tuple[int, bool]:
     """Make it the tenant's policy. Gives its version, and whether that is a new one."""
     transaction.rows("policies.lock")
+    policy = keep(transaction, policy)
     current = transaction.row("policies.current")
     if current and current.hash == policy.hash:
         return current.version, False
-    keep(transaction, policy)
     return transaction.row("policies.publish", hash=policy.hash, note=note, by=by).version, True
 
 

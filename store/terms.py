@@ -23,6 +23,8 @@ class Terms(NamedTuple):
     now: datetime
     requesters: list[dict[str, Any]]
     """The customer record of each ticket."""
+    last_erased: int
+    """Rises when an example is erased from the stored policies."""
 
 
 def read(transaction: Transaction, tickets: Sequence[Ticket] = ()) -> Terms:
@@ -39,4 +41,4 @@ def read(transaction: Transaction, tickets: Sequence[Ticket] = ()) -> Terms:
         requester_record(ticket, by_key, by_email[email] if email else ())
         for ticket, email in zip(tickets, emails, strict=True)
     ]
-    return Terms(row.policy, controls.parsed(row.controls), row.any_bounce, row.now, requesters)
+    return Terms(row.policy, controls.parsed(row.controls), row.any_bounce, row.now, requesters, row.last_erased)

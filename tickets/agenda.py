@@ -140,5 +140,7 @@ class Agenda(Stored):
     """The reasons of all so far, also of those that were handed back."""
     solved_at: list[Stamp] = Field(default_factory=list)
     link: Linked | None = None
+    quoted: int | None = None
+    """The turn in which the answer was an article's own words, which nothing had checked against the question."""
     drafted: int | None = None
     """The turn, as `heard` counts them, in which a reply was left as a draft."""

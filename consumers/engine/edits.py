@@ -103,6 +103,7 @@ def prepare(case: Case, step: Step) -> Prepared | None:
         edit.text, edit.is_response, edit.sent_by = ticket.release.text, True, ticket.release.by
     elif edit.public and case.mode_of(action) == "draft":
         edit.text, edit.public, edit.draft = f"{DRAFT}\n\n{edit.text}", False, True
+    edit.fields = knowledge.unsolved_by_a_quotation(case, action, edit.fields)
     edit.fields = {name: value for name, value in edit.fields.items() if not ticket.belongs_to_a_person(name)}
     # A ticket whose reply is still to be sent must stay in people's sight.
     unsent = edit.draft or (ticket.has_draft and not edit.sent_by) or ticket.held_draft

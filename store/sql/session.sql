@@ -27,6 +27,7 @@ SELECT clock_timestamp() AS now;
 -- All that a stage needs beside its tickets, in one trip.
 SELECT (SELECT hash FROM publications ORDER BY version DESC LIMIT 1) AS policy,
        (SELECT document FROM controls ORDER BY version DESC LIMIT 1) AS controls,
+       (SELECT coalesce(max(number), 0) FROM erased_examples) AS last_erased,
        EXISTS (SELECT FROM bounces) AS any_bounce, clock_timestamp() AS now,
        (SELECT json_agg(json_build_array(id, email_key, record))::text FROM (
            SELECT c.* FROM unnest(%(ids)s::uuid[]) AS key,

@@ -60,7 +60,7 @@ def run(
         here.broker.declare(here.tenant(tenant))
         with here.database.transaction(tenant) as transaction:
             if chosen:
-                policies.keep(transaction, chosen)
+                chosen = policies.keep(transaction, chosen)
             in_force = chosen or policies.published(transaction)
         if own_workers:
             check_workers_can_start(here, in_force)
