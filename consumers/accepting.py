@@ -11,6 +11,7 @@ from consumers.engine.case import Case
 from consumers.engine.intake import set_terms, take_event, wake
 from consumers.lifetime import describe
 from consumers.metrics import meters
+from consumers.threads import place_mails
 from store import customers, events, tickets
 from store.database import Transaction
 from store.events import Terms, event_key
@@ -39,9 +40,10 @@ def accept(desk: Desk, tenant: str, arrivals: Sequence[Arrival]) -> set[str]:
 
     Raises BadEvent, and stores nothing, if one of them is a merge that cannot be.
     """
-    unique = without_repeats(arrivals)
 
     def store(transaction: Transaction) -> list[Arrival]:
+        raws = place_mails(transaction, arrivals)
+        unique = without_repeats([one._replace(raw=raw) for one, raw in zip(arrivals, raws, strict=True)])
         new = events.accept(transaction, [(one.event, one.raw) for one in unique.values()])
         return [one for key, one in unique.items() if key in new]
 

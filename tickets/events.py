@@ -17,6 +17,7 @@ from pydantic import (
 
 from tickets.cleaning import MAX_DEPTH, clean_json, is_plainly_clean
 from tickets.errors import BadEvent
+from tickets.mail_headers import MailHeaders
 
 MAX_EVENT_BYTES = 1024 * 1024
 
@@ -95,6 +96,8 @@ class Said(_Part):
     """Copies of one message, such as a mail to two mailboxes, share it and count once."""
     to: list[Identifier] = Field(default_factory=list, max_length=1000)
     bounces: list[Bounce] = Field(default_factory=list, max_length=1000)
+    mail_headers: MailHeaders | None = None
+    """With them, Ticketplan finds the event's ticket and id itself."""
 
     @property
     def by_a_machine(self) -> bool:

@@ -53,6 +53,9 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
 
 def is_public(ticket: Ticket, data: Created | Message) -> bool:
     if isinstance(data, Created):
+        # A colleague's mail that nobody vouches for counts as a customer's, and may yet not be for the requester.
+        if (mail := data.mail_headers) and mail.from_us and ticket.requester_email:
+            return ticket.requester_email in (data.author.email, *mail.outsiders)
         return not data.is_a_note
     return data.public and (data.audience is None or ticket.requester_email in set(map(fold_address, data.audience)))
 

@@ -8,7 +8,7 @@ from typing import Any
 from actions.calling import storable
 from actions.kinds import Call
 from audit.records import Entry
-from consumers.engine import gates, once, restores
+from consumers.engine import gates, notices, once, restores
 from consumers.engine.approvals import use_up
 from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance, plan_again
@@ -75,9 +75,11 @@ def take_answer(case: Case, outcome: Outcome) -> None:
     """Settle a try that was really made, and so says something of its connection."""
     intent = case.ticket.intent
     assert intent is not None
-    connection = case.call_of(intent)[1].connection
-    if connection and gates.is_outage(case, connection, outcome):
+    kind = case.call_of(intent)[1]
+    if kind.connection and gates.is_outage(case, kind.connection, outcome):
         intent.forgiven += 1
+    if kind.connection and kind.tells_staff:
+        outcome = notices.pace_step(case, intent, kind.connection, outcome)
     settle(case, outcome)
 
 

@@ -75,6 +75,9 @@ WHERE opened >= coalesce(%(since)s::text, '') AND (%(until)s::text IS NULL OR op
 -- name: at_work
 -- A ticket with no work of its own may be busy with missions. One that waits for another agent is, once a look is due.
 SELECT ticket_id::text, queue, delay_reason FROM work WHERE ticket_id = ANY (%(ids)s::uuid[])
+-- A notice outlasts its channel's outage, and a run does not wait for that.
+AND NOT (payload ->> 'notice' IS NOT NULL AND due_at > now() AND EXISTS (
+    SELECT FROM breakers WHERE (state::json ->> 'failing_since')::timestamptz < now() - interval '30 seconds'))
 UNION ALL
 SELECT t.id::text, w.queue, w.delay_reason
 FROM (SELECT id, standing, state FROM tickets WHERE id = ANY (%(ids)s::uuid[]) AND standing NOT IN ('done', 'parked')

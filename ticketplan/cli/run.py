@@ -36,6 +36,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Send the files' tickets through the queues and workers, and wait until each is at rest."""
+    from consumers.threads import with_mails_placed
     from helpdesks.files import read_file
     from store import policies
     from store.events import Terms
@@ -54,7 +55,8 @@ def run(
         chosen = policy and load_to_run(
             policy, lambda it: beyond_the_models(here.settings, it) if own_workers else iter(())
         )
-        spool = here.enter_context(Spool(item for file in files for item in read_file(file, how)))
+        items = (item for file in files for item in read_file(file, how))
+        spool = here.enter_context(Spool(with_mails_placed(here.database, tenant, items)))
         for rejected in spool.rejected:
             complain(f"{rejected.where}: {rejected.reason}")
         here.broker.declare(here.tenant(tenant))
