@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,10 +81,8 @@ class Lessons:
         self._remember(path, lesson, len(stored))
         with suppress(FileNotFoundError):  # Another worker is clearing up too.
             # An erasure on another machine shows here only as a policy that has lost examples.
-            for old, questions in _stored(path.parent.iterdir()):
-                if questions.facts.keys() == lesson.questions.facts.keys() and _texts(questions) - _texts(
-                    lesson.questions
-                ):
+            for old, asked in _stored(path.parent.iterdir()):
+                if asked.facts.keys() == lesson.questions.facts.keys() and _texts(asked) - _texts(lesson.questions):
                     old.unlink()
             for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime_ns)[:-ON_DISK_A_TENANT]:
                 old.unlink()
@@ -101,10 +99,10 @@ class Lessons:
             self._recent.popitem(last=False)
 
 
-def forget(folder: Path, examples: Collection[str]) -> None:
-    """Remove what was learned from any of these texts."""
+def forget(folder: Path, is_erased: Callable[[str], bool]) -> None:
+    """Remove what was learned from an example that has been erased."""
     for path, questions in _stored(folder.glob("*/*")):
-        if not _texts(questions).isdisjoint(examples):
+        if any(map(is_erased, _texts(questions))):
             path.unlink(missing_ok=True)
 
 

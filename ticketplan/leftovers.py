@@ -12,6 +12,7 @@ import redis
 from psycopg import sql
 
 from store.database import connect
+from store.examples import erased_test
 from ticketplan.installation import Installation
 from tickets.errors import Outage
 
@@ -20,16 +21,16 @@ _BODY = re.compile(rb'"body": ?"([A-Za-z0-9+/=]+)"')
 _AGAIN = "The text is erased, but {} may still hold it ({}). Run the same command again."
 
 
-def clear_leftovers(here: Installation, tickets: Collection[str], examples: Collection[str]) -> None:
+def clear_leftovers(here: Installation, tenant: str, tickets: Collection[str]) -> None:
     """`tickets` are the keys of those that were erased."""
     settings = here.settings
-    if examples:
+    if is_erased := here.database.run(tenant, erased_test):
         from nlp.lessons import forget
 
         for folder in (settings.cache_dir, settings.home):
-            forget(folder / "lessons", examples)
+            forget(folder / "lessons", is_erased)
     if settings.broker_url is None:
-        _rewrite_journal(here.broker_url, tickets)
+        rewrite_journal(here.broker_url, tickets)
     if settings.database_url is None:
         _rewrite_tables(here.database_url)
 
@@ -42,7 +43,7 @@ def out_of_reach(here: Installation, examples: Collection[str]) -> Iterator[str]
     yield from map(str, sorted(here.settings.home.glob("servers/redis/damaged-*")))
 
 
-def _rewrite_journal(url: str, tickets: Collection[str]) -> None:
+def rewrite_journal(url: str, tickets: Collection[str]) -> None:
     try:
         with closing(redis.Redis.from_url(url.replace("redis+socket://", "unix://"), socket_timeout=10)) as server:
             _drop_messages(server, tickets)

@@ -63,7 +63,7 @@ def erase(
                 show(_told(one, dry_run), "yellow" if one.work else None)
         _sum_up(eraser, list(out_of_reach(here, eraser.examples)), as_json)
         if not dry_run:
-            clear_leftovers(here, keys, eraser.examples)
+            clear_leftovers(here, tenant, keys)
     if customer and not (eraser.tickets or eraser.customer_records or eraser.quarantined):
         complain("Nothing is stored under that id or address. Check its spelling, and --tenant.")
         raise typer.Exit(1)
