@@ -10,7 +10,7 @@ scenarios:
         expect:
           actions: [find_article, answer_from_article]
           reply: [five working days, "https://help.example.test/delivery"]
-          ticket: {status: solved}
+          ticket: {status: pending}
 
   - name: An article that is only a little like the question is not sent
     articles: [{title: Delivery, text: Standard delivery takes five working days., score: 0.3}]
