@@ -13,7 +13,8 @@ from psycopg.types.json import Jsonb
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
-from actions.calling import MAX_ANSWER_BYTES, check_found_expression, is_found
+from actions.calling import MAX_ANSWER_BYTES
+from actions.checks import check_found_expression, is_empty, is_found
 from actions.kinds import Call, CallContext, Scope
 from planner.expressions import render
 from store.conninfo import is_about_tls, parameters_of
@@ -40,7 +41,7 @@ class SqlCheck(BaseModel):
 
     query: str
     found: str | None = None
-    """An expression over `result`. Without it, any row means that the write is there."""
+    """An expression over `result`. Without it, a row with any value but 0, false or null shows the write."""
 
     _bound = field_validator("query")(_binds_its_values)
     _valid_found = model_validator(mode="after")(check_found_expression)
@@ -80,8 +81,8 @@ class Sql(Call):
     def read_back(self, arguments: Any, context: CallContext) -> Outcome:
         assert self.check is not None
         answer = _run(arguments["check"], context, writes=False)
-        if answer.status == "done" and not answer.result["rows"] and not self.check.found:
-            return Outcome.absent("the check found no row")
+        if answer.status == "done" and not self.check.found:
+            return Outcome.absent("the check found no row") if is_empty(answer.result["rows"]) else answer
         return is_found(answer, self.check.found)
 
 

@@ -72,11 +72,12 @@ def test_a_connection_lost_during_the_commit_is_unknown(orders):
     assert run(orders.url, execute="INSERT INTO refunds VALUES ('x')").status == "unknown"
 
 
-def test_a_check_looks_for_the_row_and_writes_nothing(orders):
+@pytest.mark.parametrize("value", ["1", "count(*)", "count(*) > 0", "max(id)", "id, NULL AS note"])
+def test_a_check_looks_for_the_row_and_writes_nothing(orders, value):
     where = "WHERE id = {{ details.v }}"
     call = {
         "execute": "INSERT INTO refunds VALUES ({{ details.v }})",
-        "check": {"query": f"SELECT 1 FROM refunds {where}"},
+        "check": {"query": f"SELECT {value} FROM refunds {where}"},
     }
 
     assert (run(orders.url, unknown=True, **call).status, refunds(orders)) == ("refused", [])

@@ -83,10 +83,14 @@ def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> 
     imported = {row.source: row.models for row in transaction.rows("knowledge.sources")}
     if not imported:
         yield warning("The policy searches, and there are no articles. Run `ticketplan kb import FOLDER`.")
-    for name in sorted({name for search in searches for name in search.sources} - imported.keys()):
+    named = {name for search in searches for name in search.sources}
+    for name in sorted(named - imported.keys()):
         yield wrong(
             f"The policy searches the source {name!r}, which is not imported. `ticketplan kb list` shows what is."
         )
+    private = {row.source for row in transaction.rows("knowledge.sources") if not row.public}
+    for name in sorted(private if private == imported.keys() else private & named):
+        yield warning(f"{name} {articles.NOT_PUBLIC}")
     if config.has_embedding_model and not articles.has_vectors(transaction):
         yield warning(articles.NO_VECTORS)
     elif config.has_embedding_model:
