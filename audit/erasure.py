@@ -11,6 +11,7 @@ from audit.people import Person, identify, mentions
 from audit.ticket_erasure import Erased, TicketEraser
 from store import tickets
 from store.database import Database, Transaction, as_json
+from store.keys import StoredKeys
 from tickets.cleaning import clean_text
 from tickets.customers import Customer, email_key, requester_key
 from tickets.errors import Unusable
@@ -82,6 +83,8 @@ class Eraser:
         if not self.dry_run:
             with self.database.transaction(self.tenant) as transaction:
                 transaction.rows("erasure.drop_customers", ids=[*person.record_keys, *own])
+            with self.database.transaction(self.tenant) as transaction:
+                StoredKeys(transaction).seal_names([*person.emails, *person.ids])
             with self.database.transaction(self.tenant, snapshot=True) as transaction:
                 rows = transaction.rows("erasure.mentioning", addresses=list(person.emails))
             self.still_mentioned = [row.subject for row in rows]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from planner.addresses import fold_address
 from store.database import Transaction
 from tickets.customers import Customer, email_key, id_key
 
@@ -59,7 +60,7 @@ def mentions(raw: bytes, person: Person, tickets: Collection[tuple[str, str]]) -
     """Whether a quarantined event, which may be broken in any way, names the person or one of the tickets."""
     # Without its NUL bytes, UTF-16 is near enough to find an address in.
     text = _ESCAPE.sub(lambda match: json.loads(f'"{match[0]}"'), raw.replace(b"\0", b"").decode(errors="replace"))
-    if _has_word(text.lower(), person.emails):
+    if _has_word(fold_address(text), person.emails):
         return True
     try:
         event = json.loads(raw, strict=False)
@@ -90,4 +91,4 @@ def _leaves(values: list[Any]) -> Iterator[object]:
 
 
 def _normal(customer_id: object, email: object) -> tuple[str, str]:
-    return str(customer_id or "").strip(), str(email or "").strip().lower()
+    return str(customer_id or "").strip(), fold_address(str(email or ""))

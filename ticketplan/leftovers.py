@@ -11,8 +11,10 @@ import psycopg
 import redis
 from psycopg import sql
 
+from consumers.chores import RETENTION_EVERY, Chore
 from store.database import connect
 from store.examples import erased_test
+from store.tenants import DEFAULT_TENANT
 from ticketplan.installation import Installation
 from tickets.errors import Outage
 
@@ -30,7 +32,7 @@ def clear_leftovers(here: Installation, tenant: str, tickets: Collection[str]) -
         for folder in (settings.cache_dir, settings.home):
             forget(folder / "lessons", is_erased)
     if settings.broker_url is None:
-        rewrite_journal(here.broker_url, tickets)
+        _rewrite_journal(here.broker_url, tickets)
     if settings.database_url is None:
         _rewrite_tables(here.database_url)
 
@@ -43,7 +45,18 @@ def out_of_reach(here: Installation, examples: Collection[str]) -> Iterator[str]
     yield from map(str, sorted(here.settings.home.glob("servers/redis/damaged-*")))
 
 
-def rewrite_journal(url: str, tickets: Collection[str]) -> None:
+def journal_chore(url: str) -> Chore:
+    """For embedded mode with retention: the journal holds each event that has passed since it was last rewritten."""
+
+    def pieces(tenant: str) -> Iterator[object]:
+        if tenant == DEFAULT_TENANT:  # There is one journal for all.
+            _rewrite_journal(url, ())
+        yield None
+
+    return Chore("journal", RETENTION_EVERY, pieces)
+
+
+def _rewrite_journal(url: str, tickets: Collection[str]) -> None:
     try:
         with closing(redis.Redis.from_url(url.replace("redis+socket://", "unix://"), socket_timeout=10)) as server:
             _drop_messages(server, tickets)

@@ -2,9 +2,15 @@
 
 import base64
 
+import redis
+
 from tests.support.fake_llm import FakeLlm
 from tests.support.shop import SHOP, created, read_tags, write_events
 from tests.support.tenant import ticketplan
+from tests.support.waiting import wait_until
+from ticketplan.installation import Installation
+from ticketplan.leftovers import journal_chore
+from ticketplan.settings import Settings
 
 ZOE = {"role": "customer", "email": "quillfeather@example.test"}
 WORDS = b"Quillfeather"
@@ -31,3 +37,17 @@ def test_no_file_of_the_home_holds_an_erased_customers_text_once_the_servers_hav
     assert holding(home) == set()
     assert "for Bob" in ticketplan("audit", "export", env=env).stdout
     ticketplan("audit", "verify", env=env)
+
+
+def test_the_clocks_chore_takes_events_that_have_passed_out_of_the_journal(tmp_path):
+    with Installation(Settings(home=tmp_path), lambda text: None, may_migrate=True) as here:
+        here.broker.declare("default")
+        here.broker.send_events("default", [WORDS, b"still waiting"])
+        server = redis.Redis(unix_socket_path=here.broker_url.removeprefix("redis+socket://"))
+        [stream] = server.scan_iter(_type="stream")
+        server.xdel(stream, server.xrange(stream)[0][0])
+        assert holding(tmp_path)
+
+        list(journal_chore(here.broker_url).pieces("default"))
+        wait_until(lambda: not holding(tmp_path))
+        assert server.xlen(stream) == 1

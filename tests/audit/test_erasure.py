@@ -18,6 +18,7 @@ from tests.support.remote import DROP
 from tests.support.shop import AGENT, REFUND, SHOP, changed, created, event, message, raw, updated
 from tests.support.waiting import wait_until
 from tickets.errors import Unusable
+from tickets.strangers import name_key
 from tickets.work import Queue
 
 ADDRESS = "zoë.quill@example.test"
@@ -350,3 +351,13 @@ def test_a_quarantined_event_is_matched_however_it_is_broken(content, expected):
     person = Person(frozenset(["1"]), frozenset(["pat@example.test"]))
 
     assert mentions(content, person, [("shop", "T-1")]) is expected
+
+
+def test_no_plain_hash_of_an_erased_address_is_left_in_bounces_or_on_another_ticket(bench, found):
+    bounce = message("theirs", "Undeliverable", author=AGENT, public=False, bounces=[{"address": ADDRESS}])
+    bench.work(hers("T"), created("theirs", "my own words", author=OTHER, cc=[ADDRESS]), bounce)
+    hashes = [name_key(ADDRESS), name_key(ZOE["id"])]
+    assert found(hashes) and bench.count("bounces") == 1
+
+    list(eraser(bench).customer(ADDRESS))
+    assert found(hashes) == set()
