@@ -14,17 +14,19 @@ import openai
 
 from nlp.chat.profiles import profile_for
 from nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
-from nlp.chat.replies import Reply, ServerFault, content_of, failure
+from nlp.chat.replies import Reply, ServerFault, TurnedDown, content_of, failure
 from nlp.chat.streaming import ASKING, gathered
 from nlp.config import EndpointConfig, NlpSettings
 from nlp.masking import Mask
 from nlp.metrics import Bill, meters
 from tickets.cleartext import is_local, refuse_cleartext
-from tickets.errors import Outage, Unreadable, Unusable
+from tickets.errors import AccountTrouble, Outage, Unreadable, Unusable
 
 T = TypeVar("T")
 
 CHECK_SECONDS = 10
+# So many different texts in a row that are turned down in the same words, and it is not the texts.
+TURNED_DOWN_ALIKE = 3
 
 _trusted = cache(httpx2.create_ssl_context)
 
@@ -50,6 +52,7 @@ class Endpoint:
         self._seconds = settings.llm_timeout
         self._masks = settings.llm_mask or not (config.trusted or is_local(self._url))
         self._trusted = _trusted()
+        self._turned_down: tuple[str, set[str]] = "", set()
 
     def mask(self) -> Mask:
         """A new one, for one prompt to this endpoint."""
@@ -104,7 +107,19 @@ class Endpoint:
         # One policy's wrong name must not pause the endpoint for everyone.
         if model != self.model and reply.is_for_no_model:
             raise Unreadable(f"the model endpoint at {self._place} does not offer the model {model!r}")
-        return content_of(reply, self.config, self._place, bill, tokens)
+        (before, texts), self._turned_down = self._turned_down, ("", set())
+        try:
+            return content_of(reply, self.config, self._place, bill, tokens)
+        except TurnedDown:
+            words = str(reply.error.get("message") or reply.text)
+            texts = {prompt.fingerprint, *(list(texts)[:TURNED_DOWN_ALIKE] if words == before else ())}
+            self._turned_down = words, texts
+            if len(texts) < TURNED_DOWN_ALIKE or model != self.model:
+                raise
+        raise AccountTrouble(
+            f"the model endpoint at {self._place} answers HTTP {reply.status} for every text; "
+            f"check {self.config.setting('api_key')}, {self.config.setting('model')} and the account"
+        )
 
     async def _send(
         self,

@@ -55,6 +55,10 @@ class NoCompletion(Unreadable):
     """Something other than a model has answered. Another endpoint may do better."""
 
 
+class TurnedDown(Unreadable):
+    """For no reason that we know. It is this text's fault unless others fare the same."""
+
+
 class ServerFault(Outage):
     """The server failed or fell silent. As a rule it does so for everyone, but it may be this one text."""
 
@@ -173,7 +177,7 @@ def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError
         return kind(f"{answered}; it is down, overloaded or still starting", _retry_after(reply.headers))
     if reply.error_names & _NO_MODEL:
         return AccountTrouble(f"{answered}; check {config.setting('model')}")
-    return Unreadable(f"{answered} for this text")
+    return TurnedDown(f"{answered} for this text")
 
 
 def _status_in(reply: Reply) -> int | None:

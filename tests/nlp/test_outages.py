@@ -217,3 +217,18 @@ def test_a_400_that_only_quotes_such_words_from_a_ticket_pauses_nothing(service,
     with pytest.raises(Unreadable):
         read()
     assert read().model == "fake"
+
+
+def test_the_same_unexplained_400_for_three_texts_in_a_row_is_an_outage(configure, llm, second):
+    llm.answer = lambda text: GOOD if text == "fine" else failure(400, "Contact your account manager.")
+    reader = Reader(configure(**second.settings))
+    reader.learn("shop", QUESTIONS)
+
+    def reader_of(text):
+        try:
+            return reader.read("shop", QUESTIONS.hash, [text])[0].model
+        except Unreadable:
+            return None
+
+    texts = ["a", "a", "a", "b", "fine", "c", "d", "e"]
+    assert list(map(reader_of, texts)) == [None, None, None, None, "fake", None, None, "spare"]
