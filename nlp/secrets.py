@@ -10,7 +10,7 @@ _PASSWORD = (
     r"|密码|密碼|口令|密钥"
 )
 _CODE = (
-    r"c[vs][vcn]2?|cid|pin|tan|otp|2fa|ssn|social security"
+    r"c[vs][vcn]2?|cid|pin|(?-i:TAN)|otp|2fa|ssn|social security"
     r"|(?:security|verification|card|access|one[ -]time|recovery|backup|login|sms) (?:code|number)"
     r"|(?:digits|numbers?|code) on the back"
     r"|exp(?:iry|iration|ires)?(?= ?(?:date)?[ :.]{0,3}\d\d ?/ ?\d\d(?:\d\d)?\b(?!/))"
@@ -19,24 +19,29 @@ _CODE = (
     r"|c[óo]digo (?:de seguridad|de verificaci[óo]n|secreto)|nip"
     r"|安全码|安全碼|验证码|驗證碼|校验码|(?:背面|卡背)后?[三3]位"
 )
-_NAME = re.compile(rf"(?<![a-z])(?:(?P<password>{_PASSWORD})|{_CODE})(?![a-z])", re.IGNORECASE)
+_EDGE = r"(?:(?<![a-z])|(?![a-z]))"
+_NAME = re.compile(rf"{_EDGE}(?:(?P<password>{_PASSWORD})|{_CODE}){_EDGE}", re.IGNORECASE)
 _KEY_NAME = re.compile(rf"(?<![a-z])(?:{_PASSWORD}|{_CODE}|secret|authorization)(?: (?:code|number|hash))?$")
 
 # What may stand between a name and its secret. It ends with the sentence.
 _NEAR = r"(?:[^\n.!?。！？]|(?<=\S)[.!?](?=\S)){0,45}?"
 _DIGITS = re.compile(
-    rf"{_NEAR}\s{{0,4}}(?<![\dA-Z#-])"
+    rf"(?: ?[#-]?|{_NEAR}\s{{0,4}}(?<![\dA-Z#-]))"
     r"(\d\d ?/ ?\d\d(?:\d\d)?|\d{3}(?:[ -]?\d){0,7}|\d(?: \d){2,5})(?!\d|[.,]\d\d\b)"
 )
 _IS = (
-    r"[:=：]|->|\s[-\u2013]\s|\b(?:is|was|are|to|ist|war|lautet|auf|est|était|c'est|es|era|sería)\b(?!['’])"
-    r"|是|为|為|改成"
+    r"(?:was |has been )?(?:changed|reset) to\b|[:=：]|->|\s[-\u2013]\s"
+    r"|\b(?:is|was|are|to|ist|war|lautet|auf|est|était|c'est|es|era|sería)\b(?!['’])"
+    r"|(?<=word)['’]s\b|是|为|為|改成|(?<=[码碼令])(?=[A-Za-z0-9])"
 )
 _STATED = re.compile(rf"({_NEAR})(?:{_IS})(?:\s{{0,4}}(?:[:：]|\b(?:now|still|jetzt|ahora)\b))?\s{{0,4}}", re.I)
 _QUOTED = re.compile(r"[\"'`“„«‘「]\s?([^\n]{1,100}?)\s?[\"'`”“»’」](?![A-Za-z0-9])")
 _WORD = re.compile(r"[^\s\u2e80-\u9fff\uff00-\uffef“”]{1,200}")
-_SENTENCE = re.compile(r"\s{0,4}(?:[^\n.!?。！？]|[.!?](?![ ]|$)){0,100}", re.MULTILINE)
+_SENTENCE = re.compile(
+    r"\s{0,4}(?:[^\n.!?。！？]|[.!?](?![ ]|$)|\. (?=It is|It's|Es ist|C'est|Es )){0,100}", re.MULTILINE
+)
 _UNLIKE_A_WORD = re.compile(r"[^\W\d][\W_]?\d|\d[\W_]?[^\W\d]|\w[@$%^&*_+~!#]+\w|[a-z][A-Z][a-z]+[A-Z]|^\d{5,}$")
+_NAMED_AFTERWARDS = re.compile(r"(?<!\S)(\S{3,100}) (?:is|was|ist|est|es) (?:my|the|mein|das|mon|mi) (?:\w+ )?$")
 _NO_SECRET = re.compile(r"#\d+|[A-Z]{1,5}-\d+|https?://.*|\S+@\S+\.\w+|\d+-?[a-z]+|\[[A-Z]+_\d+\]")
 _PUNCTUATION = ".,;:?()\"'"
 
@@ -49,7 +54,7 @@ _JOINING = frozenset(
     et mais ou pas ne trop très le la les un une je mon il en de toujours bien déjà merci
     y pero o muy el los una mi yo demasiado por que lo ya siempre gracias""".split()  # noqa: SIM905
 )
-_BELONGING = ("for", "on", "of", "i", "für", "pour", "du", "de", "para", "actuel", "actual", "nueva")
+_BELONGING = (",", "for", "on", "of", "i", "für", "pour", "du", "de", "para", "actuel", "actual", "nueva")
 _STATE = re.compile(
     r"\w{2,}(?:ed|ing|ly|ée?|[ai]d[ao])|(?:in|un)?(?:correcte?|correct[ao]|valide?|válida|gültig|secure|safe|known)"
     r"|wrong|right|fine|ok|okay|weak|strong|short|long|lost|forgotten|stolen|gone|broken|case|sensitive|sent|empty|old"
@@ -71,9 +76,12 @@ def secrets_in(text: str) -> list[Span]:
     """In order, and none overlaps another."""
     found = [match.span() for match in _SHAPED.finditer(text)]
     for name in _NAME.finditer(text):
+        before = _NAMED_AFTERWARDS.search(text, max(name.start() - 60, 0), name.start())
+        if before and re.search(r"\d", before[1]) and not _NO_SECRET.fullmatch(before[1]):
+            found.append(before.span(1))
         if name["password"]:
             found += _passwords(text, name.end())
-        elif digits := _DIGITS.match(text, name.end()):
+        if (digits := _DIGITS.match(text, name.end())) and (not name["password"] or digits.start(1) - name.end() < 2):
             found.append(digits.span(1))
     spans: list[Span] = []
     for start, end in sorted(found):
