@@ -14,14 +14,14 @@ from audit.signing import Signed, Signer
 from consumers.lifetime import describe
 from consumers.metrics import meters
 from consumers.restores import set_aside_lost
-from store import tenants
+from store import lineage, tenants
 from store.database import Database
-from tickets.errors import TicketplanError
+from tickets.errors import Outage, TicketplanError
 
 log = structlog.get_logger()
 
 RETENTION_EVERY = 3600.0
-_FIRST_CHECKPOINT_WITHIN = 2.0
+_SOON = 2.0
 _AFTER_FAILURE = 30.0
 _IDLE_PAUSE = 0.1
 _TIME_TO_STOP = 5.0
@@ -33,6 +33,7 @@ class Chore:
     every: float
     pieces: Callable[[str], Iterator[object]]
     """One tenant's share, pausing after each short transaction."""
+    is_frequent: bool = False
     due: float = float("-inf")
     running: dict[str, Iterator[object]] = field(default_factory=dict)
 
@@ -65,15 +66,31 @@ def first_checkpoints(signer: Signer) -> Chore:
         if state.written and not state.signed:
             yield from checkpoints(signer, 0).pieces(tenant)
 
-    return Chore("checkpoints", _FIRST_CHECKPOINT_WITHIN, pieces)
+    return Chore("checkpoints", _SOON, pieces, is_frequent=True)
 
 
-def retention(database: Database, days: float) -> Chore:
+def restores(database: Database) -> Chore:
+    """Effects look before each write. But every ticket that is opened before a failover is noted stays in doubt."""
+
+    def pieces(tenant: str) -> Iterator[object]:
+        # It is one look for the whole database.
+        if tenant == tenants.DEFAULT_TENANT:
+            with database.transaction(tenant) as transaction:
+                sign = lineage.notice(transaction)
+            if sign:
+                log.warning("restore_noticed", reason=sign)
+            yield
+
+    return Chore("restores", _SOON, pieces, is_frequent=True)
+
+
+def retention(database: Database, days: float, afterwards: Callable[[], None] = lambda: None) -> Chore:
     def pieces(tenant: str) -> Iterator[object]:
         eraser = Eraser(database, tenant, by="ticketplan", reason=f"no activity for {days:g} days")
         yield from eraser.older_than(timedelta(days=days))
         if eraser.tickets or eraser.quarantined:
             log.info("retention_applied", tenant=tenant, tickets=eraser.tickets, quarantined=eraser.quarantined)
+            afterwards()
 
     return Chore("retention", RETENTION_EVERY, pieces)
 
@@ -124,6 +141,9 @@ class Chores:
         try:
             yield
         except Exception as error:
+            # The next round comes at once, so a short outage would count as a chore that keeps failing.
+            if isinstance(error, Outage) and chore.is_frequent:
+                return
             reason = str(error) if isinstance(error, TicketplanError) else describe(error)
             meters().chore_failures.labels(chore.name).inc()
             log.error(f"{chore.name}_failed", tenant=tenant, reason=reason)

@@ -5,16 +5,24 @@ import structlog
 from consumers import chores
 from store.database import Database
 from ticketplan import checkpoints
+from ticketplan.embedded.redis import SOCKET
 from ticketplan.installation import Installation
+from ticketplan.leftovers import rewrite_journal
 
 log = structlog.get_logger()
 
 
 def start_chores(installation: Installation) -> None:
     settings, database = installation.settings, Database(installation.database_url)
-    duties = [chores.retention(database, settings.retention_days)] if settings.retention_days else []
+
+    def clear_journal() -> None:
+        # A supervised clock is given the embedded Redis by its URL.
+        if installation.broker_url.endswith(f"/redis/{SOCKET}"):
+            rewrite_journal(installation.broker_url, ())
+
+    duties = [chores.retention(database, settings.retention_days, clear_journal)] if settings.retention_days else []
     signer = checkpoints.signer(settings, database)
     if signer.generated:
         log.warning("signing_key_generated", reason=checkpoints.NO_KEY)
     duties += [chores.checkpoints(signer, settings.checkpoint_every), chores.first_checkpoints(signer)]
-    installation.enter_context(chores.Chores(database, duties).in_background())
+    installation.enter_context(chores.Chores(database, [chores.restores(database), *duties]).in_background())

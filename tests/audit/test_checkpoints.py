@@ -175,7 +175,8 @@ def test_a_key_check_with_no_checkpoints_is_not_ok(bench, notary, tmp_path):
     [result] = bench.cli("audit", "verify", export, "--public-key", notary.public_file, "--json", status=1).json
 
     assert not result["ok"] and "no checkpoint" in result["problems"][0]["problem"]
-    assert "--public-key" in bench.cli("audit", "verify", export, "--checkpoints", tmp_path, status=2).stderr
+    keyless = {"env": {"TICKETPLAN_SIGNING_KEY": ""}, "status": 2}
+    assert "--public-key" in bench.cli("audit", "verify", export, "--checkpoints", tmp_path, **keyless).stderr
 
 
 def test_a_rewritten_chain_is_not_signed_over_and_stays_exposed(bench, notary, signed, database_url):

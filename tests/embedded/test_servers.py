@@ -288,7 +288,7 @@ def test_a_start_after_a_power_cut_keeps_what_was_written(home, command, tail):
 
 
 def test_a_redis_journal_past_mending_is_kept_aside_and_the_user_is_told(home):
-    [base] = home.glob("servers/redis/appendonlydir/*.base.rdb")
+    [base] = home.glob("servers/redis/appendonlydir/*.base.*")
     base.write_bytes(b"REDIS0012 and then rubbish")
     said = []
     with opened(home, said.append) as urls:

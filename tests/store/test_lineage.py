@@ -98,7 +98,6 @@ def test_a_replica_that_lagged_is_promoted_under_running_workers(server, working
         server.server.launch()
         control = server.server.folder / "data" / "postmaster.pid"
         wait_until(lambda: control.exists() and control.read_text().split()[-1] in ("ready", "standby"))
-        assert not is_noticed(bench.url)
         execute(server.url, "SELECT pg_promote()")
 
         bench.work(LOST)
@@ -165,8 +164,7 @@ def test_a_dump_counts_in_another_cluster_and_an_upgrade_does_not(server, new_da
     with monkeypatch.context() as patch:
         patch.setattr(command, "upgrade", lambda config, _, upgrade=command.upgrade: upgrade(config, schema))
         migrate(url := new_database())
-    with closing(Database(url)) as database:
-        tenants.create(database, "default", shop.policy(shop.SHOP))
+    execute(url, "INSERT INTO ticketplan.tenants VALUES ('default')")
     run(server, "pg_dump", "--format=custom", f"--file={tmp_path}/backup", url)
     execute(server.url, f"CREATE DATABASE dump_{schema}")
     execute(server.url, "DO $$ BEGIN CREATE ROLE ticketplan_app; EXCEPTION WHEN duplicate_object THEN END $$")

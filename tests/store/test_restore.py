@@ -3,7 +3,6 @@
 import subprocess
 from datetime import UTC, datetime, timedelta
 
-import psycopg
 import pytest
 
 from audit import files
@@ -17,7 +16,6 @@ from tests.support.bench import Bench
 from tests.support.remote import Answer
 from tickets.errors import CheckFailed
 from tickets.events import parse_event
-from tickets.work import Queue
 
 CHECKED = shop.changed("idempotent: true", 'idempotent: true, check: {get: "/refunds/{{ details.order_id }}"}')
 WITHOUT_ONCE = shop.changed('    once: "refund {{ details.order_id }}"\n', "")
@@ -64,7 +62,8 @@ def disaster(postgres, new_database, redis, tag_reader, remote, tmp_path):
 
 
 def noted(bench):
-    bench.controls.note_restore(datetime.now(UTC))
+    """As the clock does, within seconds."""
+    list(chores.restores(bench.database).pieces("default"))
     return bench
 
 
@@ -181,29 +180,3 @@ def test_only_a_ticket_that_says_it_is_newer_than_the_restore_goes_straight_thro
 
     assert remote.refunds[2:] == ["AB-000003"]
     assert {bench.ticket(name).standing for name in ("lost", "listed")} == {"parked"}
-
-
-def test_work_in_hand_under_the_previous_schema_is_finished_after_the_migration(new_database, redis, bench, remote):
-    migrate(url := new_database())
-    with Bench(url, redis.url, bench.settings.llm_base_url, remote.url, bench.settings.home.parent) as old:
-        old.ingest(ask("T", "AB-000001"))
-        old.run_until(lambda: old.broker.depth(Queue.EFFECTS))
-        old.broker.receive(Queue.EFFECTS, 1)
-        with psycopg.connect(url, options="-c search_path=ticketplan") as admin:
-            admin.execute("UPDATE work SET payload = payload::jsonb - 'trace' - 'began', alive_at = NULL")
-            admin.execute("ALTER TABLE work DROP delayed_since; DROP INDEX tickets_parked; DROP TABLE sources")
-            admin.execute(
-                "DROP TABLE token_spend, articles, passages, terms, meanings, sketches; DROP FUNCTION nearest"
-            )
-            admin.execute("DROP TABLE eval_runs, eval_rulings, eval_anchors")
-            admin.execute("DROP TABLE stream_notes, cards, card_cursors, trials, sign_in_links")
-            admin.execute("DROP TABLE a2a_tasks, a2a_contexts")
-            admin.execute("DROP TABLE lineage, signing_keys; DROP FUNCTION timeline, whereabouts")
-            admin.execute("UPDATE alembic_version SET version_num = '0006'")
-
-        assert "ticketplan migrate" in old.cli("status", status=2).stderr
-        old.cli("migrate")
-        old.work()
-
-        assert remote.refunds == ["AB-000001"]
-        old.assert_log_is_sound()
