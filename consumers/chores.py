@@ -84,13 +84,12 @@ def restores(database: Database) -> Chore:
     return Chore("restores", _SOON, pieces, is_frequent=True)
 
 
-def retention(database: Database, days: float, afterwards: Callable[[], None] = lambda: None) -> Chore:
+def retention(database: Database, days: float) -> Chore:
     def pieces(tenant: str) -> Iterator[object]:
         eraser = Eraser(database, tenant, by="ticketplan", reason=f"no activity for {days:g} days")
         yield from eraser.older_than(timedelta(days=days))
         if eraser.tickets or eraser.quarantined:
             log.info("retention_applied", tenant=tenant, tickets=eraser.tickets, quarantined=eraser.quarantined)
-            afterwards()
 
     return Chore("retention", RETENTION_EVERY, pieces)
 

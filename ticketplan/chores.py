@@ -7,20 +7,17 @@ from store.database import Database
 from ticketplan import checkpoints
 from ticketplan.embedded.redis import SOCKET
 from ticketplan.installation import Installation
-from ticketplan.leftovers import rewrite_journal
+from ticketplan.leftovers import journal_chore
 
 log = structlog.get_logger()
 
 
 def start_chores(installation: Installation) -> None:
     settings, database = installation.settings, Database(installation.database_url)
-
-    def clear_journal() -> None:
-        # A supervised clock is given the embedded Redis by its URL.
-        if installation.broker_url.endswith(f"/redis/{SOCKET}"):
-            rewrite_journal(installation.broker_url, ())
-
-    duties = [chores.retention(database, settings.retention_days, clear_journal)] if settings.retention_days else []
+    duties = [chores.retention(database, settings.retention_days)] if settings.retention_days else []
+    # A supervised clock is given the embedded Redis by its URL.
+    if settings.retention_days and installation.broker_url.endswith(f"/redis/{SOCKET}"):
+        duties.append(journal_chore(installation.broker_url))
     signer = checkpoints.signer(settings, database)
     if signer.generated:
         log.warning("signing_key_generated", reason=checkpoints.NO_KEY)

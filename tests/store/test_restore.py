@@ -18,7 +18,7 @@ from tickets.errors import CheckFailed
 from tickets.events import parse_event
 
 CHECKED = shop.changed("idempotent: true", 'idempotent: true, check: {get: "/refunds/{{ details.order_id }}"}')
-WITHOUT_ONCE = shop.changed('    once: "refund {{ details.order_id }}"\n', "")
+WITHOUT_ONCE = shop.changed('once: "refund {{ details.order_id }}"', "once: false")
 
 
 def ask(ticket, order):
