@@ -35,7 +35,8 @@ def test_every_table_has_forced_row_security_and_the_tenant_in_every_key(bench):
 def test_no_table_shows_a_row_to_another_tenant_even_when_the_login_is_a_superuser(bench, tenant):
     bench.work(created("T", "#refund AB-123456"))
     bench.ingest(created("U", "hello"), b"broken")
-    tables = dict(bench.sql(TABLES))
+    tables = dict(bench.sql(f"{TABLES} AND has_any_column_privilege(oid, 'SELECT')"))
+    assert dict(bench.sql(TABLES)).keys() - tables.keys() == {"hash_keys"}
 
     with bench.database.transaction(tenant) as transaction:
         execute = transaction.connection.execute
