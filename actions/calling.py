@@ -9,8 +9,6 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from actions.checks import check_found_expression as check_found_expression
-from actions.checks import is_found as is_found
 from actions.kinds import Call, CallContext
 from tickets.cleaning import clean_json, clean_text
 from tickets.outcomes import Outcome

@@ -16,6 +16,7 @@ from tickets.cleaning import clean_text
 from tickets.customers import Customer, email_key, requester_key
 from tickets.errors import Unusable
 from tickets.keys import key_of
+from tickets.needs import needs_of
 from tickets.ticket import Ticket
 
 MAX_NOTE = 500
@@ -196,10 +197,7 @@ def _is_open(ticket: Ticket) -> bool:
     """Somebody on our side has still to do something. A wait for the customer does not count."""
     if ticket.parked or ticket.work or ticket.asking or ticket.holds or ticket.missions:
         return True
-    if ticket.merged or ticket.is_solved:
-        return False
-    unheard = ticket.created is None and ticket.message is not None
-    return ticket.standing == "handed_off" or ticket.has_draft or ticket.unanswered or unheard
+    return bool(needs_of(ticket)) or (ticket.standing == "handed_off" and not ticket.is_solved)
 
 
 def _tickets_of(transaction: Transaction, person: Person) -> tuple[dict[str, tuple[str, str]], set[str]]:

@@ -33,6 +33,7 @@ class Forgetting:
             reported=self._wordless(ticket.reported) | reported,
             claimed={name: self._blank(at) for name, at in ticket.claimed.items() if self._stays(name, reported)},
             taken_over=ticket.taken_over,
+            taken_by=ticket.taken_by,
             sent_at={name: at for name, at in ticket.sent_at.items() if self._stays(name, reported)},
             message_ids=ticket.message_ids,
             merged=ticket.merged and (self._blank(ticket.merged[0]), ticket.merged[1]),
@@ -51,6 +52,8 @@ class Forgetting:
             clocks_change_at=ticket.clocks_change_at if message else None,
             solved_at=[self._blank(stamp) for stamp in ticket.solved_at],
             latest=self._blank(ticket.latest),
+            restamped=ticket.restamped,
+            history_until=ticket.history_until,
             message=message,
             text_revision=ticket.text_revision,
             live=ticket.live,
@@ -75,14 +78,17 @@ class Forgetting:
         left.mentions = {name: said for name, said in ticket.mentions.items() if not self._gone(said.stamp)}
         left.first_cc, left.voices = ticket.first_cc, ticket.voices
         left.cc = ticket.cc and (self._blank(ticket.cc[0]), ticket.cc[1])
-        left.corrections = ticket.corrections
+        left.corrections, left.dry_requester = ticket.corrections, ticket.dry_requester
+        left.unvouched = ticket.unvouched and self._blank(ticket.unvouched)
+        left.disputed = {name: said for name, said in ticket.disputed.items() if not self._gone(said[0])}
+        left.unanswered_since, left.hand_off_due = ticket.unanswered_since, ticket.hand_off_due
         left.read_with, left.needs_a_reader = ticket.read_with, ticket.needs_a_reader
         left.unreadable = ticket.unreadable and self._blank(ticket.unreadable)
         left.unanswered = ticket.unanswered and left.message is not None
         # Readings are fact values, which the chain holds anyway.
         left.readings = {name: known.model_copy(deep=True) for name, known in ticket.readings.items()}
         for known in left.readings.values():
-            for heard in filter(None, (known.newest, known.sure, known.unsure)):
+            for heard in filter(None, (known.newest, known.sure, known.unsure, known.late)):
                 heard.stamp = self._blank(heard.stamp)
 
     def _agenda(self, agenda: Agenda, ticket: Ticket) -> Agenda:
@@ -104,10 +110,12 @@ class Forgetting:
             waits=agenda.waits if self.events is not None else {},
             asked=agenda.asked,
             handed_off=agenda.handed_off,
+            unclaimed=agenda.unclaimed,
+            replied=agenda.replied,
             hand_offs=agenda.hand_offs,
             solved_at=[self._blank(stamp) for stamp in agenda.solved_at],
             link=agenda.link,
-            drafted=agenda.drafted,
+            draft_number=agenda.draft_number,
         )
 
     def _intention(self, intention: Intention) -> Intention:

@@ -16,7 +16,8 @@ from store import policies, tickets
 from store.database import Transaction
 from store.keys import StoredKeys
 from store.tickets import Locked
-from tickets.keys import key_of
+from tickets.keys import key_of, timestamp
+from tickets.ticket import Ticket
 from tickets.work import Queue, Work
 
 
@@ -110,6 +111,8 @@ class TicketEraser:
             ticket.work, work = locked.work.id, "planned_again"
         elif pending or before.agenda.waits:
             work = "stopped"
+        if part and ticket.message is None and not ticket.merged:
+            _leave_to_a_person(before, ticket, self._current.now)
         ticket.not_again = sorted(barred)
         data = self._note | {"work": work, "not_again": ticket.not_again} | ({"records": part["seqs"]} if part else {})
         if ticket.parked and not before.parked:
@@ -120,6 +123,14 @@ class TicketEraser:
 
     def _record(self, locked: Locked, entry: Entry) -> None:
         append(locked, self._transaction.tenant, entry, self._current.now)
+
+
+def _leave_to_a_person(before: Ticket, ticket: Ticket, now: datetime) -> None:
+    """The ticket is someone else's, who may still be waiting, and the agent has no message left to go by."""
+    if before.unanswered_since or before.standing in ("working", "waiting"):
+        ticket.unanswered_since = before.unanswered_since or timestamp(now)
+        ticket.agenda.handed_off, ticket.agenda.unclaimed = ticket.agenda.handed_off or "erased", True
+        ticket.agenda.waits = {}
 
 
 def _unguarded(policy: Policy, done: set[str]) -> list[str]:

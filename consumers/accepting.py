@@ -1,25 +1,31 @@
 """Accepts events: stores them, drops duplicates and folds the rest into their tickets, in one transaction."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
+
+import psycopg
+import structlog
 
 from consumers.desk import Desk, Session
 from consumers.engine import merging
 from consumers.engine.case import Case
-from consumers.engine.intake import set_terms, take_event, wake
+from consumers.engine.intake import start_live, take_event, wake
 from consumers.lifetime import describe
 from consumers.metrics import meters
 from consumers.threads import place_mails
-from store import customers, events, tickets
+from store import customers, events, inbox, runs, tickets
 from store.database import Transaction
-from store.events import Terms, event_key
+from store.events import event_key
+from store.runs import Terms
 from tickets.customers import record_key
-from tickets.errors import BadEvent
+from tickets.errors import BadEvent, Outage
 from tickets.events import Created, Event, Stamp, TicketMerged
 from tickets.folding import requester_of
 from tickets.keys import key_of
+
+log = structlog.get_logger()
 
 Name = tuple[str, str]
 """A ticket's source, and its id there."""
@@ -29,6 +35,15 @@ class Arrival(NamedTuple):
     event: Event
     raw: bytes
     run: str | None = None
+    time: datetime | None = None
+    """When it was accepted, if that was before now."""
+
+
+class Refusal(NamedTuple):
+    reason: str
+
+
+Store = Callable[[Desk, str, Sequence[Arrival]], set[str]]
 
 
 class _NotLocked(Exception):
@@ -40,16 +55,57 @@ def accept(desk: Desk, tenant: str, arrivals: Sequence[Arrival]) -> set[str]:
 
     Raises BadEvent, and stores nothing, if one of them is a merge that cannot be.
     """
+    new: set[str] = set()
 
-    def store(transaction: Transaction) -> list[Arrival]:
-        raws = place_mails(transaction, arrivals)
-        unique = without_repeats([one._replace(raw=raw) for one, raw in zip(arrivals, raws, strict=True)])
-        new = events.accept(transaction, [(one.event, one.raw) for one in unique.values()])
-        return [one for key, one in unique.items() if key in new]
+    def take(transaction: Transaction) -> list[Arrival]:
+        stored, behind = store(transaction, arrivals)
+        new.clear()
+        new.update(event_key(one.event) for one in stored)
+        # No event may overtake a list that was accepted before it.
+        waiting = {event_key(one.event): one for one in stored if event_key(one.event) in behind and not one.run}
+        inbox.put(transaction, [(one.event, one.raw) for one in waiting.values()])
+        return [one for one in stored if event_key(one.event) not in waiting]
 
-    new = fold_in(desk, tenant, store)
+    fold_in(desk, tenant, take)
     meters().count_events(accepted=len(new), duplicate=len(arrivals) - len(new))
-    return {event_key(one.event) for one in new}
+    return new
+
+
+def accept_each(desk: Desk, tenant: str, arrivals: Sequence[Arrival], how: Store = accept) -> list[bool | Refusal]:
+    """For each, whether it was new. Halves a batch that fails, so that one event takes no other with it."""
+    try:
+        new = how(desk, tenant, arrivals) if arrivals else set()
+    except (Outage, psycopg.OperationalError):
+        raise
+    except Exception as error:
+        if not isinstance(error, BadEvent):
+            log.error("ingest_failed", tenant=tenant, events=len(arrivals), error=describe(error))
+        if half := len(arrivals) // 2:
+            return accept_each(desk, tenant, arrivals[:half], how) + accept_each(desk, tenant, arrivals[half:], how)
+        return [Refusal(why_refused(error))]
+    fates: list[bool | Refusal] = []
+    for key in (event_key(one.event) for one in arrivals):
+        fates.append(key in new)
+        new.discard(key)
+    return fates
+
+
+def store(transaction: Transaction, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], set[str]]:
+    """Gives those that are new, and the keys of those among them whose tickets have events in the inbox."""
+    raws = place_mails(transaction, [one[:3] for one in arrivals])
+    terms = runs.terms_of(transaction, (one.run for one in arrivals))
+    # Of two with one key the first counts, but a live one before a dry one.
+    unique: dict[str, Arrival] = {}
+    for one, raw in zip(arrivals, raws, strict=True):
+        earlier = unique.get(key := event_key(one.event))
+        if earlier is None or terms[one.run].live > terms[earlier.run].live:
+            unique[key] = one._replace(raw=raw)
+    new, behind = set[str](), set[str]()
+    for live in {terms[one.run].live for one in unique.values()}:
+        some = [(one.event, one.raw) for one in unique.values() if terms[one.run].live == live]
+        accepted = events.accept(transaction, some, live=live)
+        new, behind = new | accepted.new, behind | accepted.behind
+    return [one for key, one in unique.items() if key in new], behind
 
 
 def why_refused(error: Exception) -> str:
@@ -59,15 +115,7 @@ def why_refused(error: Exception) -> str:
     return f"Ticketplan failed on this event ({describe(error)}); please report that"
 
 
-def without_repeats(arrivals: Sequence[Arrival]) -> dict[str, Arrival]:
-    """By key. Of two with one key, the first counts."""
-    unique: dict[str, Arrival] = {}
-    for one in arrivals:
-        unique.setdefault(event_key(one.event), one)
-    return unique
-
-
-def fold_in(desk: Desk, tenant: str, take: Callable[[Transaction], list[Arrival]]) -> list[Arrival]:
+def fold_in(desk: Desk, tenant: str, take: Callable[[Transaction], list[Arrival]]) -> None:
     """Fold what `take` gives into its tickets, in the same transaction. `take` may be called again."""
     desk.register_helpdesks(tenant)
     further: set[Name] = set()
@@ -75,65 +123,86 @@ def fold_in(desk: Desk, tenant: str, take: Callable[[Transaction], list[Arrival]
         try:
             with desk.session(tenant) as session:
                 if arrivals := take(session.transaction):
-                    _fold(session, arrivals, further)
+                    _Fold(session, arrivals, further).run()
         except _NotLocked as missing:
             further.add(missing.args)
         else:
-            heard = {case.ticket.source for case in session.changed if case.ticket.source in case.controls.helpdesks}
-            desk.note_heard(tenant, heard)
-            return arrivals
+            live = (case for case in session.changed if case.ticket.live)
+            desk.note_heard(
+                tenant, {case.ticket.source for case in live if case.ticket.source in case.controls.helpdesks}
+            )
+            return
 
 
-def _fold(session: Session, arrivals: list[Arrival], further: set[Name]) -> None:
-    transaction = session.transaction
-    terms = events.terms_of(transaction, {one.run for one in arrivals if one.run})
-    names = further | {(one.event.source, one.event.subject) for one in arrivals}
-    names |= {(event.source, event.data.into) for event, _, _ in arrivals if isinstance(event, TicketMerged)}
-    tickets.create(transaction, names)
-    opened = session.open((key_of(*name) for name in names), with_requesters=False).values()
-    cases = {(case.ticket.source, case.ticket.subject): case for case in opened}
-    revisions = {name: case.ticket.text_revision for name, case in cases.items()}
-    moved: dict[Name, bool] = defaultdict(bool)
-    said: list[tuple[str, dict[str, Any], Stamp]] = []
+class _Fold:
+    def __init__(self, session: Session, arrivals: list[Arrival], further: set[Name]) -> None:
+        self._session, self._transaction, self._arrivals = session, session.transaction, arrivals
+        names = further | {(one.event.source, one.event.subject) for one in arrivals}
+        names |= {(one.event.source, one.event.data.into) for one in arrivals if isinstance(one.event, TicketMerged)}
+        tickets.create(self._transaction, names)
+        opened = session.open((key_of(*name) for name in names), with_requesters=False).values()
+        self._cases = {(case.ticket.source, case.ticket.subject): case for case in opened}
+        self._moved: dict[Name, None] = {}
+        self._afresh: list[str] = []
+        self._said: list[tuple[str, dict[str, Any], Stamp]] = []
 
-    def case_of(source: str, subject: str) -> Case:
-        if (source, subject) not in cases:
-            raise _NotLocked(source, subject)
-        return cases[source, subject]
+    def run(self) -> None:
+        terms = runs.terms_of(self._transaction, (one.run for one in self._arrivals))
+        revisions = {name: case.ticket.text_revision for name, case in self._cases.items()}
+        for one in self._arrivals:
+            self._take(one, terms[one.run])
+        for name in self._moved:
+            wake(self._cases[name], new_text=self._cases[name].ticket.text_revision != revisions[name])
+        if self._afresh:
+            self._transaction.rows("runs.forget_dry", ids=self._afresh)
+        if self._said:
+            with customers.changing(self._transaction, [key for key, _, _ in self._said]) as records:
+                for key, record, stamp in self._said:
+                    records[key].merge(record, stamp)
 
-    for sent, _, run in arrivals:
-        siblings = partial(case_of, sent.source)
-        case, event = merging.destination(siblings(sent.subject), sent, siblings)
-        name = case.ticket.source, case.ticket.subject
-        session.watch.event(case, sent)
-        # A run that the database does not know is still a run, and must not be taken for live.
-        live, policy = terms.get(run, Terms(live=False)) if run else Terms()
-        moved[name] |= set_terms(case, live=live, policy=policy)
+    def _take(self, arrival: Arrival, terms: Terms) -> None:
+        sent, siblings = arrival.event, partial(self._case, arrival.event.source)
+        named = [siblings(sent.subject), *([siblings(sent.data.into)] if isinstance(sent, TicketMerged) else ())]
+        if not self._admit(named, terms, from_a_run=arrival.run is not None):
+            return
+        case, event = merging.destination(named[0], sent, siblings, arrival.time)
+        self._session.watch.event(case, sent)
         if isinstance(event, TicketMerged):
-            if heir := merging.merge(case, event, siblings):
-                moved[heir.ticket.source, heir.ticket.subject] = True
-        elif stamp := take_event(case, event):
-            moved[name] = True
+            if heir := merging.merge(case, event, siblings, arrival.time):
+                self._move(heir)
+        elif stamp := take_event(case, event, arrival.time):
+            self._move(case)
             if isinstance(event.data, Created) and (record := requester_of(event.data)):
-                said.append((record_key(record) or case.ticket.key, record, stamp))
+                if terms.live:
+                    self._said.append((record_key(record) or case.ticket.key, record, stamp))
+                else:
+                    case.ticket.dry_requester |= record
         if event is not sent:
-            transaction.rows("events.move", id=event_key(sent), ticket=case.ticket.key)
-    for name in filter(moved.get, moved):
-        wake(cases[name], new_text=cases[name].ticket.text_revision != revisions[name])
-    if said:
-        with customers.changing(transaction, [key for key, _, _ in said]) as records:
-            for key, record, stamp in said:
-                records[key].merge(record, stamp)
+            self._transaction.rows("events.move", id=event_key(sent), ticket=case.ticket.key)
 
+    def _admit(self, named: list[Case], terms: Terms, *, from_a_run: bool) -> bool:
+        """Keeps dry and live apart. False if a dry run's event would reach a live ticket."""
+        if not terms.live:
+            heirs = [merging.heir_of(case, partial(self._case, case.ticket.source)) for case in named]
+            if any(case.ticket.live and not case.ticket.is_blank for case in (*named, *heirs)):
+                return False
+        for case in named:
+            # A policy that is only being tried works no producer's tickets.
+            policy = terms.policy or (case.ticket.pinned_policy if from_a_run or case.ticket.live else None)
+            if terms.live and not case.ticket.live:
+                start_live(case)
+                self._afresh.append(case.ticket.key)
+            case.ticket.live = terms.live
+            policy = None if policy == case.published else policy
+            if policy != case.ticket.pinned_policy:
+                case.ticket.pinned_policy = policy
+                self._move(case)
+        return True
 
-def go_live(desk: Desk, tenant: str, keys: Sequence[str], policy: str | None) -> None:
-    """Do for real what a dry run of these tickets only simulated, or has still to do."""
-    with desk.session(tenant) as session:
-        for case in session.open(keys, with_requesters=False).values():
-            ticket = case.ticket
-            if not ticket.live:
-                unfinished = ticket.before_simulation or ticket.work or ticket.approvals or ticket.missions
-                set_terms(case, live=True, policy=policy or ticket.pinned_policy)
-                case.touched = True
-                if unfinished:
-                    wake(case, new_text=False)
+    def _move(self, case: Case) -> None:
+        self._moved[case.ticket.source, case.ticket.subject] = None
+
+    def _case(self, source: str, subject: str) -> Case:
+        if (source, subject) not in self._cases:
+            raise _NotLocked(source, subject)
+        return self._cases[source, subject]

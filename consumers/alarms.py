@@ -1,6 +1,7 @@
 """Rings the alarms that are due. That only has a ticket looked at again; decide finds out what has changed."""
 
 from collections.abc import Callable
+from functools import partial
 
 import structlog
 
@@ -12,6 +13,7 @@ from tickets.errors import Outage
 log = structlog.get_logger()
 
 BATCH = 200
+WAKINGS_A_TICK = 5
 
 Work = Callable[[Session, list[str]], None]
 
@@ -19,9 +21,20 @@ Work = Callable[[Session, list[str]], None]
 def ring_due(desk: Desk, tenant: str) -> bool:
     """True if more may be due."""
     with desk.database.transaction(tenant) as transaction:
-        keys = [row.ticket_id for row in transaction.rows("alarms.due", limit=BATCH)]
+        keys = [row.ticket_id for row in transaction.rows("alarms.due", limit=BATCH, run=desk.config.run)]
     rouse(desk, tenant, keys, _ring, "alarms.take")
     return len(keys) == BATCH
+
+
+def wake_some(desk: Desk, tenant: str) -> None:
+    """A few of the tickets that a new policy concerns."""
+    with desk.database.transaction(tenant) as transaction:
+        keys = [row.ticket_id for row in transaction.rows("wakeups.due", limit=WAKINGS_A_TICK, run=desk.config.run)]
+    wake_now(desk, tenant, keys)
+
+
+def wake_now(desk: Desk, tenant: str, keys: list[str]) -> None:
+    rouse(desk, tenant, keys, partial(_ring, taking="wakeups.take"), "wakeups.take")
 
 
 def rouse(desk: Desk, tenant: str, keys: list[str], work: Work, giving_up: str) -> None:
@@ -33,9 +46,9 @@ def rouse(desk: Desk, tenant: str, keys: list[str], work: Work, giving_up: str) 
                     transaction.rows(giving_up, ids=[key])
 
 
-def _ring(session: Session, keys: list[str]) -> None:
+def _ring(session: Session, keys: list[str], taking: str = "alarms.take") -> None:
     cases = session.open(keys, with_requesters=False)
-    for row in session.transaction.rows("alarms.take", ids=keys):
+    for row in session.transaction.rows(taking, ids=keys):
         nudge(cases[row.ticket_id])
 
 

@@ -12,6 +12,7 @@ from store.database import Transaction
 from tickets.work import Queue
 
 EVENTS = "events"
+PILES = ("approvals", "parked", "quarantined", "unanswered")
 
 
 class Pile(NamedTuple):
@@ -39,12 +40,14 @@ class Backlog:
     approvals: Pile
     parked: Pile
     quarantined: Pile
+    unanswered: Pile
+    """Tickets whose customer waits for a person."""
 
 
 def backlog(transaction: Transaction) -> Backlog:
     queues = {EVENTS: Pile(*transaction.row("backlog.inbox"))} | {queue.value: Pile() for queue in Queue}
     queues |= {row.queue: Pile(*row[1:]) for row in transaction.rows("backlog.work")}
-    others = (Pile(*transaction.row(f"backlog.{name}")) for name in ("approvals", "parked", "quarantined"))
+    others = (Pile(*transaction.row(f"backlog.{name}")) for name in PILES)
     return Backlog(queues, *others)
 
 

@@ -21,8 +21,11 @@ from tickets.strangers import name_key
 CapValue = int | Literal["off", "default"]
 
 
-def register(database: Database, helpdesks: Iterable[Helpdesk]) -> None:
-    """A helpdesk that is new to its tenant starts in shadow, with this moment as its cut-over."""
+def register(database: Database, helpdesks: Iterable[Helpdesk], *, only_new: bool = False) -> None:
+    """A helpdesk that is new to its tenant starts in shadow, with this moment as its cut-over.
+
+    `only_new` is for a command whose connections need not be the deployment's.
+    """
     for helpdesk in helpdesks:
         if not tenants.exists(database, helpdesk.tenant):
             continue
@@ -33,7 +36,7 @@ def register(database: Database, helpdesks: Iterable[Helpdesk]) -> None:
                 now = transaction.row("session.now").now
                 current.helpdesks[helpdesk.name] = HelpdeskControls(cut_over=now, writes=writes)
                 change = f"connected the helpdesk {helpdesk.name}, in shadow"
-            elif known.writes != writes:
+            elif known.writes != writes and not only_new:
                 known.writes = writes
                 change = f"{'began' if writes else 'stopped'} writing back to the helpdesk {helpdesk.name}"
             else:

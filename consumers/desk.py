@@ -53,7 +53,7 @@ class Desk:
         with self.database.transaction(tenant, by_key=True) as transaction:
             session = Session(self, transaction, watch)
             yield session
-            messages = session.save(work.Places(self.config.tenant_cap, freed))
+            messages = session.save(work.Places(self.config.tenant_cap, freed, self.config.run))
         self.publish(messages)
         if session.changed:
             watch.committed(session.changed)
@@ -70,7 +70,7 @@ class Desk:
         """Before its first event, so that no ticket of a new helpdesk is ever taken for live."""
         waiting = self._unregistered
         if new := [one for one in waiting if one.tenant == tenant]:
-            register(self.database, new)
+            register(self.database, new, only_new=self.config.run is not None)
             self._unregistered = [one for one in waiting if one.tenant != tenant]
 
     def publish(self, messages: Sequence[Outgoing]) -> None:
@@ -130,6 +130,8 @@ class Session:
             (one, Case(one.ticket, requester, now, read.policy, playbooks, keys, commons, read.controls, tenant))
             for one, requester in zip(locked, requesters, strict=True)
         ]
+        for one, case in self._opened:
+            case.behind = one.key in read.behind
         return {one.key: case for one, case in self._opened}
 
     def save(self, places: work.Places) -> list[Outgoing]:
@@ -142,8 +144,8 @@ class Session:
                     append(locked, self.transaction.tenant, entry, case.now)
                 self.watch.pass_on(case)
                 self.changed.append(case)
-                locked.work, locked.beside = case.work, case.beside
+                locked.ticket, locked.work, locked.beside = case.ticket, case.work, case.beside
                 changed.append(locked)
         if changed:
             return tickets.save(self.transaction, changed, places)
-        return work.release(self.transaction, [places.freed], places.cap) if places.freed else []
+        return work.release(self.transaction, [places.freed], places.cap, places.run) if places.freed else []

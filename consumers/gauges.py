@@ -12,7 +12,7 @@ import structlog
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from consumers.backlog import EVENTS, Pile, backlog, in_broker, sources
+from consumers.backlog import EVENTS, PILES, Pile, backlog, in_broker, sources
 from consumers.brokers.base import Broker
 from consumers.eval_gauges import eval_gauges
 from consumers.lifetime import describe
@@ -56,17 +56,18 @@ class Gauges(Collector):
         queues = dict.fromkeys((EVENTS, *Queue), Pile())
         others: dict[str, Pile] = defaultdict(Pile)
         lines, troubles = Counter(dict.fromkeys(_LINES, 0)), Counter(silent=0, poll_failing=0)
-        nights = []
+        nights, forgotten = [], 0
         for tenant in (schedule.tenant for schedule in tenants.schedules(self._database)):
             with self._database.transaction(tenant) as transaction:
                 found = backlog(transaction)
+                forgotten += transaction.row("backlog.forgotten").tickets
                 nights += transaction.rows("evaluations.last_nights")
                 for row in transaction.rows("places.summary"):
                     lines[Line.from_text(row.line).reason] += row.tickets
                 for source in sources(transaction, self._helpdesks):
                     troubles.update(silent=source.silent, poll_failing=source.poll_failure is not None)
             queues = {name: pile.plus(found.queues[name]) for name, pile in queues.items()}
-            for name in ("approvals", "parked", "quarantined"):
+            for name in PILES:
                 others[name] = others[name].plus(getattr(found, name))
             if with_broker:
                 with suppress(Outage):
@@ -81,6 +82,12 @@ class Gauges(Collector):
         approvals = others["approvals"]
         yield GaugeMetricFamily("ticketplan_approvals", "Approvals that wait for a person.", approvals.waiting)
         yield GaugeMetricFamily("ticketplan_approval_age_seconds", "Of the oldest.", approvals.seconds or 0)
+        waiting = others["unanswered"]
+        yield GaugeMetricFamily("ticketplan_unanswered", "Tickets whose customer waits for a person.", waiting.waiting)
+        yield GaugeMetricFamily("ticketplan_unanswered_age_seconds", "Of the oldest.", waiting.seconds or 0)
+        yield GaugeMetricFamily(
+            "ticketplan_forgotten", "Unanswered, and neither being worked nor on a list.", forgotten
+        )
         yield from eval_gauges(nights)
 
     def _events(self, tenant: str) -> Pile:

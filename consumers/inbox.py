@@ -1,15 +1,18 @@
 """Long lists of events. Folding costs far more than storing, so the gateway only stores them, and ingest folds them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 import structlog
 
-from consumers.accepting import Arrival, fold_in, why_refused, without_repeats
+from consumers.accepting import Arrival, fold_in, store, why_refused
+from consumers.batches import by_ticket_size
+from consumers.config import BATCH_BYTES
 from consumers.desk import Desk
 from consumers.metrics import meters
-from store import events
+from store import events, inbox
 from store.database import Database, Transaction
 from tickets.errors import Outage
 from tickets.events import parse_event
@@ -17,19 +20,21 @@ from tickets.events import parse_event
 log = structlog.get_logger()
 
 BATCH = 200
+TRIES_ALONE = 3
+KILLS_INGEST = "ingest died each time that it took this event in; if it ran out of memory, give it more and retry"
 
-_LAST_PLACE = 2**63 - 1
+# From claiming events to locking them. While they are being folded, the lock keeps other workers off.
+_LEASE = timedelta(seconds=2)
 
 
 def put(desk: Desk, tenant: str, arrivals: Sequence[Arrival]) -> set[str]:
     """Once this returns, the events are committed. Gives the keys of those that were new."""
-    unique = without_repeats(arrivals)
     desk.register_helpdesks(tenant)
     with desk.database.transaction(tenant) as transaction:
-        new = events.accept(transaction, [(one.event, one.raw) for one in unique.values()])
-        transaction.rows("inbox.put", ids=[key for key in unique if key in new])
+        new, _ = store(transaction, arrivals)
+        inbox.put(transaction, [(one.event, one.raw) for one in new])
     meters().count_events(accepted=len(new), duplicate=len(arrivals) - len(new))
-    return new
+    return {events.event_key(one.event) for one in new}
 
 
 def tenants_with_some(database: Database) -> set[str]:
@@ -38,44 +43,50 @@ def tenants_with_some(database: Database) -> set[str]:
 
 
 def fold_next(desk: Desk, tenant: str) -> bool:
-    """True if more may wait. Raises Outage."""
+    """True if more may wait. Raises Outage.
+
+    An attempt is counted before the work, since an event that kills the process cannot count itself.
+    """
+    with desk.database.transaction(tenant) as transaction:
+        claimed = sorted(transaction.rows("inbox.claim", limit=BATCH, bytes=BATCH_BYTES, lease=_LEASE))
+    places = [row.place for row in claimed]
+    if claimed and claimed[0].attempts > 1 + TRIES_ALONE:
+        _quarantine(desk, tenant, places, KILLS_INGEST)
+        return True
     try:
-        return len(fold_in(desk, tenant, partial(_take, first=0, last=_LAST_PLACE))) == BATCH
+        for some in by_ticket_size(desk.database, tenant, claimed, lambda row: row.ticket_id or inbox.ANYONE):
+            fold_in(desk, tenant, partial(_take, places=[row.place for row in some]))
     except Outage:
-        raise
-    except Exception:
-        with desk.database.transaction(tenant) as transaction:
-            places = [row.place for row in transaction.rows("inbox.next", limit=BATCH)]
-    for place in places:
-        _fold_alone(desk, tenant, place)
-    return True
-
-
-def _take(transaction: Transaction, first: int, last: int) -> list[Arrival]:
-    arrivals = []
-    for row in transaction.rows("inbox.take", first=first, last=last, limit=BATCH):
-        # Without its bytes, its ticket was erased meanwhile.
-        if row.raw is not None:
-            event = parse_event(row.raw)
-            # One that states no time must not pass for newer than what was posted after it.
-            if event.time is None:
-                event.time = row.received_at + timedelta(microseconds=row.number)
-                event.model_fields_set.discard("time")
-            arrivals.append(Arrival(event, row.raw))
-    return arrivals
-
-
-def _fold_alone(desk: Desk, tenant: str, place: int) -> None:
-    try:
-        fold_in(desk, tenant, partial(_take, first=place, last=place))
-        return
-    except Outage:
+        with suppress(Outage):
+            _let_go(desk, tenant, places, forgiven=1)
         raise
     except Exception as error:
-        reason = why_refused(error)
+        if claimed[0].attempts > 1:
+            _quarantine(desk, tenant, places, why_refused(error))
+        else:
+            _let_go(desk, tenant, places, forgiven=0)
+    return bool(claimed)
+
+
+def _take(transaction: Transaction, places: list[int]) -> list[Arrival]:
+    return [
+        Arrival(parse_event(row.raw), row.raw, time=row.received_at + timedelta(microseconds=row.number))
+        for row in transaction.rows("inbox.take", places=places)
+        # Without its bytes, its ticket was erased meanwhile.
+        if row.raw is not None
+    ]
+
+
+def _let_go(desk: Desk, tenant: str, places: list[int], *, forgiven: int) -> None:
     with desk.database.transaction(tenant) as transaction:
-        for row in transaction.rows("inbox.take", first=place, last=place, limit=1):
-            transaction.rows("inbox.forget", id=row.id)
-            events.quarantine(transaction, row.raw, "a list of events", reason, live=True)
-            meters().count_events(quarantined=1)
-            log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(row.raw))
+        transaction.rows("inbox.let_go", places=places, forgiven=forgiven)
+
+
+def _quarantine(desk: Desk, tenant: str, places: list[int], reason: str) -> None:
+    with desk.database.transaction(tenant) as transaction:
+        for row in transaction.rows("inbox.take", places=places):
+            if row.raw is not None:
+                transaction.rows("inbox.forget", id=row.id)
+                events.quarantine(transaction, row.raw, "a list of events", reason, live=True)
+                meters().count_events(quarantined=1)
+                log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(row.raw))

@@ -15,7 +15,7 @@ from tickets.lines import Line
 def call_next(desk: Desk, tenant: str) -> bool:
     """True if more may be ready."""
     with desk.database.transaction(tenant) as transaction:
-        untold = [row.ticket_id for row in transaction.rows("links.untold", limit=BATCH)]
+        untold = [row.ticket_id for row in transaction.rows("links.untold", limit=BATCH, run=desk.config.run)]
         turns = {}
         if lines := transaction.rows("places.lines"):
             current = terms.read(transaction)
@@ -23,7 +23,7 @@ def call_next(desk: Desk, tenant: str) -> bool:
             rules, commons = current.controls, StoredCommons(transaction, now)
             for key, text in lines:
                 if free := room(line := Line.from_text(text), rules, commons, now):
-                    rows = transaction.rows("places.next", line=key, room=free, limit=BATCH)
+                    rows = transaction.rows("places.next", line=key, room=free, limit=BATCH, run=desk.config.run)
                     turns[line] = [row.ticket_id for row in rows]
     rouse(desk, tenant, untold, _tell, "links.tell")
     for line, keys in turns.items():

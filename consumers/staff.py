@@ -32,6 +32,7 @@ def draft_of(transaction: Transaction, ticket: Ticket) -> WaitingDraft | None:
     rows = ticket.has_draft and transaction.rows("audit.drafts", ticket=ticket.key, revision=ticket.text_revision)
     if not rows:
         return None
+    rows = rows[-(ticket.agenda.draft_parts or 0) :]
     return WaitingDraft(rows[-1].action, "\n\n".join((row.text or "").removeprefix(DRAFT).strip() for row in rows))
 
 
@@ -67,16 +68,22 @@ class Staff:
                 interventions.correct(case, name, value, self.user.name, self.note, overrule=overrule)
             authority.check_corrections(case, facts, self.user, is_user=is_user)
 
-    def take_over(self) -> None:
+    def take_over(self, *, overrule: bool = False) -> None:
         with self._case() as case:
-            interventions.take_over(case, self.user.name, self.note)
+            interventions.take_over(case, self.user.name, self.note, overrule=overrule)
+
+    def mark_answered(self, revision: int | None = None) -> None:
+        with self._case() as case:
+            if revision not in (None, case.ticket.text_revision):
+                raise CheckFailed(f"The customer has written on {self.subject} meanwhile. Read that first.")
+            interventions.mark_answered(case, self.user.name, self.note)
 
     def hand_back(self, *, unlock: bool = False) -> None:
         with self._case() as case:
             interventions.hand_back(case, self.user.name, self.note, unlock=unlock)
 
-    def send_draft(self, text: str | None = None, revision: int | None = None) -> None:
-        """With `revision`, only if the customer has not written since the ticket was at that one."""
+    def send_draft(self, text: str | None = None, revision: int | None = None, number: int | None = None) -> None:
+        """With `revision` and `number`, only if the ticket and its draft are still as they were read."""
         if text is not None and not 0 < len(text := clean_text(text).replace("\r\n", "\n").strip()) <= MAX_REPLY:
             raise Unusable(f"A reply has from 1 to {MAX_REPLY:,} characters.")
         with self.desk.database.transaction(self.tenant) as transaction:
@@ -84,8 +91,17 @@ class Staff:
             draft = draft_of(transaction, ticket)
         if draft is None:
             raise CheckFailed(f"No draft waits on {self.subject}.")
-        seen = ticket.text_revision if revision is None else revision
-        wanted = Release(action=draft.action, text=text or draft.text, by=self.user.name, revision=seen)
+        if number is None and text not in (None, draft.text) and ticket.agenda.replaced_draft == ticket.heard:
+            raise CheckFailed(
+                f"The draft of {self.subject} has changed while it waited. Read it, and send its number as `draft`."
+            )
+        wanted = Release(
+            action=draft.action,
+            text=text or draft.text,
+            by=self.user.name,
+            revision=ticket.text_revision if revision is None else revision,
+            draft=ticket.agenda.draft_number if number is None else number,
+        )
         with self._case() as case:
             releasing.release(case, wanted, self.note)
 

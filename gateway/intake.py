@@ -10,12 +10,11 @@ from typing import Literal, NamedTuple
 import structlog
 
 from consumers import inbox
-from consumers.accepting import Arrival, accept, why_refused
+from consumers.accepting import Arrival, Refusal, Store, accept, accept_each
 from consumers.desk import Desk
-from consumers.lifetime import describe
 from consumers.metrics import meters
 from gateway.lanes import Lane
-from gateway.problems import PASSING, Problem
+from gateway.problems import Problem
 from store import events
 
 log = structlog.get_logger()
@@ -39,7 +38,6 @@ class Fate(NamedTuple):
 
 
 Item = Arrival | Refused
-Store = Callable[[Desk, str, Sequence[Arrival]], set[str]]
 
 
 @dataclass
@@ -90,8 +88,8 @@ class Intake:
 
     def _commit(self, tenant: str, items: Sequence[Item], store: Store) -> list[Fate]:
         desk = self._desk()
-        taken = iter(_accept(desk, tenant, [item for item in items if isinstance(item, Arrival)], store))
-        fates = [next(taken) if isinstance(item, Arrival) else Fate("quarantined", item) for item in items]
+        taken = iter(accept_each(desk, tenant, [item for item in items if isinstance(item, Arrival)], store))
+        fates = [_fate(item, next(taken)) if isinstance(item, Arrival) else Fate("quarantined", item) for item in items]
         if refused := [fate.refused for fate in fates if fate.refused]:
             with desk.database.transaction(tenant) as transaction:
                 for one in sorted(refused):
@@ -101,21 +99,7 @@ class Intake:
         return fates
 
 
-def _accept(desk: Desk, tenant: str, arrivals: Sequence[Arrival], store: Store) -> list[Fate]:
-    """Halves a batch that fails, so that one event takes no other with it."""
-    if not arrivals:
-        return []
-    try:
-        new = store(desk, tenant, arrivals)
-    except PASSING:
-        raise
-    except Exception as error:
-        log.error("ingest_failed", tenant=tenant, events=len(arrivals), error=describe(error))
-        if half := len(arrivals) // 2:
-            return _accept(desk, tenant, arrivals[:half], store) + _accept(desk, tenant, arrivals[half:], store)
-        return [Fate("quarantined", Refused(arrivals[0].raw, why_refused(error)))]
-    fates = []
-    for key in (events.event_key(one.event) for one in arrivals):
-        fates.append(Fate("accepted" if key in new else "duplicate"))
-        new.discard(key)
-    return fates
+def _fate(arrival: Arrival, taken: bool | Refusal) -> Fate:
+    if isinstance(taken, Refusal):
+        return Fate("quarantined", Refused(arrival.raw, taken.reason))
+    return Fate("accepted" if taken else "duplicate")

@@ -19,9 +19,10 @@ from tickets.errors import Unreadable
 from tickets.events import event_from
 from tickets.extraction import Extraction
 from tickets.facts import look
-from tickets.folding import fold, stamp_of
+from tickets.folding import fold
 from tickets.readings import absorb, validate
 from tickets.similarity import Embedding
+from tickets.stamps import place
 from tickets.ticket import Ticket
 from tickets.work import ReadReply
 
@@ -79,7 +80,7 @@ def plan_for(playbook: Playbook, text: str, extraction: Extraction | None, by_ha
     policy, ticket, now = playbook.policy, Ticket(source="try", subject="try"), datetime.now(UTC)
     envelope = {"specversion": "1.0", "id": "1", "source": "try", "subject": "try", "type": "ticket.created"}
     event = event_from(envelope | {"data": {"body": text}})
-    fold(ticket, event, stamp_of(event, now), policy)
+    fold(ticket, event, place(ticket, event, now).stamp, policy)
     for said in ticket.unread if extraction else ():
         absorb(ticket, said, extraction, playbook.questions)  # type: ignore[arg-type]
     seen = look(ticket, {}, policy, now)

@@ -48,9 +48,11 @@ class History:
                 update = None
             kept = (created.subject, digest, origin, line, update and _encoded(update))
             self._seen.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?, 1, ?)", kept)
+            # The row's status is newer than all its comments.
             if update and messages:
-                # The row's status is newer than all its comments.
                 messages.append(parse_event(_encoded(update | {"data": update["data"] | {"fields": {}}})))
+            elif messages and data.get("status") in ("solved", "closed"):
+                messages.append(parse_event(_encoded(_solved_last(reading, messages))))
             return [created, *messages]
         _, _, first_origin, first_line, rows, first_update = first
         update = _numbered(reading.update(), rows)
@@ -64,6 +66,13 @@ class History:
         later, earlier = parse_event(_encoded(update)), parse_event(first_update)
         # Where the rows are not in order of time, the first one's state has to outlast this one's.
         return [*messages, later, *([earlier] if (later.time, later.id) < (earlier.time, earlier.id) else [])]
+
+
+def _solved_last(reading: Reading, messages: list[Event]) -> Json:
+    """For a row that does not say when it was solved. At the last comment's time, its id puts it after that."""
+    created, last = reading.created, max(filter(None, (one.time for one in messages)), default=None)
+    update = {"type": "ticket.updated", "id": f"{created['subject']}/solved/{len(messages):04}"}
+    return created | update | {"time": last and last.isoformat(), "data": {"status": created["data"]["status"]}}
 
 
 def _numbered(update: Json | None, position: int) -> Json | None:

@@ -70,7 +70,7 @@ class StoredCommons:
         return users.loads(self._transaction, filter(pool.holds, users.everyone(self._transaction)), dry=pool.dry)
 
     def note_assignment(self, ticket: str, user: str, *, dry: bool) -> None:
-        self._transaction.rows("users.assign", ticket=ticket, name=user, holder=users.DRY * dry + user)
+        self._transaction.rows("users.assign", ticket=ticket, name=user, holder=users.DRY * dry + user, dry=dry)
 
     def search(self, query: Query) -> list[Hit]:
         return search(self._transaction, query)

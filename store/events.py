@@ -1,21 +1,14 @@
-"""The inbox: accepted events, and the quarantine for those that cannot be accepted."""
+"""Accepted events, and the quarantine for those that cannot be accepted."""
 
 import hashlib
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from store.database import Transaction, as_keys
 from tickets.cleaning import clean_text
 from tickets.events import Event
 from tickets.keys import key_of
-
-
-class Terms(NamedTuple):
-    """How an event's ticket is worked: whether writes go out, and by which policy if not the published one."""
-
-    live: bool = True
-    policy: str | None = None
 
 
 def event_key(event: Event) -> str:
@@ -26,29 +19,26 @@ def quarantine_key(raw: bytes) -> str:
     return str(uuid.UUID(hashlib.sha256(raw).hexdigest()[:32]))
 
 
-def accept(transaction: Transaction, events: Sequence[tuple[Event, bytes]]) -> set[str]:
-    """Store the bytes, and give the keys of the events that are new."""
-    rows = transaction.rows(
-        "events.accept",
-        ids=as_keys(event_key(event) for event, _ in events),
-        tickets=as_keys(key_of(event.source, event.subject) for event, _ in events),
-        raws=[raw for _, raw in events],
-    )
-    return {row.id for row in rows}
+class Accepted(NamedTuple):
+    new: set[str]
+    behind: set[str]
+    """The new ones whose tickets have earlier events that are still to be folded."""
+
+
+def accept(transaction: Transaction, events: Sequence[tuple[Event, bytes]], *, live: bool = True) -> Accepted:
+    """Store the bytes. An event is also new if it comes live and only a dry run has brought it before."""
+    by_key = {event_key(event): (key_of(event.source, event.subject), raw) for event, raw in events}
+
+    def store(statement: str, keys: Sequence[str]) -> dict[str, bool]:
+        about = {"tickets": as_keys(by_key[key][0] for key in keys), "raws": [by_key[key][1] for key in keys]}
+        return dict(transaction.rows(statement, ids=as_keys(keys), live=live, **about)) if keys else {}
+
+    new = store("events.accept", list(by_key))
+    new |= store("events.make_live", [key for key in by_key if live and key not in new])
+    return Accepted(set(new), {key for key, behind in new.items() if behind})
 
 
 def quarantine(transaction: Transaction, raw: bytes, origin: str, reason: str, *, live: bool) -> None:
     """Without `live`, a retry is a dry run."""
     told = {"origin": clean_text(origin), "reason": clean_text(reason)}
     transaction.rows("events.quarantine", id=quarantine_key(raw), raw=raw, live=live, **told)
-
-
-def start_run(transaction: Transaction, terms: Terms) -> str:
-    run = str(uuid.uuid4())
-    transaction.rows("events.start_run", id=run, live=terms.live, policy=terms.policy)
-    return run
-
-
-def terms_of(transaction: Transaction, runs: Iterable[str]) -> dict[str, Terms]:
-    ids = list(runs)
-    return {row.id: Terms(row.live, row.policy) for row in transaction.rows("events.runs", ids=ids)} if ids else {}

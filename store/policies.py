@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from planner.policy import Policy
+from store import wakeups
 from store.database import Transaction
 from store.examples import without_erased
 from tickets.errors import Unusable
@@ -47,6 +48,8 @@ def publish(transaction: Transaction, policy: Policy, *, note: str, by: str) -> 
     current = transaction.row("policies.current")
     if current and current.hash == policy.hash:
         return current.version, False
+    if current:
+        wakeups.add(transaction, load(transaction, current.hash), policy)
     return transaction.row("policies.publish", hash=policy.hash, note=note, by=by).version, True
 
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from store import controls
 from store.database import Transaction, as_keys
+from store.inbox import ANYONE
 from tickets.controls import Controls
 from tickets.customers import Customer, email_key, requester_key, requester_record
 from tickets.ticket import Ticket
@@ -25,6 +26,8 @@ class Terms(NamedTuple):
     """The customer record of each ticket."""
     last_erased: int
     """Rises when an example is erased from the stored policies."""
+    behind: set[str]
+    """The tickets that the inbox has events for."""
 
 
 def read(transaction: Transaction, tickets: Sequence[Ticket] = ()) -> Terms:
@@ -32,13 +35,22 @@ def read(transaction: Transaction, tickets: Sequence[Ticket] = ()) -> Terms:
     addresses = set(filter(None, emails))
     # A record without an id is kept under its address.
     ids = addresses.union(map(requester_key, tickets))
-    row = transaction.row("session.terms", ids=as_keys(ids), emails=as_keys(addresses))
+    keys = as_keys(ticket.key for ticket in tickets)
+    row = transaction.row("session.terms", ids=as_keys(ids), emails=as_keys(addresses), tickets=keys, anyone=ANYONE)
     by_key, by_email = {}, defaultdict(set)
     for key, address, customer in _CUSTOMERS.validate_json(row.customers or "[]"):
         by_key[key] = customer
         by_email[address].add(key)
     requesters = [
-        requester_record(ticket, by_key, by_email[email] if email else ())
+        requester_record(ticket, by_key, by_email[email] if email else ()) | ticket.dry_requester
         for ticket, email in zip(tickets, emails, strict=True)
     ]
-    return Terms(row.policy, controls.parsed(row.controls), row.any_bounce, row.now, requesters, row.last_erased)
+    unfolded = set(row.unfolded or ())
+    behind = {
+        ticket.key
+        for ticket, email in zip(tickets, emails, strict=True)
+        if unfolded and ticket.live and unfolded & {ANYONE, ticket.key, requester_key(ticket), email}
+    }
+    return Terms(
+        row.policy, controls.parsed(row.controls), row.any_bounce, row.now, requesters, row.last_erased, behind
+    )

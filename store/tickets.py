@@ -11,6 +11,7 @@ from store.users import DRY
 from tickets.errors import Unusable
 from tickets.events import PRIORITIES
 from tickets.keys import key_of
+from tickets.needs import needs_of
 from tickets.ticket import Ticket
 from tickets.work import KEY, Outgoing, Work
 
@@ -85,7 +86,7 @@ def save(transaction: Transaction, changed: Sequence[Locked], places: work.Place
     sent = [key for key, one in new.items() if key in staying or (saved.calm and not one.due)]
     messages = [work.message(transaction.tenant, key, new[key], saved.sent) for key in sent]
     if places.cap and (len(sent) < len(new) or not saved.calm):
-        messages += work.release(transaction, queues, places.cap)
+        messages += work.release(transaction, queues, places.cap, places.run)
     return messages
 
 
@@ -94,6 +95,8 @@ def _columns(one: Locked) -> dict[str, Any]:
         "id": one.key,
         "standing": one.ticket.standing,
         "asking": one.ticket.asking,
+        "needs_person": bool(needs_of(one.ticket)),
+        "unanswered_since": one.ticket.unanswered_since if one.ticket.live else None,
         "holder": (holder := one.ticket.holder) and DRY * (not one.ticket.live) + holder,
         "audit_seq": one.audit_seq,
         "audit_head": one.audit_head,
@@ -126,6 +129,10 @@ def read(transaction: Transaction, keys: Iterable[str]) -> dict[str, Ticket]:
 def asking(transaction: Transaction) -> Iterator[Ticket]:
     """The tickets on which an approval or a question waits, those that have waited longest first."""
     return (Ticket.model_validate_json(row.state) for row in transaction.stream("tickets.asking"))
+
+
+def needing_people(transaction: Transaction) -> Iterator[Ticket]:
+    return (Ticket.model_validate_json(row.state) for row in transaction.stream("tickets.needing_people"))
 
 
 def find(transaction: Transaction, subject: str, source: str | None) -> Ticket:

@@ -64,7 +64,7 @@ def set_workload(transaction: Transaction, user: User) -> User:
 
 def loads(transaction: Transaction, among: Iterable[User], *, dry: bool = False) -> list[Load]:
     named = {user.name: user for user in among}
-    rows = transaction.rows("users.loads", names=list(named), also=DRY * dry)
+    rows = transaction.rows("users.loads", dry=dry, names=list(named), also=DRY * dry)
     return [Load(named[row.name], row.tickets, row.assigned_at) for row in rows]
 
 

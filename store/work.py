@@ -14,19 +14,22 @@ class Places(NamedTuple):
     cap: int
     freed: Queue | None = None
     """The queue in which each of the saved tickets has held one until now."""
+    run: str | None = None
+    """Set for the workers of a `ticketplan run`, which take no other work."""
 
 
-def release(transaction: Transaction, queues: Iterable[Queue], cap: int) -> list[Outgoing]:
-    return _outgoing(transaction, transaction.rows("work.release", queues=[queue.value for queue in queues], cap=cap))
+def release(transaction: Transaction, queues: Iterable[Queue], cap: int, run: str | None = None) -> list[Outgoing]:
+    names = [queue.value for queue in queues]
+    return _outgoing(transaction, transaction.rows("work.release", queues=names, cap=cap, run=run))
 
 
-def republish(transaction: Transaction, queue: Queue, before: datetime) -> list[Outgoing]:
-    return _outgoing(transaction, transaction.rows("work.republish", queue=queue.value, before=before))
+def republish(transaction: Transaction, queue: Queue, before: datetime, run: str | None = None) -> list[Outgoing]:
+    return _outgoing(transaction, transaction.rows("work.republish", queue=queue.value, before=before, run=run))
 
 
-def republish_expired(transaction: Transaction) -> list[Outgoing]:
+def republish_expired(transaction: Transaction, run: str | None = None) -> list[Outgoing]:
     """Calls whose worker has not reported in time. No message is out for them, so there is nothing to wait for."""
-    return _outgoing(transaction, transaction.rows("work.expired"))
+    return _outgoing(transaction, transaction.rows("work.expired", run=run))
 
 
 def claim(transaction: Transaction, delivery: Delivery) -> int | None:

@@ -8,9 +8,10 @@ from nlp.service import Reader
 from tickets.errors import Unreadable
 from tickets.events import Event
 from tickets.extraction import Extraction
-from tickets.folding import fold, stamp_of
+from tickets.folding import fold
 from tickets.readings import absorb, current_details, current_reading
 from tickets.rulebook import Rulebook
+from tickets.stamps import place
 from tickets.ticket import Ticket
 
 
@@ -24,7 +25,7 @@ def tickets_of(events: Iterable[Event], rulebook: Rulebook) -> list[Ticket]:
             ticket = tickets.setdefault(
                 (event.source, event.subject), Ticket(source=event.source, subject=event.subject)
             )
-            fold(ticket, event, stamp_of(event, now + timedelta(microseconds=number)), rulebook.policy)
+            fold(ticket, event, place(ticket, event, now + timedelta(microseconds=number)).stamp, rulebook.policy)
     return [ticket for ticket in tickets.values() if ticket.unread]
 
 

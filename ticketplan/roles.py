@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import structlog
 
 from consumers import tracing
-from consumers.brokers.opening import open_broker
+from consumers.brokers.opening import open_broker, owned
 from consumers.lifetime import Lifetime
 from consumers.metrics import meters
 from ticketplan.crew import Role
 from ticketplan.exposing import counting, exposing
 from ticketplan.logs import configure_logs
 from ticketplan.settings import Settings
-from tickets.errors import Unusable
+from tickets.errors import Outage, Unusable
 from tickets.work import Queue
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def _loop(role: Role, installation: "Installation", lifetime: Lifetime) -> Run:
 
     loops: dict[Role, type[Ingest | Decide | Actions | Clock]]
     loops = {Role.INGEST: Ingest, Role.DECIDE: Decide, Role.ACTIONS: Actions, Role.CLOCK: Clock}
-    if role is Role.CLOCK:
+    if role is Role.CLOCK and not installation.settings.run:
         from ticketplan.chores import start_chores
 
         start_chores(installation)
@@ -107,6 +107,13 @@ def _nlp(settings: Settings, stack: ExitStack, lifetime: Lifetime, *, supervised
     else:
         url = stack.enter_context(servers(settings.home, settings.cache_dir, _say)).broker_url
     config = settings.consumers(url)
+    if settings.database_url:
+        from store.database import Database
+
+        # It needs no database. But one that it was given all the same tells whose queues it may read.
+        with closing(Database(settings.database_url.get_secret_value())) as database, suppress(Outage):
+            database.check()
+            config = owned(config, database)
     with closing(open_broker(config)) as broker:
         broker.depth(Queue.NLP)
     # A supervisor has made this check already.

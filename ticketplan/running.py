@@ -1,17 +1,24 @@
-"""Sends a batch of events through the events queue, and waits until each of their tickets is at rest."""
+"""Has a batch of events accepted, and waits until each of their tickets is at rest."""
 
 import tempfile
 import time
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, NamedTuple, Self, TypeVar
 
-from consumers.accepting import go_live
+import psycopg
+
+from consumers.accepting import Arrival, Refusal, accept_each
+from consumers.batches import by_ticket_size
+from consumers.config import BATCH_BYTES
 from consumers.desk import Desk
 from helpdesks.reading import Rejected
 from store import events, tickets
-from store.events import Terms, event_key, quarantine_key
+from store.events import event_key
+from store.runs import Terms
+from ticketplan.changed_rows import is_row, update_of
 from tickets.errors import Outage, Unusable
 from tickets.events import Event, parse_event
 from tickets.keys import key_of
@@ -20,8 +27,6 @@ from tickets.ticket import Ticket
 T = TypeVar("T")
 
 _CHUNK = 200
-_CHUNKS_IN_FLIGHT = 5
-_RESEND_AFTER = 5.0
 _OUTAGE_PATIENCE = 15.0
 
 
@@ -34,13 +39,15 @@ class Spool:
         self.tickets: dict[str, str] = {}
         """Key to the ticket's id in its source, in the order of first mention."""
         self.rejected: list[Rejected] = []
+        self._offsets: dict[str, list[int]] = defaultdict(list)
         for item in items:
             if isinstance(item, Rejected):
                 self.rejected.append(item)
             else:
                 self.events += 1
-                self.tickets[key_of(item.source, item.subject)] = item.subject
-                self._file.write(f"{event_key(item)} {item.to_json()}\n".encode())
+                self.tickets[key := key_of(item.source, item.subject)] = item.subject
+                self._offsets[key].append(self._file.tell())
+                self._file.write(f"{item.to_json()}\n".encode())
 
     def __enter__(self) -> Self:
         return self
@@ -48,12 +55,19 @@ class Spool:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def chunks(self) -> Iterator[dict[str, bytes]]:
-        self._file.seek(0)
-        while lines := list(islice(self._file, _CHUNK)):
-            chunk: dict[str, bytes] = {}
-            for key, _, raw in (line.rstrip(b"\n").partition(b" ") for line in lines):
-                chunk.setdefault(key.decode(), raw)
+    def chunks(self) -> Iterator[list[bytes]]:
+        """A ticket's events stay together, so that no step starts on half of its history."""
+        chunk: list[bytes] = []
+        size = 0
+        for offsets in self._offsets.values():
+            for offset in offsets:
+                self._file.seek(offset)
+                chunk.append(self._file.readline().rstrip(b"\n"))
+                size += len(chunk[-1])
+            if len(chunk) >= _CHUNK or size >= BATCH_BYTES:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
             yield chunk
 
 
@@ -63,31 +77,51 @@ class Progress(NamedTuple):
 
 
 class Run:
-    def __init__(self, desk: Desk, tenant: str, terms: Terms, spool: Spool) -> None:
+    def __init__(self, desk: Desk, tenant: str, run: str | None, terms: Terms, spool: Spool) -> None:
         self._desk = desk
         self._tenant = tenant
+        self._run = run
         self._terms = terms
         self._spool = spool
         self._accepted = 0
+        self._has_news = False
         self._stuck_since: float | None = None
         self.repeated = 0
         """Events that were stored already."""
+        self.updated = 0
+        """Rows among them that have changed since."""
         self.contradicted: list[str] = []
         """The tickets of those among them whose text is not the stored one."""
         self.quarantined: list[str] = []
-        """Why ingest refused events that the file's reader had let through."""
+        """Why events were refused that the file's reader had let through."""
+        self.went_live = 0
+        """Tickets that only dry runs had seen before."""
+        self.left_alone: set[str] = set()
+        """The live tickets that a dry run has named."""
 
     def work(self, waiting: Callable[[Progress], None]) -> None:
         """`waiting` is called whenever there is something to wait for, and never if there is not."""
         with self._desk.database.transaction(self._tenant) as transaction:
-            run = events.start_run(transaction, self._terms)
             for rejected in self._spool.rejected:
                 events.quarantine(transaction, rejected.raw, rejected.where, rejected.reason, live=False)
-        if self._terms.live:
-            for keys in _batches(self._spool.tickets, _CHUNK):
-                go_live(self._desk, self._tenant, keys, self._terms.policy)
-        self._send(run, waiting)
+        for chunk in self._spool.chunks():
+            self._take(chunk)
+            self._accepted += len(chunk)
+            if self._has_news:
+                waiting(Progress(self._accepted, 0))
         self.wait(waiting)
+
+    @contextmanager
+    def tidied_up(self) -> Iterator[None]:
+        """Around its workers' lives. Work that they leave is the deployment's, or the next run's."""
+        try:
+            yield
+        finally:
+            with suppress(Outage):
+                with self._desk.database.transaction(self._tenant) as transaction:
+                    transaction.rows("runs.end", run=self._run)
+                if self._desk.config.run:
+                    self._desk.broker.drop_work_queues()
 
     def results(self) -> Iterator[Ticket]:
         for keys in _batches(self._spool.tickets, _CHUNK):
@@ -95,52 +129,52 @@ class Run:
                 found = tickets.read(transaction, keys)
             yield from (found[key] for key in keys if key in found)
 
-    def _send(self, run: str, waiting: Callable[[Progress], None]) -> None:
-        """An event is kept here until Postgres has it, and sent again if the broker loses it."""
-        in_flight: deque[dict[str, bytes]] = deque()
-        for chunk in self._spool.chunks():
-            unknown = self._patiently(self._new, chunk)
-            if unknown:
-                self._patiently(self._desk.broker.send_events, self._tenant, list(unknown.values()), run)
-                in_flight.append(unknown)
-            if len(in_flight) >= _CHUNKS_IN_FLIGHT:
-                self._await_acceptance(in_flight.popleft(), run, waiting)
-        while in_flight:
-            self._await_acceptance(in_flight.popleft(), run, waiting)
+    def _take(self, raws: list[bytes]) -> None:
+        arrivals = [Arrival(parse_event(raw), raw, self._run) for raw in raws]
+        known, stored = self._patiently(self._look_up, arrivals)
+        self.went_live += sum(self._terms.live and not ticket.live for ticket in known.values())
+        updates = [update for one in arrivals if (update := self._update(one, stored, known))]
+        by_ticket = defaultdict(list)
+        for one in (*arrivals, *updates):
+            by_ticket[_ticket_of(one)].append(one)
+        arrivals = [one for key, some in by_ticket.items() if key not in self.left_alone for one in some]
+        for some in self._patiently(by_ticket_size, self._desk.database, self._tenant, arrivals, _ticket_of):
+            for one, fate in zip(some, self._patiently(accept_each, self._desk, self._tenant, some), strict=True):
+                self._has_news |= fate is True
+                if isinstance(fate, Refusal):
+                    self._patiently(self._quarantine, one, fate.reason)
+                elif any(one is update for update in updates):
+                    self.updated += fate
+                else:
+                    self.repeated += not fate
 
-    def _await_acceptance(self, chunk: dict[str, bytes], run: str, waiting: Callable[[Progress], None]) -> None:
-        broker, resend_at = self._desk.broker, time.monotonic() + _RESEND_AFTER
-        while chunk := self._patiently(self._unaccepted, chunk):
-            waiting(Progress(self._accepted, 0))
-            if time.monotonic() > resend_at and self._patiently(broker.events_waiting, self._tenant) == 0:
-                self._patiently(broker.send_events, self._tenant, list(chunk.values()), run)
-                resend_at = time.monotonic() + _RESEND_AFTER
-            time.sleep(0.05)
-
-    def _new(self, chunk: dict[str, bytes]) -> dict[str, bytes]:
+    def _look_up(self, arrivals: list[Arrival]) -> tuple[dict[str, Ticket], dict[str, bytes]]:
+        keys, ids = set(map(_ticket_of, arrivals)), [event_key(one.event) for one in arrivals]
         with self._desk.database.transaction(self._tenant) as transaction:
-            stored = dict(transaction.rows("events.stored", ids=list(chunk)))
-        for key, raw in stored.items():
-            if raw is not None and raw != chunk[key]:
-                before, now = parse_event(raw), parse_event(chunk[key])
-                if getattr(before.data, "body", None) != getattr(now.data, "body", None):
-                    self.contradicted.append(now.subject)
-        self.repeated += len(stored)
-        self._accepted += len(stored)
-        return {key: raw for key, raw in chunk.items() if key not in stored}
+            known = tickets.read(transaction, keys)
+            if not self._terms.live:
+                self.left_alone |= {key for key, ticket in known.items() if ticket.live and not ticket.is_blank}
+            transaction.rows("runs.enlist", run=self._run, ids=list(keys - self.left_alone))
+            return known, dict(transaction.rows("events.stored", ids=ids, live=self._terms.live))
 
-    def _unaccepted(self, chunk: dict[str, bytes]) -> dict[str, bytes]:
+    def _update(self, one: Arrival, stored: dict[str, bytes], known: dict[str, Ticket]) -> Arrival | None:
+        raw = stored.get(event_key(one.event), one.raw)
+        if raw == one.raw or (ticket := known.get(_ticket_of(one))) is None:
+            return None
+        before = parse_event(raw)
+        if getattr(before.data, "body", None) != getattr(one.event.data, "body", None):
+            self.contradicted.append(one.event.subject)
+        elif is_row(before) and is_row(one.event) and (update := update_of(before, one.event, ticket)):
+            return Arrival(update, update.to_json().encode(), self._run)
+        return None
+
+    def _quarantine(self, one: Arrival, reason: str) -> None:
         with self._desk.database.transaction(self._tenant) as transaction:
-            known = {row.id for row in transaction.rows("events.known", ids=list(chunk))}
-            left = {quarantine_key(raw): key for key, raw in chunk.items() if key not in known}
-            refused = transaction.rows("events.quarantined_among", ids=list(left)) if left else []
-        self.quarantined += [row.reason for row in refused]
-        known |= {left[row.id] for row in refused}
-        self._accepted += len(known)
-        return {key: raw for key, raw in chunk.items() if key not in known}
+            events.quarantine(transaction, one.raw, "ticketplan run", reason, live=False)
+        self.quarantined.append(reason)
 
     def wait(self, waiting: Callable[[Progress], None]) -> None:
-        busy = list(self._spool.tickets)
+        busy = [key for key in self._spool.tickets if key not in self.left_alone]
         while True:
             began = time.monotonic()
             busy = self._patiently(self._still_busy, busy)
@@ -168,10 +202,14 @@ class Run:
         while True:
             try:
                 return attempt(*arguments)
-            except Outage:
+            except (Outage, psycopg.OperationalError):
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.5)
+
+
+def _ticket_of(arrival: Arrival) -> str:
+    return key_of(arrival.event.source, arrival.event.subject)
 
 
 def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

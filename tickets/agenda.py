@@ -136,6 +136,10 @@ class Agenda(Stored):
     waits: dict[str, Wait] = Field(default_factory=dict)
     asked: dict[str, int] = Field(default_factory=dict)
     handed_off: str | None = None
+    unclaimed: bool = False
+    """No person has taken the ticket since the hand-off."""
+    replied: int | None = None
+    """The last turn, as `heard` counts them, in which the agent said something to the customer."""
     hand_offs: list[str] = Field(default_factory=list)
     """The reasons of all so far, also of those that were handed back."""
     solved_at: list[Stamp] = Field(default_factory=list)
@@ -144,3 +148,9 @@ class Agenda(Stored):
     """The turn in which the answer was an article's own words, which nothing had checked against the question."""
     drafted: int | None = None
     """The turn, as `heard` counts them, in which a reply was left as a draft."""
+    draft_number: int = 0
+    """Rises with each. It is the number of steps that had been done by then."""
+    replaced_draft: int | None = None
+    """The last turn in which a waiting draft changed."""
+    draft_parts: int | None = None
+    """How many of the turn's newest drafts make the reply. A write outdates those before it."""

@@ -1,6 +1,5 @@
 """A ticket as the console's lists, inbox and charts need it."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -8,12 +7,9 @@ from planner.policy import Policy
 from tickets.clocks import sla_of
 from tickets.events import PRIORITIES
 from tickets.knowledge import search_words
+from tickets.needs import NEEDS, needs_of, open_approvals
 from tickets.showing import excerpt
-from tickets.summary import open_approvals
 from tickets.ticket import Ticket
-
-NEEDS = ("parked", "approval", "question", "draft", "hand_off")
-"""What a person is needed for, the most pressing first."""
 
 SEARCHED_CHARACTERS = 400
 """Of the distinct words of a ticket's id, customer, details, title, and first and newest message."""
@@ -22,46 +18,29 @@ _MOST_WORDS = 12
 _AS_URGENT_AS = {"breached": "urgent", "warning": "high"}
 
 
-def needs_of(ticket: Ticket) -> Iterator[str]:
-    if ticket.parked:
-        yield "parked"
-        return
-    if ticket.let_go or ticket.shadowed is not None:
-        return
-    if any(open_approvals(ticket)):
-        yield "approval"
-    if ticket.questions:
-        yield "question"
-    if ticket.taken_over or ticket.is_solved:
-        return
-    if ticket.has_draft and not ticket.release:
-        yield "draft"
-    # Once a person has chosen whose it is, it is theirs.
-    if ticket.agenda.handed_off and not ticket.belongs_to_a_person("assignee"):
-        yield "hand_off"
-
-
 def title_of(ticket: Ticket) -> str:
     return excerpt(ticket.fields().get("title") or ticket.body[:1000], 120)
 
 
 def card_of(ticket: Ticket, policy: Policy, now: datetime, *, helped: bool) -> dict[str, Any]:
     """`helped` says that a person has at some time been asked something, or has stepped in."""
-    fields, needs, agenda = ticket.fields(real=True), list(needs_of(ticket)), ticket.real_agenda
+    fields, needs, agenda = ticket.fields(real=True), needs_of(ticket), ticket.real_agenda
     has_clocks = ticket.facts and not ticket.merged
     clocks = sla_of(policy, ticket.facts, [*ticket.timeline, *agenda.moments], now)[1].values() if has_clocks else []
     ranks = [fields["priority"], *(_AS_URGENT_AS.get(clock.state) for clock in clocks)]
     deadlines = [*(clock.due for clock in clocks), *(approval.until for _, approval in open_approvals(ticket))]
     rank = max((PRIORITIES.index(one) for one in ranks if one in PRIORITIES), default=1)
     with_people = helped or agenda.hand_offs or ticket.taken_over or ticket.let_go or agenda.drafted is not None
+    asks = [need for need in needs if need != "unanswered"]
     return {
         "ticket_id": ticket.key,
         "opened_at": ticket.created and ticket.created[0],
         "due_at": min(filter(None, deadlines), default=None),
-        "urgency": rank * len(NEEDS) - NEEDS.index(needs[0]) if needs else 0,
+        # What the agent asks of people comes before the tickets that merely await their answer.
+        "urgency": rank * len(NEEDS) - NEEDS.index(asks[0]) if asks else rank - len(NEEDS) - len(PRIORITIES),
         "sla_met": sum(clock.state == "met" and not clock.missed for clock in clocks),
         "sla_missed": sum(clock.missed for clock in clocks),
-        "unaided": not (with_people or needs or ticket.shadowed is not None),
+        "unaided": not (with_people or asks or ticket.shadowed is not None),
         "standing": ticket.standing,
         "source": ticket.source,
         "subject": ticket.subject,

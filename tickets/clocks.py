@@ -43,13 +43,17 @@ def note_own(ticket: Ticket, now: datetime, kind: str) -> None:
 def read_timers(ticket: Ticket, policy: Policy, fields: Mapping[str, object], now: datetime) -> Clocks:
     clocks = Clocks()
     for name, timer in policy.timers.items():
-        since = _since(ticket, timer)
-        matches = all(not allowed or fields.get(key) in allowed for key, allowed in timer.during)
-        due = _after(since, timer) if since and matches else None
+        due = timer_due(ticket, timer, fields)
         clocks.timers[name] = due is not None and due <= now
         if due is not None and due > now:
             clocks.changes_at.append(due)
     return clocks
+
+
+def timer_due(ticket: Ticket, timer: Timer, fields: Mapping[str, object]) -> datetime | None:
+    since = _since(ticket, timer)
+    matches = all(not allowed or fields.get(key) in allowed for key, allowed in timer.during)
+    return _after(since, timer) if since and matches else None
 
 
 def read_sla(clocks: Clocks, ticket: Ticket, policy: Policy, facts: Facts, now: datetime) -> None:

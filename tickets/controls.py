@@ -28,7 +28,7 @@ class Caps(Stored):
 
 
 HELPDESK_CAPS = Caps(each_action=500, recipient=10, domain=100)
-"""The defaults for tickets that come from a helpdesk. Other tickets have none."""
+"""The defaults for a helpdesk's tickets. Others have only `recipient`, for senders who are not verified."""
 
 
 class HelpdeskControls(Stored):
@@ -66,10 +66,10 @@ class Controls(Stored):
 
     def action_cap(self, action: str, *, from_helpdesk: bool) -> int | None:
         own = self.caps.actions.get(action)
-        return _number(own) if own else self.cap("each_action", from_helpdesk=from_helpdesk)
+        return _number(own) if own else self.cap("each_action", by_default=from_helpdesk)
 
-    def cap(self, name: Literal["each_action", "recipient", "domain"], *, from_helpdesk: bool) -> int | None:
-        return _number(getattr(self.caps, name) or (getattr(HELPDESK_CAPS, name) if from_helpdesk else None))
+    def cap(self, name: Literal["each_action", "recipient", "domain"], *, by_default: bool) -> int | None:
+        return _number(getattr(self.caps, name) or (getattr(HELPDESK_CAPS, name) if by_default else None))
 
 
 def _number(limit: Limit | None) -> int | None:

@@ -13,6 +13,7 @@ from tickets.corrections import standing_correction
 from tickets.extraction import Value
 from tickets.keys import canonical, digest
 from tickets.readings import current_details, current_reading
+from tickets.senders import vouched_author
 from tickets.ticket import Ticket
 
 _WRITES_KEPT = 50
@@ -178,7 +179,7 @@ def _scope(ticket: Ticket, requester: dict[str, Any]) -> dict[str, Any]:
         "results": {name: result.data for name, result in ticket.agenda.results.items()},
     }
     if message := ticket.message:
-        scope["message"] = {"body": message.body, "author": message.author, "time": message.stamp[0]}
+        scope["message"] = {"body": message.body, "author": vouched_author(ticket), "time": message.stamp[0]}
     return scope
 
 

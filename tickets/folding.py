@@ -1,24 +1,21 @@
-"""Folds events into a ticket. The result is the same in whatever order they arrive."""
+"""Folds events into a ticket. Their stamps decide, and where those are in doubt the ticket notes that."""
 
-from datetime import datetime
 from typing import Any
 
 from planner.addresses import fold_address
 from planner.policy import Policy
 from tickets.clocks import MOMENT_OF_STATUS, note_event
 from tickets.events import Author, Changes, Created, Event, Message, Said, Stamp, Updated
-from tickets.keys import key_of, timestamp
+from tickets.keys import key_of
 from tickets.results import expire_at_message
-from tickets.snapshots import compare
+from tickets.senders import note_sender
+from tickets.snapshots import compare, same_value
+from tickets.stamps import is_history, just_after, may_be_later
 from tickets.strangers import name_key, note_voice
 from tickets.ticket import CustomerMessage, CustomerText, Ticket
 
 _CLEARABLE = ("team", "assignee")
 _MOST_RECIPIENTS = 100
-
-
-def stamp_of(event: Event, received: datetime) -> Stamp:
-    return timestamp(event.time or received), event.source, event.id
 
 
 def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
@@ -37,9 +34,11 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
         ticket.latest = max(ticket.latest, stamp)
         return bool(changed)
     ticket.latest = max(ticket.latest, stamp)
-    if isinstance(data, Changes):
-        _change_fields(ticket, changed_fields(data), stamp, data.author if isinstance(data, Updated) else None)
-    if isinstance(data, Created):
+    if isinstance(data, Updated):
+        _change_fields(ticket, changes := changed_fields(data), stamp, data.author)
+        _dispute(ticket, changes, stamp)
+    elif isinstance(data, Created):
+        _change_fields(ticket, changed_fields(data), stamp, None)
         _create(ticket, data, stamp, policy)
     elif isinstance(data, Message) and not data.by_a_machine:
         if data.author.role == "customer":
@@ -47,7 +46,8 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
         # A reply from a paired phone has no sender. Whatever goes out and is neither ours nor automatic is a person's.
         elif is_public(ticket, data) or (data.public and ticket.created is None):
             note_event(ticket, stamp[0], "response")
-            ticket.taken_over = ticket.taken_over or stamp[0] > ticket.handed_back
+            _note_person(ticket, stamp, answers=True)
+            ticket.taken_over |= stamp[0] > ticket.handed_back or _is_doubtful(ticket, stamp, ticket.latest)
     return True
 
 
@@ -95,11 +95,44 @@ def _change_fields(ticket: Ticket, changes: dict[str, Any], stamp: Stamp, author
     for name, value in changes.items():
         if name not in ticket.reported or stamp > ticket.reported[name][0]:
             ticket.reported[name] = (stamp, value)
+            if name in ticket.disputed and stamp > ticket.disputed[name][0]:
+                del ticket.disputed[name]
+            # People come first, whatever their clock says.
+            for agenda in ticket.agendas if by_a_person else ():
+                agenda.written.pop(name, None)
         if by_a_person:
             ticket.claimed[name] = max(stamp, ticket.claimed.get(name, stamp))
     if status := changes.get("status"):
         ticket.note_status(status, stamp)
         note_event(ticket, stamp[0], MOMENT_OF_STATUS[status])
+    # A system's word may be the echo of a write that the customer's message has overtaken.
+    solves = status in ("solved", "closed") and (author is None or author.role != "system")
+    if solves or (by_a_person and changes.get("assignee")):
+        _note_person(ticket, stamp, answers=solves)
+
+
+def _note_person(ticket: Ticket, stamp: Stamp, *, answers: bool) -> None:
+    if ticket.message is None or stamp >= ticket.message.stamp:
+        for agenda in ticket.agendas:
+            agenda.unclaimed = False
+        if answers:
+            ticket.unanswered_since = None
+
+
+def _dispute(ticket: Ticket, changes: dict[str, Any], stamp: Stamp) -> None:
+    """A change that loses by its date may yet be the newest, and no outside write may rest on its having lost."""
+    if stamp == ticket.latest:
+        return
+    now = ticket.fields(real=True)
+    for name, value in changes.items():
+        winner = ticket.reported[name][0]
+        winner = max(winner, ticket.message.stamp) if name == "status" and ticket.message else winner
+        if _is_doubtful(ticket, stamp, winner) and not same_value(name, value, now.get(name)):
+            ticket.disputed[name] = just_after(ticket.latest, stamp), value
+
+
+def _is_doubtful(ticket: Ticket, stamp: Stamp, winner: Stamp) -> bool:
+    return may_be_later(stamp, winner) and not is_history(ticket, winner)
 
 
 def _create(ticket: Ticket, data: Created, stamp: Stamp, policy: Policy) -> None:
@@ -114,18 +147,37 @@ def _create(ticket: Ticket, data: Created, stamp: Stamp, policy: Policy) -> None
         # Only the first counts, or a stranger's mail could put its own sender on the list.
         ticket.first_cc = [name_key(name) for name in data.cc or ()]
     if not (data.by_a_machine or sent_again or data.is_a_note):
-        _hear(ticket, stamp, "\n\n".join(filter(None, (data.title, body))), body, data.author, policy)
+        _hear(ticket, stamp, "\n\n".join(filter(None, (data.title, body))), body, data.author, policy, opens=True)
 
 
-def _hear(ticket: Ticket, stamp: Stamp, text: str, body: str, author: Author, policy: Policy) -> None:
+def _hear(
+    ticket: Ticket, stamp: Stamp, text: str, body: str, author: Author, policy: Policy, *, opens: bool = False
+) -> None:
     ticket.text_revision += 1
     note_voice(ticket, author)
+    note_sender(ticket, stamp, sender := author.model_dump(exclude_none=True))
     note_event(ticket, stamp[0], "customer")
-    ticket.unread.append(CustomerText(stamp=stamp, text=text))
-    # A message that arrives after its successor is still read, for its details, but it begins no new turn.
-    if ticket.message is not None and stamp < ticket.message.stamp:
-        return
-    ticket.message = CustomerMessage(stamp=stamp, text=text, body=body, author=author.model_dump(exclude_none=True))
+    ticket.unread.append(unread := CustomerText(stamp=stamp, text=text))
+    # The order of an export is that of its dates, and nothing comes before the opening.
+    in_order = opens or is_history(ticket, ticket.latest)
+    if ticket.message is None or stamp >= ticket.message.stamp:
+        ticket.message = CustomerMessage(stamp=stamp, text=text, body=body, author=sender)
+    elif opens or (in_order and ticket.unanswered):
+        return  # It is still read, for its details.
+    elif may_be_later(stamp, ticket.message.stamp):
+        unread.or_at = just_after(ticket.message.stamp, stamp)
+    _begin_turn(ticket, policy)
+    own_status = ticket.agenda.written.get("status", (None, None))[1]
+    # A message reopens by its date. Where that is in doubt it does so all the same, unless others have solved it.
+    resting = (status := ticket.fields()["status"]) in ("pending", "solved") and not ticket.solved_by_others
+    if resting and (status == own_status or not in_order):
+        ticket.write("status", "open")
+    dealt_with = in_order and any(time >= stamp[0] and kind in ("response", "solved") for time, kind in ticket.timeline)
+    if not dealt_with:
+        ticket.unanswered_since = ticket.unanswered_since or stamp[0]
+
+
+def _begin_turn(ticket: Ticket, policy: Policy) -> None:
     ticket.unanswered, ticket.backlog = True, False
     ticket.heard += 1
     resets = {name for name, fact in policy.facts.items() if fact.reset == "on_message"}

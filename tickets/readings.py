@@ -30,6 +30,8 @@ def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions
         known.newest = _newer(known.newest, heard)
         # The same text may be read again under a new policy; its old reading then gives way.
         known.sure, known.unsure = (None if h and h.stamp == text.stamp else h for h in (known.sure, known.unsure))
+        if text.or_at:
+            known.late = _with_late(known.late, text.or_at, heard.reading)
         if heard.reading.value == fact.default:
             continue
         if len(heard.reading.plausible) == 1:
@@ -43,6 +45,8 @@ def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions
         matches = extraction.details.get(name)
         if matches and (name not in ticket.mentions or text.stamp >= ticket.mentions[name].stamp):
             ticket.mentions[name] = Mention(stamp=text.stamp, matches=matches)
+        elif matches and text.or_at and text.or_at > (mention := ticket.mentions[name]).stamp:
+            mention.matches = tuple(dict.fromkeys((*mention.matches, *matches)))
 
 
 def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:
@@ -56,8 +60,25 @@ def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:
     for heard in (*held, known.newest):
         solved_since = any(heard.stamp <= solved < known.newest.stamp for solved in ticket.solvings)
         if not solved_since and _trusted(ticket, heard.stamp) and among(heard.reading.value, fact.values):
-            return heard.reading
+            return _in_either_order(ticket, known, heard, fact)
     return None
+
+
+def _with_late(earlier: Heard | None, at: Stamp, reading: Reading) -> Heard:
+    others = earlier.reading.plausible if earlier and earlier.stamp[0] == at[0] else ()
+    plausible = tuple(dict.fromkeys((reading.value, *reading.plausible, *others)))
+    return Heard(stamp=at, reading=reading.model_copy(update={"plausible": plausible}))
+
+
+def _in_either_order(ticket: Ticket, known: FactReadings, heard: Heard, fact: Fact) -> Reading:
+    """What a message says that may be the newest stays plausible, so no step goes ahead against it."""
+    late, reading = known.late, heard.reading
+    if late is None or late.stamp < heard.stamp:
+        return reading
+    if any(late.stamp <= solved < known.newest.stamp for solved in ticket.solvings):
+        return reading
+    others = [value for value in late.reading.plausible if not (fact.sticky and value == fact.default)]
+    return reading.model_copy(update={"plausible": tuple(dict.fromkeys((*reading.plausible, *others)))})
 
 
 def current_details(ticket: Ticket) -> dict[str, str]:

@@ -8,6 +8,9 @@ HAND_OFF_REASONS = {
     "over_budget": "the search for a plan ran over its budget",
     "looping": "the policy's goals keep undoing each other",
     "stranger": "someone other than the requester has written",
+    "bounced": "a reply did not reach the customer",
+    "approval_withdrawn": "a person stepped in, so the step that waited for approval is theirs to make or to drop",
+    "erased": "the message that the plan rested on was erased",
     "unsupported_draft": "a drafted reply did not pass its check",
 }
 

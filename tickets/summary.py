@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tickets.agenda import Approval
+from tickets.needs import needs_of
 from tickets.ticket import Ticket
 
 
@@ -18,6 +19,9 @@ def ticket_json(ticket: Ticket) -> dict[str, Any]:
         "simulated": ticket.agenda.simulated,
         "fields": ticket.fields(),
         "waiting_for": waiting_for(ticket),
+        "needs": needs_of(ticket),
+        "unanswered_since": ticket.unanswered_since,
+        "draft": ticket.agenda.draft_number if ticket.has_draft else None,
         "shadow": ticket.shadowed is not None,
         "duplicate_of": ticket.agenda.link.original if ticket.agenda.link else None,
         "merged_into": ticket.merged[1] if ticket.merged else None,
@@ -44,13 +48,6 @@ def runs_json(ticket: Ticket) -> Iterator[dict[str, Any]]:
         for run in mission.runs.values():
             calling = run.lookup.tool if run.lookup else "delegate" if run.children else None
             yield {"run": run.id, "action": action, "calling": calling} | run.model_dump(mode="json", include=shown)
-
-
-def open_approvals(ticket: Ticket) -> Iterator[tuple[str, Approval]]:
-    """Each with its action."""
-    for action, approval in ticket.approvals.items():
-        if not approval.granted_by and approval.revision == ticket.text_revision:
-            yield action, approval
 
 
 def approval_json(ticket: Ticket, action: str, approval: Approval) -> dict[str, Any]:

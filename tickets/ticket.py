@@ -20,9 +20,18 @@ NEVER: Stamp = ("", "", "")
 Standing = Literal["working", "done", "waiting", "handed_off", "parked"]
 
 
+class Restamped(Stored):
+    """The newest event that was placed by its arrival, as it stated no time or a wrong one."""
+
+    at: datetime
+    stated: datetime | None = None
+
+
 class CustomerText(Stored):
     stamp: Stamp
     text: str
+    or_at: Stamp | None = None
+    """Set if it is dated before a message that came earlier: its place if it is in truth the later one."""
 
 
 class CustomerMessage(CustomerText):
@@ -44,6 +53,8 @@ class FactReadings(Stored):
     sure: Heard | None = None
     """The newest confident reading that is not the fact's default."""
     unsure: Heard | None = None
+    late: Heard | None = None
+    """What the messages say that may be newer than they are dated."""
 
 
 class Mention(Stored):
@@ -86,6 +97,7 @@ class Release(Stored):
     text: str
     by: str
     revision: int
+    draft: int | None = None
 
 
 class Intention(Stored):
@@ -124,6 +136,7 @@ class Ticket(Stored):
     backlog: bool = False
     """It is from before the agent's time, and stays with people until the customer writes again."""
     taken_over: bool = False
+    taken_by: str | None = None
     handed_back: str = ""
     """The time of the newest event when the ticket was last handed back. An older reply takes nothing over."""
     cancelled: bool = False
@@ -131,8 +144,17 @@ class Ticket(Stored):
     """The times and kinds of the events that SLA clocks and timers count from."""
     solved_at: list[Stamp] = Field(default_factory=list)
     latest: Stamp = NEVER
+    restamped: Restamped | None = None
+    history_until: str = ""
+    """The time of the newest event that was old when it arrived."""
+    disputed: dict[str, tuple[Stamp, Any]] = Field(default_factory=dict)
+    """Fields as they would be if the events that may be newer than they are dated were so."""
 
     message: CustomerMessage | None = None
+    unvouched: Stamp | None = None
+    """The newest earlier message that the newest's author is not known to have written."""
+    unanswered_since: str | None = None
+    """The customer waits for an answer. An acknowledgement is none."""
     text_revision: int = 0
     heard: int = 0
     """How many customer messages have begun a new turn."""
@@ -149,9 +171,13 @@ class Ticket(Stored):
     """By action, until its step has ended."""
     held_draft: str | None = None
     """A draft that failed its check, as the note of the hand-off that is still to come."""
+    hand_off_due: str | None = None
+    """The reason for a hand-off that is to come even if people have the ticket."""
     release: Release | None = None
 
     live: bool = True
+    dry_requester: dict[str, Any] = Field(default_factory=dict)
+    """What a dry run says of the customer. It stays here, and out of their record."""
     pinned_policy: str | None = None
     agenda: Agenda = Field(default_factory=Agenda)
     before_simulation: Agenda | None = None
@@ -172,6 +198,7 @@ class Ticket(Stored):
     """The SLA, its targets and the timers, as the audit log last had them."""
     clocks_change_at: datetime | None = None
     unanswered: bool = False
+    """The newest message has led to no step yet."""
     steps_this_turn: int = 0
     course: Course | None = None
     intent: Intent | None = None
@@ -196,6 +223,11 @@ class Ticket(Stored):
     @property
     def key(self) -> str:
         return key_of(self.source, self.subject)
+
+    @property
+    def is_blank(self) -> bool:
+        """Nothing has been taken in for it."""
+        return self.latest == NEVER and not self.ancestors
 
     @property
     def newest_is_unreadable(self) -> bool:
@@ -302,6 +334,11 @@ class Ticket(Stored):
         self.agenda.written[field] = (self.latest, value)
         if field == "status":
             self.note_status(value, self.latest, own=True)
+
+    def note_answer(self) -> None:
+        """The agent has answered. What it does in shadow reaches nobody, and a text that is unread is not answered."""
+        if self.shadowed is None and not self.unread:
+            self.unanswered_since = None
 
     def note_status(self, status: str, stamp: Stamp, *, own: bool = False) -> None:
         """The agent's own stand in its agenda, so that a simulated one is forgotten with the simulation."""

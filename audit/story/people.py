@@ -80,6 +80,11 @@ def _takeover(data: Data, text: Data) -> Paragraph:
     yield from _note(text)
 
 
+def _answered(data: Data, text: Data) -> Paragraph:
+    yield f"{data['by']} noted that the customer waits for no answer."
+    yield from _note(text)
+
+
 def _release(data: Data, text: Data) -> Paragraph:
     if "void" in data:
         yield f"The draft of {data['action']} was not sent after all: {data['void']}."
@@ -127,6 +132,7 @@ TELLERS: dict[str, Callable[[Data, Data], Paragraph]] = {
     "question": _question,
     "correction": _correction,
     "takeover": _takeover,
+    "answered": _answered,
     "release": _release,
     "hand_back": _hand_back,
     "cancellation": _cancellation,

@@ -60,6 +60,8 @@ def _event(data: Data, text: Data) -> Paragraph:
         yield listed(changes)
     if not text:
         yield "Its text has been erased."
+    if "dated" in data:
+        yield f"It is dated {people.when(data['dated'])}, which does not fit, so it counts by its arrival."
     if "sent_to" in data:
         yield f"It was sent to {data['sent_to']}, which is merged into this ticket."
     if data.get("bounce"):

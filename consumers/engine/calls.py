@@ -258,6 +258,9 @@ def _take_effect(
         _outdate_reads(case, kind.connection)
     if kind.speaks_to_customer:
         note_own(case.ticket, case.now, "response" if kind.is_response else "reply")
+        case.ticket.agenda.replied = case.ticket.heard
+        if kind.is_response or action.wait:
+            case.ticket.note_answer()
 
 
 def _count_write(ticket: Ticket, action: Action) -> None:

@@ -85,6 +85,8 @@ class Case:
     commons: Commons
     controls: Controls
     tenant: str
+    behind: bool = False
+    """Events that concern the ticket are accepted, and still to be folded."""
     entries: list[Entry] = field(default_factory=list)
     work: Work | None = None
     beside: dict[str, Work] = field(default_factory=dict)

@@ -109,6 +109,7 @@ def _needs_review(case: Case) -> bool:
 
 def _decide(case: Case, view: View, *, quietly: bool) -> None:
     ticket, playbook = case.ticket, case.playbook
+    approvals = set(ticket.approvals)
     view = review(case, view)
     if missions.settles_first(case):
         return
@@ -132,8 +133,12 @@ def _decide(case: Case, view: View, *, quietly: bool) -> None:
             break
         failed |= dict.fromkeys(taken, "once")
     overridden = _overridden(planner, decision, facts, failed) if people and decision.plan.unmet else []
+    if ticket.taken_over and approvals - {*ticket.approvals, *decision.steps, *ticket.agenda.barred}:
+        ticket.hand_off_due = "approval_withdrawn"
     reason = _why_stop(case, decision, overridden, waiting=bool(aside))
-    stops = reason is not None and not (ticket.agenda.handed_off or ticket.taken_over)
+    stops = reason is not None and (
+        reason == ticket.hand_off_due or not (ticket.agenda.handed_off or ticket.taken_over)
+    )
     asks = stops and reason == "doubt" and not case.in_shadow and case.commons.staffed()
     if decision.steps or stops or not quietly:
         inputs = {"policy": playbook.hash, "planner": VERSION, "budget": DEFAULT_BUDGET, "facts": facts}
@@ -164,6 +169,8 @@ def _why_stop(case: Case, decision: Decision, overridden: list[str], *, waiting:
     ticket, plan = case.ticket, decision.plan
     if decision.steps:
         return "looping" if _spent(case) else None
+    if ticket.hand_off_due:
+        return ticket.hand_off_due
     if _needs_review(case):
         return "stranger"
     if ticket.held_draft:
@@ -174,7 +181,8 @@ def _why_stop(case: Case, decision: Decision, overridden: list[str], *, waiting:
         return "doubt"
     if any(unmet.goal not in overridden for unmet in plan.unmet):
         return "unmet_goal"
-    if ticket.unanswered and not waiting and ticket.fields()["status"] not in ("solved", "closed"):
+    status = ticket.fields()["status"]
+    if ticket.unanswered and not waiting and status != "closed" and (status != "solved" or ticket.unanswered_since):
         return "no_step"
     return None
 

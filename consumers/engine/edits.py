@@ -143,6 +143,9 @@ def apply(
         case.notify("assignment", f"assigned to {assignee}", person=assignee)
     if edit.public:
         note_own(ticket, case.now, "response" if edit.is_response else "reply")
+        ticket.agenda.replied = None if overtaken else ticket.heard
+    if _is_answer(edit, action) and not overtaken:
+        ticket.note_answer()
     if edit.sent_by:
         ticket.release = ticket.agenda.drafted = None
         step = {"action": action.name, "do": action.kind, "outcome": outcome, "sent_by": edit.sent_by}
@@ -151,7 +154,7 @@ def apply(
         plan_again(case)
         return
     if edit.draft:
-        ticket.agenda.drafted = ticket.heard
+        _note_draft(case)
         data = (data or {}) | {"mode": "draft"}
         case.notify("draft", f"a draft of {action.name} waits to be sent", person=ticket.fields().get("assignee"))
     finish(
@@ -165,3 +168,21 @@ def apply(
         posted=posted,
         overtaken=overtaken,
     )
+
+
+def _is_answer(edit: Prepared, action: Action) -> bool:
+    """A reply answers if it is a response or asks back, and so does solving the ticket. A stock text does not."""
+    status = edit.fields.get("status")
+    asks_back = action.wait is not None or status == "pending"
+    return status in ("solved", "closed") or (edit.public and (edit.is_response or asks_back))
+
+
+def _note_draft(case: Case) -> None:
+    """The drafts of one turn make one reply, unless a write has come between them and outdated the earlier ones."""
+    ticket, playbook = case.ticket, case.playbook
+    agenda = ticket.agenda
+    since = set(agenda.done[agenda.draft_number :])
+    wrote = any(playbook.changes_outside(action) for action in playbook.policy.actions if action.name in since)
+    agenda.draft_parts = (agenda.draft_parts or 1) + 1 if ticket.has_draft and not wrote else 1
+    agenda.replaced_draft = ticket.heard if ticket.has_draft else agenda.replaced_draft
+    agenda.drafted, agenda.draft_number = ticket.heard, len(agenda.done) + 1

@@ -69,7 +69,9 @@ def why_no_reply(case: Case, counters: list[str]) -> Literal["bounced", "capped"
         "domain": address.rpartition("@")[2],
     }
     for name, target in targets.items():
-        cap = case.controls.cap(name, from_helpdesk=ticket.source in case.controls.helpdesks)
+        # Whoever can forge a sender could otherwise have us flood that address.
+        by_default = ticket.source in case.controls.helpdesks or (name == "recipient" and not author.get("verified"))
+        cap = case.controls.cap(name, by_default=by_default)
         if cap and target:
             counter = key_of(name, name_key(target))
             text = f"replies to this ticket's {name} have reached the cap of {cap:,} an hour; it may be a mail loop"
@@ -82,7 +84,7 @@ def why_no_reply(case: Case, counters: list[str]) -> Literal["bounced", "capped"
 def outage_on(case: Case, connection: str) -> Line | None:
     """While a breaker is open, only a probe gets through."""
     commons = case.commons
-    if (breaker := commons.breaker(connection)) is None or breaker.probe_at is None:
+    if not case.ticket.live or (breaker := commons.breaker(connection)) is None or breaker.probe_at is None:
         return None
     commons.lock()
     if (breaker := commons.breaker(connection)) and breaker.probe_at:
@@ -96,7 +98,8 @@ def outage_on(case: Case, connection: str) -> Line | None:
 def is_outage(case: Case, connection: str, outcome: Outcome) -> bool:
     """Tell the breaker how a call went. A refusal is an answer, and so a sign of life."""
     commons, answered = case.commons, outcome.status in ("done", "refused", "pending")
-    if answered and commons.breaker(connection) is None:
+    # A dry run may have other connections of the same names.
+    if not case.ticket.live or (answered and commons.breaker(connection) is None):
         return False
     commons.lock()
     breaker = commons.breaker(connection) or Breaker()

@@ -11,6 +11,7 @@ from planner.values import spell
 from tickets.agenda import Course
 from tickets.extraction import Value
 from tickets.facts import View
+from tickets.keys import timestamp
 from tickets.reasons import HAND_OFF_REASONS
 
 
@@ -23,6 +24,8 @@ def note_for_hand_off(case: Case, course: Course, view: View) -> tuple[dict[str,
         for name, value in case.playbook.policy.hand_off.model_dump(include={"team", "assignee"}).items()
         if value and name not in ticket.agenda.written and not ticket.belongs_to_a_person(name)
     }
+    if course.hand_off == "bounced" and ticket.fields()["status"] in ("pending", "solved"):
+        fields["status"] = "open"
     if _is_silent(case):
         note_intention(ticket, HAND_OFF, fields)
         return {}, None
@@ -44,10 +47,13 @@ def hand_over(
     note: Posted | None,
 ) -> None:
     ticket = case.ticket
-    ticket.agenda.handed_off = reason
+    ticket.agenda.handed_off, ticket.agenda.unclaimed = reason, True
     ticket.agenda.hand_offs.append(reason)
     ticket.unanswered = ticket.needs_a_reader = False
     ticket.held_draft = None
+    if reason == ticket.hand_off_due:
+        ticket.hand_off_due = None
+        ticket.unanswered_since = ticket.unanswered_since or timestamp(case.now)
     after = case.look()
     step = {"action": HAND_OFF, "do": HAND_OFF, "reason": reason, "before": before, "after": after.values}
     shadow = {"outcome": "simulated", "mode": "shadow"} if case.mode_of(HAND_OFF_STEP) == "shadow" else {}

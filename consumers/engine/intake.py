@@ -1,36 +1,31 @@
 """Takes an event into its ticket, and sets the ticket moving."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from audit.records import Entry, Posted
 from consumers.engine.case import Case
-from consumers.engine.modes import end_simulation
 from consumers.engine.reading import ask_to_read
 from consumers.engine.restores import is_catching_up
+from tickets import stamps
 from tickets.events import Changes, Created, Event, Message, Said, Stamp
-from tickets.folding import changed_fields, fold, is_echo, is_public, stamp_of
+from tickets.folding import changed_fields, fold, is_echo, is_public
 from tickets.keys import key_of, timestamp
 from tickets.ticket import NEVER, Ticket
 from tickets.work import Queue, Work
 
-_CLOCKS_MAY_DIFFER = timedelta(hours=1)
+
+def stamp_for(case: Case, event: Event, arrival: datetime | None = None) -> Stamp:
+    return _place(case, event, arrival).stamp
 
 
-def stamp_for(case: Case, event: Event) -> Stamp:
-    # Events with no time keep the order of their arrival, also within one batch.
-    stamp = stamp_of(event, case.now + timedelta(microseconds=len(case.entries)))
-    newest, horizon = case.ticket.message, timestamp(case.now + _CLOCKS_MAY_DIFFER)
-    if isinstance(event.data, Said) and newest and stamp[0] < horizon < newest.stamp[0]:
-        # After one message from a sender whose clock is wrong, every later one would pass for an old one.
-        return newest.stamp[0], stamp[1], f"{newest.stamp[2]} {stamp[2]}"[-2000:]
-    return stamp
-
-
-def take_event(case: Case, event: Event) -> Stamp | None:
+def take_event(case: Case, event: Event, arrival: datetime | None = None) -> Stamp | None:
     """Call `wake` once the ticket's events are all in. None if this one says nothing new."""
-    ticket, data, stamp = case.ticket, event.data, stamp_for(case, event)
+    ticket, data, placed = case.ticket, event.data, _place(case, event, arrival)
+    stamp, ticket.restamped = placed.stamp, placed.restamped or ticket.restamped
+    if case.now - stamps.time_of(stamp) > stamps.HISTORY:
+        ticket.history_until = max(ticket.history_until, stamp[0])
     news = fold(ticket, event, stamp, case.playbook.policy)
-    if is_catching_up(case.controls, case.now) and not (event.time and "time" in event.model_fields_set):
+    if is_catching_up(case.controls, case.now) and not placed.is_stated:
         ticket.undated = True
     author = data.author
     # Our own writes and other machines' begin no new turn, or two of them could undo each other for ever.
@@ -40,23 +35,19 @@ def take_event(case: Case, event: Event) -> Stamp | None:
     if helpdesk and ticket.live and ticket.created and not ticket.handed_back:
         began = max(ticket.created, ticket.message.stamp if ticket.message else NEVER)[0]
         ticket.backlog = ticket.backlog or (began < timestamp(helpdesk.cut_over) and not ticket.agenda.done)
-    for bounce in data.bounces if isinstance(data, Said) and ticket.live else ():
-        if bounce.permanent:
-            case.commons.note_bounce(bounce.address)
+    if news and isinstance(data, Said) and data.bounces:
+        _take_bounces(case, data, stamp)
     case.record(_entry(event, stamp, case, news=news))
     if isinstance(data, Message) and is_echo(data):
         _confirm(case, str(data.key))
     return stamp if news else None
 
 
-def set_terms(case: Case, *, live: bool, policy: str | None) -> bool:
-    """Whether they have changed."""
-    ticket = case.ticket
-    changed = (ticket.live, ticket.pinned_policy) != (live, policy)
-    ticket.live, ticket.pinned_policy = live, policy
-    if live and not case.in_shadow:
-        end_simulation(case)
-    return changed
+def start_live(case: Case) -> None:
+    """A live event has come for a ticket that only dry runs have seen. Nothing that they brought or simulated stays."""
+    dry = case.ticket
+    case.ticket = Ticket(source=dry.source, subject=dry.subject, text_revision=dry.text_revision)
+    case.record(Entry("went_live", {"undone": dry.agenda.done, "backlog": False, "afresh": True}))
 
 
 def wake(case: Case, *, new_text: bool) -> None:
@@ -76,6 +67,23 @@ def nudge(case: Case) -> None:
     if _may_move(ticket) and not (ticket.work and ticket.unread):
         ticket.course, ticket.steps_this_turn = None, 0
         case.schedule(Work(Queue.DECIDE))
+
+
+def _place(case: Case, event: Event, arrival: datetime | None) -> stamps.Placed:
+    return stamps.place(case.ticket, event, arrival or case.now)
+
+
+def _take_bounces(case: Case, data: Said, stamp: Stamp) -> None:
+    """A reply that did not arrive has answered nobody."""
+    ticket = case.ticket
+    for bounce in data.bounces if ticket.live else ():
+        if bounce.permanent:
+            case.commons.note_bounce(bounce.address)
+    is_sending = ticket.intent and ticket.intent.edit and ticket.intent.edit.get("public")
+    if (is_sending or any(kind in ("reply", "response") for _, kind in ticket.real_agenda.moments)) and ticket.message:
+        ticket.unanswered_since = ticket.unanswered_since or stamp[0]
+        if ticket.agenda.handed_off != "bounced":
+            ticket.hand_off_due = "bounced"
 
 
 def _may_move(ticket: Ticket) -> bool:
@@ -114,6 +122,8 @@ def _entry(event: Event, stamp: Stamp, case: Case, *, news: bool) -> Entry:
         facts["fields"] = sorted({name.partition(".")[0] for name in changed_fields(data)})
     if not news:
         facts["known"] = "echo" if is_echo(data) else "copy" if isinstance(data, Said) else "snapshot"
+    if event.time and timestamp(event.time) != stamp[0]:
+        facts["dated"] = timestamp(event.time)
     if case.ticket.backlog:
         facts["backlog"] = True
     if event.subject != case.ticket.subject:

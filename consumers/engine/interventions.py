@@ -62,14 +62,26 @@ def correct(
     case.record(Entry("correction", data | {"withdrawn": value is None}, _noted(note)))
 
 
-def take_over(case: Case, by: str, note: str | None = None) -> None:
+def take_over(case: Case, by: str, note: str | None = None, *, overrule: bool = False) -> None:
     """The agent says no more to the customer. Internal goals, such as escalation, go on."""
     ticket = case.ticket
-    ticket.taken_over = True
+    if ticket.taken_over and ticket.taken_by not in (None, by) and not overrule:
+        raise CheckFailed(f"{ticket.taken_by} has already taken {ticket.subject} over. To take it, overrule that.")
+    ticket.taken_over, ticket.taken_by = True, by
     for agenda in ticket.agendas:
+        agenda.unclaimed = False
         agenda.written["assignee"] = (ticket.latest, by)
     ticket.claimed["assignee"] = ticket.latest
     case.record(Entry("takeover", {"by": by}, _noted(note)))
+
+
+def mark_answered(case: Case, by: str, note: str | None = None) -> None:
+    """For a customer who was answered by other means, or needs no answer."""
+    ticket = case.ticket
+    if ticket.unanswered_since is None:
+        raise CheckFailed(f"Nobody is waiting for an answer on {ticket.subject}.")
+    ticket.unanswered_since, ticket.unanswered = None, False
+    case.record(Entry("answered", {"by": by}, _noted(note)))
 
 
 def hand_back(case: Case, by: str, note: str | None = None, *, unlock: bool = False) -> None:
@@ -81,12 +93,14 @@ def hand_back(case: Case, by: str, note: str | None = None, *, unlock: bool = Fa
     if not (ticket.taken_over or ticket.agenda.handed_off or ticket.let_go or (unlock and ticket.claimed)):
         raise CheckFailed(f"The agent has {ticket.subject} already.")
     unlocked = sorted({name.partition(".")[0] for name in ticket.claimed}) if unlock else []
-    ticket.taken_over = ticket.cancelled = ticket.unanswered = ticket.needs_a_reader = ticket.backlog = False
-    ticket.held_draft = None
+    ticket.taken_over = ticket.cancelled = ticket.needs_a_reader = ticket.backlog = False
+    ticket.held_draft = ticket.taken_by = ticket.hand_off_due = None
+    # If the agent still has nothing to say to it, it goes to a person again.
+    ticket.unanswered = ticket.unanswered_since is not None and ticket.agenda.replied != ticket.heard
     ticket.handed_back = min(ticket.latest[0], timestamp(case.now))
     ticket.voices = dict.fromkeys(ticket.voices, True)
     for agenda in ticket.agendas:
-        agenda.handed_off = None
+        agenda.handed_off, agenda.unclaimed = None, False
         agenda.barred.clear()
     if case.in_shadow:
         ticket.shadowed = -1  # Not the turn that was worked in shadow, so that going live does not leave it alone.
@@ -104,6 +118,8 @@ def cancel(case: Case, by: str, note: str | None = None) -> None:
     data = {"by": by, "steps": ticket.course.steps if ticket.course else [], "open_call": call}
     case.record(Entry("cancellation", data | {"questions": list(ticket.questions)}, _noted(note)))
     ticket.cancelled = True
+    if ticket.asking:
+        ticket.unanswered_since = ticket.unanswered_since or timestamp(case.now)
     stop_gathering(case)
     withdraw_all(case)
 

@@ -1,6 +1,7 @@
 """Merged tickets. One that is merged away stays so, and what its customer writes later lands on its heir."""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from audit.records import Entry
 from consumers.engine.case import Case
@@ -10,6 +11,7 @@ from tickets.agenda import Linked
 from tickets.errors import BadEvent
 from tickets.events import Created, Event, Message, TicketMerged, TicketMessage
 from tickets.keys import key_of
+from tickets.stamps import is_history
 from tickets.ticket import Ticket
 
 Cases = Callable[[str], Case]
@@ -22,29 +24,34 @@ def heir_of(case: Case, cases: Cases) -> Case:
     return case
 
 
-def destination(case: Case, event: Event, cases: Cases) -> tuple[Case, Event]:
+def destination(case: Case, event: Event, cases: Cases, arrival: datetime | None = None) -> tuple[Case, Event]:
     """Only a customer's new words move on. The closing of the merged ticket must not close its heir."""
     data, merged = event.data, case.ticket.merged
     if not (merged and isinstance(data, Created | Message)) or data.author.role != "customer":
         return case, event
-    if stamp_for(case, event) < merged[0]:
+    # Only in an export does an earlier date show that whoever merged has seen it.
+    stamp = stamp_for(case, event, arrival)
+    if stamp < merged[0] and (isinstance(data, Created) or is_history(case.ticket, merged[0])):
         return case, event
     said = data.model_dump(include=set(Message.model_fields), exclude_unset=True)
     message = Message.model_validate(said | {"body": data.body or "", "author": data.author})
     return heir_of(case, cases), TicketMessage.model_validate(vars(event) | {"type": "ticket.message", "data": message})
 
 
-def merge(case: Case, event: TicketMerged, cases: Cases) -> Case | None:
+def merge(case: Case, event: TicketMerged, cases: Cases, arrival: datetime | None = None) -> Case | None:
     """Gives the heir, which is to be woken. Raises BadEvent."""
     ticket, heir = case.ticket, heir_of(cases(event.data.into), cases)
     if heir is case:
         raise BadEvent("data.into: that ticket is this one, or was merged into it; merge them the other way round")
     if ticket.merged and heir is not heir_of(case, cases):
         raise BadEvent("subject: this ticket was merged into another before; merge that one instead")
-    stamp = take_event(case, event)
+    stamp = take_event(case, event, arrival)
     if ticket.merged or stamp is None:
         return None
     ticket.merged = stamp, event.data.into
+    # Whoever waited for this ticket now waits for that one.
+    waited = ticket.unanswered_since or (ticket.message.stamp[0] if ticket.asking and ticket.message else None)
+    heir.ticket.unanswered_since, ticket.unanswered_since = heir.ticket.unanswered_since or waited, None
     withdraw_all(case)
     heir.record(Entry("merged", {"ticket": ticket.subject}))
     is_original = ticket.agenda.link is not None and ticket.agenda.link.original is None

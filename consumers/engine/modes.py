@@ -23,6 +23,8 @@ def follow_mode(case: Case) -> None:
             withdraw_all(case)
         ticket.course = None
         end_simulation(case)
+    elif ticket.live and not wanted:
+        end_simulation(case)
     ticket.shadowed = ticket.heard if wanted else None
 
 

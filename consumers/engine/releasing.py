@@ -34,6 +34,7 @@ def _why_not(case: Case, wanted: Release) -> str | None:
     action = next((one for one in playbook.policy.actions if one.name == wanted.action), None)
     reasons = {
         "the customer has written since": wanted.revision != ticket.text_revision,
+        "it has changed since you read it": wanted.draft not in (None, ticket.agenda.draft_number),
         "it has been sent, or a person has the ticket": not ticket.has_draft or ticket.let_go,
         "the ticket is parked or closed": ticket.parked or ticket.reported_status == "closed",
         "the policy no longer has that reply": action is None or not isinstance(playbook.kind(action), Edit),

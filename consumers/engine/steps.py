@@ -6,7 +6,7 @@ from typing import Any
 from actions.kinds import Call, Edit, Kind
 from actions.search import Search
 from audit.records import Entry, Posted
-from consumers.engine import gates, knowledge, merging, once
+from consumers.engine import gates, knowledge, merging, once, order
 from consumers.engine.approvals import clearance, is_denied, preview, use_up
 from consumers.engine.case import HAND_OFF_STEP, Case
 from consumers.engine.deciding import advance, bar_by_people, plan_again, queue_of
@@ -45,7 +45,7 @@ def start(case: Case, queue: Queue) -> Step | None:
         return None
     if ticket.release:
         return _start_release(case, queue)
-    if merging.awaits_a_write(case):
+    if case.behind or merging.awaits_a_write(case):
         case.postpone()
         return None
     course, view = ticket.course, case.look()
@@ -171,6 +171,7 @@ def _is_still_to_do(case: Case, step: Step) -> bool:
     """Before anyone is asked to approve it. Raises TemplateError."""
     action, view, ticket = step.action, step.view, case.ticket
     why: str | None = "denied" if is_denied(case, action, view) else None
+    why = why or ("order_in_doubt" if order.is_in_doubt(case, action, view) else None)
     if why is None and case.playbook.writes_outside(action):
         why = once.made_elsewhere(case, action, view, preview(case, action, view))
         why = "merged_write" if ticket.inheriting and case.playbook.changes_outside(action) else why

@@ -1,5 +1,6 @@
 """The clock role: rings alarms, moves lines, releases due work and sends lost work again. Several may run."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -7,7 +8,7 @@ from functools import partial
 
 import structlog
 
-from consumers.alarms import ring_due
+from consumers.alarms import ring_due, wake_some
 from consumers.desk import Desk
 from consumers.lifetime import Lifetime
 from consumers.lines import call_next
@@ -31,16 +32,22 @@ class Clock:
     def __init__(self, desk: Desk, lifetime: Lifetime) -> None:
         self._desk = desk
         self._lifetime = lifetime
+        self._run = desk.config.run
+        self._next_waking = 0.0
         self._seen: deque[tuple[datetime, Marks]] = deque()
 
     def turn(self) -> None:
         schedules = tenants.schedules(self._desk.database)
-        more = False
+        more, wakes = False, time.monotonic() >= self._next_waking
+        # However fast the clock turns, a new policy must not crowd out the customers who write.
+        self._next_waking = time.monotonic() + TICK if wakes else self._next_waking
         for schedule in schedules:
             if schedule.due_at and schedule.due_at <= schedule.now:
                 more |= ring_due(self._desk, schedule.tenant) | call_next(self._desk, schedule.tenant)
+                if wakes:
+                    wake_some(self._desk, schedule.tenant)
                 with self._desk.database.transaction(schedule.tenant) as transaction:
-                    messages = work.release(transaction, Queue, self._desk.config.tenant_cap)
+                    messages = work.release(transaction, Queue, self._desk.config.tenant_cap, self._run)
                 self._desk.publish(messages)
         if published := [schedule for schedule in schedules if schedule.alive_at]:
             self._sweep(published)
@@ -51,10 +58,10 @@ class Clock:
         marks = self._settled_marks(schedules[0].now)
         for tenant, alive_at, now in ((one.tenant, one.alive_at or one.now, one.now) for one in schedules):
             if now - alive_at > _LATE:
-                self._send_again(tenant, work.republish_expired)
+                self._send_again(tenant, partial(work.republish_expired, run=self._run))
             for queue, before in marks.items():
                 if alive_at < before:
-                    self._send_again(tenant, partial(work.republish, queue=queue, before=before))
+                    self._send_again(tenant, partial(work.republish, queue=queue, before=before, run=self._run))
 
     def _send_again(self, tenant: str, lost: Callable[[Transaction], list[Outgoing]]) -> None:
         with self._desk.database.transaction(tenant) as transaction:
@@ -74,7 +81,7 @@ class Clock:
 
     def _marks(self, now: datetime) -> Marks:
         with self._desk.database.transaction("") as transaction:
-            overtaken = work.progress(transaction)
+            overtaken = {} if self._run else work.progress(transaction)
         marks = {queue: overtaken[queue] for queue in Queue if queue in overtaken}
         empty = {queue for queue in Queue if self._desk.broker.depth(queue) == 0}
         marks |= dict.fromkeys(empty - {Queue.NLP}, now)

@@ -1,6 +1,7 @@
 """What the buttons on a ticket do."""
 
 import re
+from collections.abc import Callable
 
 import structlog
 from fastapi import Response
@@ -48,7 +49,9 @@ def correct(view: View) -> Response:
     def put_right() -> str:
         if view.number("revision") != ticket.text_revision:
             raise CheckFailed(f"The customer has written on {ticket.subject} meanwhile. Read that first.")
-        staff.correct({fact: value})
+        # Whoever saw a colleague's answer on the page means to change it.
+        standing = ticket.corrections.get(fact)
+        staff.correct({fact: value}, overrule=standing is not None and view["replaces"] == standing.by)
         did = f"Withdrew the correction of {fact}" if value is None else f"Set {fact} to {value}"
         return f"{did}. {ticket.subject} is planned again."
 
@@ -59,13 +62,14 @@ def correct(view: View) -> Response:
 def step_in(view: View) -> Response:
     staff, ticket = _at_work(view)
     name = ticket.subject
-    acts = {
+    acts: dict[str, tuple[Callable[[], object], str]] = {
         "take-over": (staff.take_over, f"{name} is yours. The agent sends the customer nothing more."),
+        "answered": (lambda: staff.mark_answered(view.number("revision")), f"Nobody waits for an answer on {name}."),
         "hand-back": (staff.hand_back, f"The agent has {name} again."),
         "cancel": (staff.cancel, f"Cancelled the plan of {name}."),
         "stop": (lambda: staff.cancel_specialist(view["run"]), f"Cancelled that specialist on {name}."),
         "send": (
-            lambda: staff.send_draft(view["text"], view.number("revision")),
+            lambda: staff.send_draft(view["text"], view.number("revision"), view.number("draft") or None),
             f"The reply to {name} is on its way.",
         ),
         "retry": (staff.retry_parked, f"{name} is being tried again."),
@@ -74,7 +78,12 @@ def step_in(view: View) -> Response:
         "by-hand": (lambda: staff.resolve_parked(done=None), f"{name} is yours to deal with by hand."),
     }
     do, said = acts[_one_of(view, "act", *acts)]
-    return view.act(lambda: do() or said)
+
+    def act() -> str:
+        do()
+        return said
+
+    return view.act(act)
 
 
 @pages.post("/quarantine/{key}", (Scope.WORK,))

@@ -8,8 +8,7 @@ from gateway.access.scopes import Scope
 from gateway.console.pages import View
 from gateway.routes.approvals import why_not_answer
 from store.database import Transaction
-from tickets.cards import needs_of
-from tickets.summary import open_approvals
+from tickets.needs import needs_of, open_approvals
 from tickets.ticket import Ticket
 
 

@@ -13,7 +13,7 @@ from gateway.console.pages import Pages, View
 from gateway.problems import Problem
 from store import controls, feed
 from store.database import Transaction
-from tickets.cards import NEEDS
+from tickets.needs import NEEDS
 
 PER_PAGE = 25
 _SEARCHED_FOR_AN_APPROVER = 500

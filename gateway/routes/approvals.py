@@ -17,8 +17,9 @@ from gateway.problems import Problem
 from store import terms
 from store.database import Transaction
 from tickets.agenda import Approval
+from tickets.needs import open_approvals
 from tickets.people import User, why_not_approver
-from tickets.summary import approval_json, open_approvals
+from tickets.summary import approval_json
 from tickets.ticket import Ticket
 
 _SEARCHED_AT_ONCE = 500

@@ -27,7 +27,11 @@ class Question(BaseModel):
     plausible: list[Value]
 
 
-class Corrections(Act):
+class Overruling(Act):
+    overrule: Annotated[bool, Field(description="Even though a colleague was first.")] = False
+
+
+class Corrections(Overruling):
     facts: Annotated[
         dict[str, Value | None], Field(min_length=1, max_length=200, description="Null withdraws a correction.")
     ]
@@ -35,6 +39,7 @@ class Corrections(Act):
 
 class Sending(Act):
     text: Annotated[str | None, Field(description="In place of the draft's own.")] = None
+    draft: Annotated[int | None, Field(description="The ticket's `draft`, as it was when you read it.")] = None
 
 
 class Stopping(Act):
@@ -63,13 +68,20 @@ def list_questions(visit: Visiting, paging: Paged) -> dict[str, Any]:
 def correct(visit: Visiting, name: Named, act: Corrections) -> dict[str, Any]:
     """Set facts, all or none. The ticket is planned again."""
     facts = {fact: None if value is None else spell(value) for fact, value in act.facts.items()}
-    return step_in(visit, name, act, lambda staff: staff.correct(facts))
+    return step_in(visit, name, act, lambda staff: staff.correct(facts, overrule=act.overrule))
 
 
 @routes.post("/v1/tickets/{ticket}/take-over", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
-def take_over(visit: Visiting, name: Named, act: Act | None = None) -> dict[str, Any]:
+def take_over(visit: Visiting, name: Named, act: Overruling | None = None) -> dict[str, Any]:
     """Assign the ticket to yourself. The agent sends the customer nothing more."""
-    return step_in(visit, name, act or Act(), Staff.take_over, needs_a_user=True)
+    given = act or Overruling()
+    return step_in(visit, name, given, lambda staff: staff.take_over(overrule=given.overrule), needs_a_user=True)
+
+
+@routes.post("/v1/tickets/{ticket}/mark-answered", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
+def mark_answered(visit: Visiting, name: Named, act: Act | None = None) -> dict[str, Any]:
+    """Note that the customer was answered by other means, or needs no answer."""
+    return step_in(visit, name, act or Act(), Staff.mark_answered)
 
 
 @routes.post("/v1/tickets/{ticket}/hand-back", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
@@ -83,7 +95,9 @@ def hand_back(visit: Visiting, name: Named, act: HandBack | None = None) -> dict
 def send_draft(visit: Visiting, name: Named, act: Sending | None = None) -> dict[str, Any]:
     """Send the reply that the agent left as a draft. The agent keeps the ticket."""
     given = act or Sending()
-    return step_in(visit, name, given, lambda staff: staff.send_draft(given.text), needs_a_user=True)
+    return step_in(
+        visit, name, given, lambda staff: staff.send_draft(given.text, number=given.draft), needs_a_user=True
+    )
 
 
 @routes.post("/v1/tickets/{ticket}/cancel", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))

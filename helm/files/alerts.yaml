@@ -122,6 +122,19 @@ groups:
         annotations:
           summary: "{{ $value }} parked {{ $labels.kind }}s wait for a person."
           runbook: docs/runbook.md#ticketplanworkparked
+      - alert: TicketplanCustomerForgotten
+        expr: max by (namespace) (ticketplan_forgotten) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} unanswered tickets are neither being worked nor on anyone's list."
+          runbook: docs/runbook.md#ticketplancustomerforgotten
+      - alert: TicketplanCustomerWaiting
+        expr: max by (namespace) (ticketplan_unanswered_age_seconds) > 3 * 86400
+        labels: {severity: warning, audience: support}
+        annotations:
+          summary: "A customer has waited for a person's answer for {{ $value | humanizeDuration }}."
+          runbook: docs/runbook.md#ticketplancustomerwaiting
       - alert: TicketplanApprovalWaiting
         expr: max by (namespace) (ticketplan_approval_age_seconds) > 4 * 3600
         labels: {severity: warning, audience: support}

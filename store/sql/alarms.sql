@@ -1,5 +1,6 @@
 -- name: due
-SELECT ticket_id::text FROM alarms WHERE due_at <= now() ORDER BY due_at LIMIT %(limit)s;
+SELECT ticket_id::text FROM alarms
+WHERE due_at <= now() AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id)) ORDER BY due_at LIMIT %(limit)s;
 
 -- name: take
 -- Under the tickets' locks, so that of two clocks only one gets each alarm, and none that was moved meanwhile.

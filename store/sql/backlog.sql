@@ -20,6 +20,16 @@ WHERE asking AND value ->> 'granted_by' IS NULL AND (value ->> 'live')::boolean;
 SELECT count(*) AS waiting, extract(epoch FROM now() - min(updated_at))::float AS seconds
 FROM tickets WHERE standing = 'parked';
 
+-- name: unanswered
+SELECT count(*) AS waiting, extract(epoch FROM now() - min(unanswered_since))::float AS seconds
+FROM tickets WHERE unanswered_since IS NOT NULL AND needs_person;
+
+-- name: forgotten
+-- It goes by the rows of work, and not by what the ticket's state believes.
+SELECT count(*) AS tickets FROM tickets t
+WHERE unanswered_since IS NOT NULL AND NOT needs_person AND NOT EXISTS (SELECT FROM work WHERE ticket_id = t.id)
+  AND NOT EXISTS (SELECT FROM json_object_keys(state -> 'beside') side JOIN work ON ticket_id = side::uuid);
+
 -- name: quarantined
 SELECT count(*) AS waiting, extract(epoch FROM now() - min(received_at))::float AS seconds
 FROM quarantine WHERE NOT erased;

@@ -1,15 +1,22 @@
 -- name: accept
 -- In key order, so that two batches with the same events cannot deadlock.
-INSERT INTO events (tenant_id, id, ticket_id, raw)
-SELECT %(tenant)s, id, ticket_id, raw
+INSERT INTO events (tenant_id, id, ticket_id, raw, live)
+SELECT %(tenant)s, id, ticket_id, raw, %(live)s
 FROM unnest(%(ids)s::uuid[], %(tickets)s::uuid[], %(raws)b::bytea[]) AS e (id, ticket_id, raw) ORDER BY id
-ON CONFLICT DO NOTHING RETURNING id::text;
+ON CONFLICT DO NOTHING RETURNING id::text, (SELECT true FROM inbox i WHERE i.ticket_id = events.ticket_id LIMIT 1);
+
+-- name: make_live
+-- What was erased stays a duplicate, or its text would come back.
+UPDATE events SET live = true, ticket_id = e.ticket_id, raw = e.raw, received_at = now()
+FROM unnest(%(ids)s::uuid[], %(tickets)s::uuid[], %(raws)b::bytea[]) AS e (id, ticket_id, raw)
+WHERE events.id = e.id AND events.id = ANY (%(ids)s::uuid[]) AND NOT live AND events.raw IS NOT NULL
+RETURNING e.id::text, (SELECT true FROM inbox i WHERE i.ticket_id = e.ticket_id LIMIT 1);
 
 -- name: known
 SELECT id::text FROM events WHERE id = ANY (%(ids)s::uuid[]);
 
 -- name: stored
-SELECT id::text, raw FROM events WHERE id = ANY (%(ids)s::uuid[]);
+SELECT id::text, raw FROM events WHERE id = ANY (%(ids)s::uuid[]) AND raw IS NOT NULL AND live >= %(live)s;
 
 -- name: quarantine
 INSERT INTO quarantine (tenant_id, id, origin, reason, raw, live)
@@ -24,15 +31,6 @@ SELECT origin, raw, live FROM quarantine WHERE id = %(id)s AND NOT erased;
 
 -- name: leave_quarantine
 DELETE FROM quarantine WHERE id = %(id)s AND NOT erased;
-
--- name: quarantined_among
-SELECT id::text, reason FROM quarantine WHERE id = ANY (%(ids)s::uuid[]);
-
--- name: start_run
-INSERT INTO runs (tenant_id, id, live, policy) VALUES (%(tenant)s, %(id)s, %(live)s, %(policy)s);
-
--- name: runs
-SELECT id::text, live, policy FROM runs WHERE id = ANY (%(ids)s::uuid[]);
 
 -- name: move
 -- To the ticket on which it landed, so that erasing that ticket finds the bytes.

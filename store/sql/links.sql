@@ -25,7 +25,8 @@ UPDATE links SET signs = NULL, vector = NULL WHERE original_id = %(original)s;
 UPDATE links SET original_id = %(heir)s, untold = ticket_id <> %(heir)s WHERE original_id = %(original)s;
 
 -- name: untold
-SELECT ticket_id::text FROM links WHERE untold LIMIT %(limit)s;
+SELECT ticket_id::text FROM links
+WHERE untold AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id)) LIMIT %(limit)s;
 
 -- name: tell
 UPDATE links SET untold = false WHERE untold AND ticket_id = ANY (%(ids)s::uuid[])

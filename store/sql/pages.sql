@@ -4,6 +4,7 @@ SELECT first_seen, id::text, updated_at, state::text FROM tickets t
 WHERE (first_seen, t.id) < (coalesce(%(time)s::timestamptz, 'infinity'), %(id)s::uuid) AND state IS NOT NULL
   AND (%(standing)s::text IS NULL OR standing = %(standing)s) AND (%(source)s::text IS NULL OR source = %(source)s)
   AND (%(subject)s::text IS NULL OR subject = %(subject)s) AND (%(asking)s::boolean IS NULL OR asking = %(asking)s)
+  AND (%(needs_person)s::boolean IS NULL OR needs_person = %(needs_person)s)
 ORDER BY first_seen DESC, t.id DESC LIMIT %(limit)s;
 
 -- name: asking

@@ -22,7 +22,8 @@ SELECT line_key::text, line FROM heads ORDER BY rank, since;
 
 -- name: next
 -- Those who were called and have not started yet will take part of the room.
-SELECT ticket_id::text FROM places WHERE NOT called AND line_key = %(line)s ORDER BY rank, since
+SELECT ticket_id::text FROM places WHERE NOT called AND line_key = %(line)s
+  AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id)) ORDER BY rank, since
 LIMIT least(%(limit)s, greatest(0, %(room)s - (SELECT count(*) FROM places WHERE called AND line_key = %(line)s)));
 
 -- name: summary

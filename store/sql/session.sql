@@ -28,6 +28,12 @@ SELECT clock_timestamp() AS now;
 SELECT (SELECT hash FROM publications ORDER BY version DESC LIMIT 1) AS policy,
        (SELECT document FROM controls ORDER BY version DESC LIMIT 1) AS controls,
        (SELECT coalesce(max(number), 0) FROM erased_examples) AS last_erased,
+       CASE WHEN (SELECT min(place) FROM inbox) IS NOT NULL THEN ARRAY(
+           SELECT key::text FROM unnest(%(tickets)s::uuid[]) AS key
+           WHERE (SELECT true FROM inbox WHERE ticket_id = key LIMIT 1)
+           UNION ALL
+           SELECT key::text FROM unnest(%(ids)s::uuid[] || %(anyone)s::uuid) AS key
+           WHERE (SELECT true FROM inbox WHERE customer_id = key LIMIT 1)) END AS unfolded,
        EXISTS (SELECT FROM bounces) AS any_bounce, clock_timestamp() AS now,
        (SELECT json_agg(json_build_array(id, email_key, record))::text FROM (
            SELECT c.* FROM unnest(%(ids)s::uuid[]) AS key,

@@ -46,14 +46,18 @@ WITH door AS MATERIALIZED (
     DELETE FROM work WHERE ticket_id = ANY (%(resting)s::uuid[])
 ), changed AS (
     -- The rows exist. Unlike an UPDATE, this finds them by their key whatever the statistics say.
-    INSERT INTO tickets (tenant_id, id, source, subject, standing, asking, holder, audit_seq, audit_head, state)
-    SELECT %(tenant)s, id, '', '', standing, asking, holder, audit_seq, audit_head, state::json
+    INSERT INTO tickets (tenant_id, id, source, subject, standing, asking, needs_person, unanswered_since, holder,
+                         audit_seq, audit_head, state)
+    SELECT %(tenant)s, id, '', '', standing, asking, needs_person, unanswered_since, holder, audit_seq, audit_head,
+           state::json
     FROM ROWS FROM (json_to_recordset(%(tickets)s::json)
-                        AS (id uuid, standing text, asking boolean, holder text, audit_seq integer, audit_head text),
+                        AS (id uuid, standing text, asking boolean, needs_person boolean, unanswered_since timestamptz,
+                            holder text, audit_seq integer, audit_head text),
                     unnest(string_to_array(%(states)s, chr(10))))
-        AS n (id, standing, asking, holder, audit_seq, audit_head, state)
+        AS n (id, standing, asking, needs_person, unanswered_since, holder, audit_seq, audit_head, state)
     ON CONFLICT (tenant_id, id) DO UPDATE
     SET state = excluded.state, standing = excluded.standing, asking = excluded.asking, holder = excluded.holder,
+        needs_person = excluded.needs_person, unanswered_since = excluded.unanswered_since,
         audit_seq = excluded.audit_seq, audit_head = excluded.audit_head, updated_at = now()
 )
 SELECT sent, calm FROM door;
@@ -66,6 +70,9 @@ SELECT id::text, state::text FROM tickets WHERE id = ANY (%(ids)s::uuid[]) AND s
 
 -- name: asking
 SELECT state::text FROM tickets WHERE asking ORDER BY updated_at;
+
+-- name: needing_people
+SELECT state::text FROM tickets WHERE needs_person ORDER BY unanswered_since, updated_at;
 
 -- name: opened_between
 SELECT state::text FROM tickets, LATERAL (SELECT (state -> 'created' ->> 0) COLLATE "C" AS opened) t
@@ -95,7 +102,7 @@ ORDER BY updated_at;
 WITH dropped AS (DELETE FROM work WHERE ticket_id = %(ticket)s AND id = %(id)s RETURNING ticket_id),
 unlined AS (DELETE FROM places WHERE ticket_id IN (SELECT ticket_id FROM dropped))
 UPDATE tickets
-SET standing = 'parked', updated_at = now(),
+SET standing = 'parked', needs_person = true, updated_at = now(),
     state = (state::jsonb - 'work' - 'holds' || jsonb_build_object('parked', %(reason)s::text))::json
 WHERE id IN (SELECT ticket_id FROM dropped);
 

@@ -7,7 +7,7 @@ RETURNING name, email, roles, skills, capacity, away;
 UPDATE users SET skills = %(skills)s, capacity = %(capacity)s, away = %(away)s WHERE name = %(name)s;
 
 -- name: loads
-SELECT name, assigned_at, (
+SELECT name, greatest(assigned_at, CASE WHEN %(dry)s THEN dry_assigned_at END) AS assigned_at, (
     SELECT count(*) FROM tickets WHERE holder = ANY (ARRAY[u.name, u.email, %(also)s || u.name, %(also)s || u.email])
 ) AS tickets
 FROM users u WHERE name = ANY (%(names)s::text[]);
@@ -15,7 +15,9 @@ FROM users u WHERE name = ANY (%(names)s::text[]);
 -- name: assign
 -- At once, and not when the ticket is saved, so that the next ticket of the same batch sees the load.
 WITH held AS (UPDATE tickets SET holder = %(holder)s WHERE id = %(ticket)s)
-UPDATE users SET assigned_at = clock_timestamp() WHERE name = %(name)s;
+UPDATE users SET assigned_at = CASE WHEN %(dry)s THEN assigned_at ELSE clock_timestamp() END,
+    dry_assigned_at = CASE WHEN %(dry)s THEN clock_timestamp() END
+WHERE name = %(name)s;
 
 -- name: all
 SELECT name, email, roles, skills, capacity, away FROM users ORDER BY name;

@@ -1,3 +1,5 @@
+-- With `run`, the statements that hand work out see only that run's tickets.
+
 -- name: release
 -- Waiting work becomes a message: oldest first, up to the tenant's cap for each queue.
 WITH chosen AS MATERIALIZED (
@@ -5,9 +7,11 @@ WITH chosen AS MATERIALIZED (
     CROSS JOIN LATERAL (
         SELECT ticket_id FROM work w
         WHERE w.tenant_id = %(tenant)s AND w.queue = q.queue AND w.alive_at IS NULL AND w.due_at <= now()
+          AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id, payload))
         ORDER BY w.due_at
         LIMIT greatest(0, %(cap)s - (
-            SELECT count(*) FROM work p WHERE p.tenant_id = %(tenant)s AND p.queue = q.queue AND p.alive_at IS NOT NULL))
+            SELECT count(*) FROM work p WHERE p.tenant_id = %(tenant)s AND p.queue = q.queue AND p.alive_at IS NOT NULL
+              AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id, payload))))
         FOR UPDATE SKIP LOCKED) next
 )
 UPDATE work SET alive_at = clock_timestamp() WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM chosen))
@@ -16,7 +20,8 @@ RETURNING ticket_id::text, id::text, queue, payload, alive_at, attempts > 0 AS a
 -- name: republish
 -- Not an attempt: the message was lost, and nothing says that the work is to blame.
 WITH lost AS MATERIALIZED (
-    SELECT ticket_id FROM work WHERE queue = %(queue)s AND alive_at < %(before)s FOR UPDATE SKIP LOCKED
+    SELECT ticket_id FROM work WHERE queue = %(queue)s AND alive_at < %(before)s
+      AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id, payload)) FOR UPDATE SKIP LOCKED
 )
 UPDATE work SET alive_at = clock_timestamp() WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM lost))
 RETURNING ticket_id::text, id::text, queue, payload, alive_at, true AS again;
@@ -24,7 +29,8 @@ RETURNING ticket_id::text, id::text, queue, payload, alive_at, true AS again;
 -- name: expired
 -- A lease is the only work that is alive until the very moment when it falls due.
 WITH lost AS MATERIALIZED (
-    SELECT ticket_id FROM work WHERE queue = 'effects' AND alive_at < now() AND alive_at = due_at FOR UPDATE SKIP LOCKED
+    SELECT ticket_id FROM work WHERE queue = 'effects' AND alive_at < now() AND alive_at = due_at
+      AND (%(run)s::uuid IS NULL OR in_run(%(run)s::uuid, ticket_id, payload)) FOR UPDATE SKIP LOCKED
 )
 UPDATE work SET alive_at = clock_timestamp() WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM lost))
 RETURNING ticket_id::text, id::text, queue, payload, alive_at, true AS again;

@@ -248,8 +248,8 @@ def test_an_erasure_during_a_refund_parks_the_ticket_and_names_the_call(bench, r
 
 
 def test_another_persons_pending_work_goes_on_without_the_erased_message(bench, found):
-    visit = message("T", "#angry 秘密", author=ZOE)
-    bench.ingest(visit, created("T", "#delivery", author=OTHER))
+    opening, visit = created("T", "hello", author=OTHER), message("T", "#angry 秘密", author=ZOE)
+    bench.ingest(opening, visit, message("T", "#delivery", author=OTHER))
     bench.publish_policy(SHOP + "strangers: allow")
 
     [erased] = eraser(bench).customer(ADDRESS)

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from store import events
-from store.events import Terms
+from store import runs
+from store.runs import Terms
 from tests.support.remote import DROP, Answer
 from tests.support.shop import REFUND, changed, created, message
 from tickets.work import Queue
@@ -27,7 +27,7 @@ def applied_then_dropped(remote):
 
 def start_run(bench, **terms):
     with bench.transaction() as transaction:
-        return events.start_run(transaction, Terms(**terms))
+        return runs.start(transaction, Terms(**terms))
 
 
 def test_a_refund_is_looked_up_made_and_confirmed(bench, remote):
@@ -217,8 +217,8 @@ def test_a_dry_run_reads_but_only_simulates_writes_and_takes_no_once_key(bench, 
 
 
 def test_a_simulated_write_never_counts_as_done_once_the_ticket_is_live(bench, remote):
-    bench.work(created("T", ASK), run=start_run(bench, live=False))
-    bench.work(message("T", "#refund please"))
+    bench.work(asked := created("T", ASK), run=start_run(bench, live=False))
+    bench.work(asked)
 
     ticket = bench.ticket("T")
     assert (remote.refunds, ticket.agenda.done, ticket.agenda.simulated) == ([ORDER], REFUND, [])

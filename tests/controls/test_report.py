@@ -41,6 +41,7 @@ def test_shadow_decisions_are_held_against_what_people_then_did(bench):
 
 def test_volumes_and_the_reasons_for_hand_offs_count_also_those_that_were_handed_back(bench):
     bench.work(created("A", "#delivery"), created("B", "hello"), created("C", "#refund"), created("D", "#refund"))
+    bench.staff("agent", "B").mark_answered()
     bench.staff("agent", "B").hand_back()
     bench.work()
 

@@ -2,13 +2,11 @@
 
 import pytest
 
-from consumers.accepting import go_live
-from store import events
-from store.events import Terms
+from store import runs
+from store.runs import Terms
 from tests.support.remote import DROP
-from tests.support.shop import APPROVED_BY_A_LEAD, CUSTOMER, EMAIL, SHOP, changed, created, message, now, updated
+from tests.support.shop import APPROVED_BY_A_LEAD, CUSTOMER, EMAIL, SHOP, changed, created, message, now
 from tickets.errors import CheckFailed
-from tickets.keys import key_of
 
 ORDER = "AB-123456"
 ASK = f"#refund {ORDER}"
@@ -17,7 +15,7 @@ UNSAFE = changed(", idempotent: true", "")
 
 def dry_run(bench):
     with bench.transaction() as transaction:
-        return events.start_run(transaction, Terms(live=False))
+        return runs.start(transaction, Terms(live=False))
 
 
 def test_a_look_up_does_not_undo_a_persons_word_that_the_order_is_not_theirs(bench, remote):
@@ -47,21 +45,21 @@ def test_a_message_during_a_call_is_answered_although_the_call_gives_what_it_res
 
 def test_going_live_reaches_a_dry_ticket_that_waits_for_an_approval(bench, remote):
     bench.publish_policy(APPROVED_BY_A_LEAD)
-    bench.work(created("T", ASK), run=dry_run(bench))
-    go_live(bench.desk, bench.name, [key_of("shop", "T")], None)
-    bench.work()
+    bench.work(asked := created("T", ASK), run=dry_run(bench))
+    bench.work(asked)
     bench.staff("lead", "T", "lead").answer_approval(bench.approval("T"), granted=True)
     bench.work()
 
     assert remote.refunds == [ORDER]
 
 
-def test_a_correction_made_in_a_dry_run_holds_once_the_ticket_is_live(bench, remote):
-    bench.work(created("T", ASK), run=dry_run(bench))
-    bench.staff("agent", "T").correct({"refunded": "true"})
-    bench.work(updated("T", tags=["now live"]))
+def test_a_correction_made_in_a_dry_run_does_not_reach_the_live_ticket(bench, remote):
+    bench.publish_policy(APPROVED_BY_A_LEAD)
+    bench.work(asked := created("T", ASK), run=dry_run(bench))
+    bench.staff("lead", "T", "lead").correct({"refunded": "true"})
+    bench.work(asked)
 
-    assert remote.posts() == []
+    assert (bench.replies("T"), bench.ticket("T").asking) == ([], True)
 
 
 def test_erasure_keeps_a_write_in_doubt_parked(bench, remote):

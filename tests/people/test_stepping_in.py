@@ -1,7 +1,7 @@
 import pytest
 
-from store import events
-from store.events import Terms
+from store import events, runs
+from store.runs import Terms
 from tests.support.remote import DROP, Answer
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, EMAIL, REFUND, changed, created, message, raw, updated
 from tickets.errors import CheckFailed, Unusable
@@ -79,10 +79,10 @@ def test_new_text_or_a_new_policy_voids_an_approval_whether_or_not_it_was_given(
 def test_an_approval_given_in_a_dry_run_does_not_count_live(bench, remote):
     bench.publish_policy(APPROVED_BY_A_LEAD)
     with bench.transaction() as transaction:
-        run = events.start_run(transaction, Terms(live=False))
-    bench.work(created("T", ASK), run=run)
+        run = runs.start(transaction, Terms(live=False))
+    bench.work(asked := created("T", ASK), run=run)
     bench.staff("lead", "T", "lead").answer_approval(bench.approval("T"), granted=True)
-    bench.work(updated("T", tags=["now live"]))
+    bench.work(asked)
 
     assert (remote.posts(), bench.ticket("T").asking) == ([], True)
 

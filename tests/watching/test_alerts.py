@@ -75,6 +75,8 @@ CASES = {
     "ActionsFailing": ([actions(done=2, refused=1)], [actions(done=9, refused=1), actions(done=0, refused=0.1)]),
     "SourceInTrouble": ([{'sources_in_trouble{trouble="silent"}': level(1)}], [{"sources_in_trouble": briefly(1)}]),
     "WorkParked": ([{'parked{kind="ticket"}': level(1)}], [{"parked": level(0)}, {"parked": briefly(1)}]),
+    "CustomerForgotten": ([{"forgotten": level(1)}], [{"forgotten": briefly(1)}, {"unanswered": level(9)}]),
+    "CustomerWaiting": ([{"unanswered_age_seconds": level(260_000)}], [{"unanswered_age_seconds": level(250_000)}]),
     "ApprovalWaiting": ([{"approval_age_seconds": level(15_000)}], [{"approval_age_seconds": level(14_000)}]),
     "SlaBreached": (
         [{'sla_alarms_total{state="breached"}': once(3)}],

@@ -20,8 +20,9 @@ def list_approvals(
 ) -> None:
     """List the calls that wait for an approval, each exactly as it would be made."""
     from store import terms, tickets, users
+    from tickets.needs import open_approvals
     from tickets.people import why_not_approver
-    from tickets.summary import approval_json, open_approvals
+    from tickets.summary import approval_json
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         approver = users.find(transaction, user) if user else None

@@ -1,5 +1,6 @@
 """`ticketplan policy diff`."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,15 @@ from ticketplan.cli.policy_layout import heading, item, paragraph
 if TYPE_CHECKING:
     from audit.policy_diff import Comparison
     from audit.policy_summary import Group, Summary
+    from planner.policy import Policy
+
+_EXAMPLES = 3
+_WAKES = {
+    "approval": "whose approval becomes void, and is asked for again if it is still needed",
+    "question": "on which a question waits",
+    "timer": "for a new or changed timer, each when it is due",
+    "sla": "for a new or changed SLA",
+}
 
 
 def diff(
@@ -46,12 +56,34 @@ def diff(
         _say_limits(summary, comparing.notes)
     else:
         _show(summary, list(comparing.notes))
+    if export is None:
+        _show_wakings(new, tenant, as_json)
     problems = comparing.problems
     for problem in problems.listed:
         complain(f"line {problem['line']}: {problem['problem']}")
     if problems.count:
         complain(f"{count(problems.count, 'line')} of the log could not be used. Run `ticketplan audit verify`.")
         raise typer.Exit(1)
+
+
+def _show_wakings(new: "Policy", tenant: str, as_json: bool) -> None:
+    from store import policies, wakeups
+    from tickets.keys import timestamp
+
+    counts: Counter[str] = Counter()
+    examples: dict[str, list[str]] = defaultdict(list)
+    with options.tenant_transaction(tenant, snapshot=True) as transaction:
+        for ticket, reason, at in wakeups.foreseen(transaction, policies.published(transaction), new):
+            counts[reason] += 1
+            examples[reason] += [excerpt(ticket.subject, 30)] * (counts[reason] <= _EXAMPLES)
+            if as_json:
+                unchanged = {"ticket": ticket.subject, "source": ticket.source, "before": [], "after": []}
+                emit(unchanged | {"wakes": reason, "wakes_at": timestamp(at)})
+    if counts and not as_json:
+        heading(f"Publishing it would wake {count(counts.total(), 'ticket')}, up to 20 a second.", "bold cyan")
+        for why, tickets in counts.items():
+            named = ", ".join(examples[why] + ["…"] * (tickets > _EXAMPLES))
+            item(f"{count(tickets, 'ticket')} {_WAKES[why]} ({named}).")
 
 
 def _emitted(comparisons: Iterable["Comparison"], unjudged: bool) -> Iterator["Comparison"]:

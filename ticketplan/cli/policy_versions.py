@@ -15,6 +15,7 @@ from tickets.errors import CheckFailed, Unusable
 
 if TYPE_CHECKING:
     from planner.policy import Policy
+    from ticketplan.installation import Installation
 
 _NOTE_LENGTH = 1000
 
@@ -45,6 +46,7 @@ def publish(
         warnings = [message for _, message in beyond_the_models(here.settings, loaded)]
         with here.database.transaction(here.tenant(tenant)) as transaction:
             version, is_new = policies.publish(transaction, loaded, note=note, by=_user())
+        _ask_anew(here, tenant)
     for warning in warnings:
         say(f"Warning: {warning.rstrip('.')}. No endpoint is set here; workers without one cannot use this policy.")
     if as_json:
@@ -59,6 +61,20 @@ def publish(
         paragraph("Workers use it from each ticket's next step.")
     else:
         paragraph(f"This policy is already in force, as version {version}. Nothing changed.")
+
+
+def _ask_anew(here: "Installation", tenant: str) -> None:
+    """With no clock running, the approvals that have just become void would stay listed."""
+    from consumers.alarms import wake_now
+    from store import tickets
+    from ticketplan.cli.staff import see_through
+
+    if here.settings.database_url is None:
+        with here.database.transaction(tenant) as transaction:
+            asking = list(tickets.asking(transaction))
+        if asking:
+            wake_now(here.desk, tenant, [ticket.key for ticket in asking])
+            see_through(here, tenant, asking)
 
 
 def history(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
@@ -89,8 +105,10 @@ def rollback(
     """Put an earlier policy back in force, as a new version. What was done in between is not undone."""
     from store import policies
 
-    with options.tenant_transaction(tenant) as transaction:
-        earlier, now, is_new = policies.roll_back(transaction, version, note=note, by=_user())
+    with options.installation() as here:
+        with here.database.transaction(here.tenant(tenant)) as transaction:
+            earlier, now, is_new = policies.roll_back(transaction, version, note=note, by=_user())
+        _ask_anew(here, tenant)
     if as_json:
         emit(
             {"version": now, "name": earlier.name, "hash": earlier.hash, "changed": is_new, "restores": earlier.version}

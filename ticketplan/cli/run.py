@@ -1,6 +1,7 @@
 """`ticketplan run`."""
 
 import signal
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ from ticketplan.cli.output import complain, count, emit, say
 from ticketplan.cli.waiting import Waiting, check_workers_can_start
 
 if TYPE_CHECKING:
+    from consumers.desk import Desk
+    from ticketplan.installation import Installation
     from ticketplan.running import Run, Spool
 
 
@@ -38,8 +41,7 @@ def run(
     """Send the files' tickets through the queues and workers, and wait until each is at rest."""
     from consumers.threads import with_mails_placed
     from helpdesks.files import read_file
-    from store import policies
-    from store.events import Terms
+    from store import policies, runs
     from ticketplan.cli.results import show_results
     from ticketplan.policy_files import beyond_the_models, load_to_run
     from ticketplan.presence import workers_are_up
@@ -64,10 +66,13 @@ def run(
             if chosen:
                 chosen = policies.keep(transaction, chosen)
             in_force = chosen or policies.published(transaction)
+            run_id = runs.start(transaction, terms := runs.Terms(live, chosen.hash if chosen else None))
         if own_workers:
             check_workers_can_start(here, in_force)
-        working = Run(here.desk, tenant, Terms(live, chosen.hash if chosen else None), spool)
-        with Waiting(here, spool, workers=workers, timeout=timeout) as waiting:
+        # Only in an installation of its own, and live, may the run's workers do other tickets' work too.
+        apart = run_id if here.settings.database_url or not live else None
+        working = Run(_desk(here, apart if own_workers else None), tenant, run_id, terms, spool)
+        with working.tidied_up(), Waiting(here, spool, workers=workers, timeout=timeout, run=apart) as waiting:
             working.work(waiting)
         sign_after_run(here, tenant)
         if as_json:
@@ -78,12 +83,27 @@ def run(
         _report_input(working, spool, live=live, policy=policy)
 
 
+def _desk(here: "Installation", run: str | None) -> "Desk":
+    from actions.registry import installed_kinds
+    from consumers.brokers.opening import open_broker
+    from consumers.desk import Desk
+
+    broker = here.enter_context(closing(open_broker(here.broker.config.model_copy(update={"run": run}))))
+    # A deployment has registered its own helpdesks, and this machine's file may name others.
+    helpdesks = here.connections.helpdesks.values() if run or not here.settings.database_url else ()
+    return Desk(here.database, broker, installed_kinds(), helpdesks)
+
+
 def _report_input(working: "Run", spool: "Spool", *, live: bool, policy: Path | None) -> None:
     if working.repeated:
-        advice = " What a dry run had only simulated is now done." * live
-        if policy and not live:
-            advice = f" `ticketplan policy diff {policy}` shows how that policy would have handled them."
+        advice = f" `ticketplan policy diff {policy}` shows how that policy would have handled them." * bool(policy)
         say(f"{count(working.repeated, 'event')} had been seen before, and none was taken in twice.{advice}")
+    if working.updated:
+        say(f"{count(working.updated, 'row')} had changed since, and the tickets were updated.")
+    if working.went_live:
+        say(f"{count(working.went_live, 'ticket')} that only dry runs had seen started afresh, live.")
+    if alone := working.left_alone:
+        say(f"A dry run changes no live ticket, so it left {count(len(alone), 'ticket')} alone. --live would not.")
     if differing := working.contradicted:
         complain(
             f"{count(len(differing), 'event')} (first, of ticket {differing[0]}) had a known id and another text, "

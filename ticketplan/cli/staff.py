@@ -37,7 +37,7 @@ def at_work(
             person = users.find(transaction, user) if user else User(getpass.getuser())
             before = tickets.find(transaction, subject, source)
         yield Staff(here.desk, tenant, person, subject, source, note)
-        ticket = _see_through(here, tenant, before)
+        [ticket] = see_through(here, tenant, [before])
     if as_json:
         emit(ticket_json(ticket))
         return
@@ -51,16 +51,16 @@ def at_work(
         show(f"To let the agent go on with it: {command('ticket', 'hand-back', ticket.subject)}")
 
 
-def _see_through(here: "Installation", tenant: str, ticket: "Ticket") -> "Ticket":
+def see_through(here: "Installation", tenant: str, tickets: list["Ticket"]) -> list["Ticket"]:
     """Embedded mode may have no workers but those that this command starts. A deployment has its own."""
-    from store.events import Terms
+    from store.runs import Terms
     from ticketplan.cli.waiting import Waiting
     from ticketplan.running import Run, Spool
 
     with Spool([]) as spool:
-        spool.tickets[ticket.key] = ticket.subject
-        run = Run(here.desk, tenant, Terms(), spool)
+        spool.tickets = {ticket.key: ticket.subject for ticket in tickets}
+        run = Run(here.desk, tenant, None, Terms(), spool)
         if here.settings.database_url is None:
             with Waiting(here, spool, workers=True, timeout=None) as waiting:
                 run.wait(waiting)
-        return next(run.results())
+        return list(run.results())

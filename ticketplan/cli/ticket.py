@@ -10,6 +10,32 @@ from tickets.errors import Unusable
 
 app = typer.Typer(no_args_is_help=True, help="Step in: answer a question, correct a fact, take over or cancel.")
 
+Overrule = Annotated[bool, typer.Option("--overrule", help="Even though a colleague was first.")]
+
+
+@app.command()
+def inbox(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
+    """List the tickets that need a person. The customer who has waited longest comes first."""
+    from store import tickets
+    from tickets.summary import ticket_json
+
+    rows = table("Ticket", "Needs", "Unanswered since", "With")
+    with options.tenant_transaction(tenant, snapshot=True) as transaction:
+        for shown in map(ticket_json, tickets.needing_people(transaction)):
+            if as_json:
+                emit(shown)
+                continue
+            since, fields = (shown["unanswered_since"] or "")[:16].replace("T", " "), shown["fields"]
+            cells = (
+                shown["ticket"],
+                ", ".join(shown["needs"]),
+                since,
+                fields.get("assignee") or fields.get("team") or "",
+            )
+            rows.add_row(*map(printable, cells))
+    if not as_json:
+        console().print(rows if rows.row_count else "No ticket needs a person.")
+
 
 @app.command()
 def questions(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
@@ -33,6 +59,7 @@ def correct(
     ticket: options.TicketId,
     facts: Annotated[list[str] | None, typer.Argument(metavar="FACT=VALUE...")] = None,
     withdraw: Annotated[list[str] | None, typer.Option(metavar="FACT", help="Take back a correction.")] = None,
+    overrule: Overrule = False,
     user: staff.As = None,
     note: staff.Note = None,
     source: options.TicketSource = None,
@@ -47,12 +74,13 @@ def correct(
     if not given:
         raise Unusable(f"Name a fact, as in `ticket correct {ticket} intent=refund`.")
     with staff.at_work(ticket, source, tenant, user, note, as_json) as person:
-        person.correct(given)
+        person.correct(given, overrule=overrule)
 
 
 @app.command("take-over")
 def take_over(
     ticket: options.TicketId,
+    overrule: Overrule = False,
     user: staff.As = None,
     note: staff.Note = None,
     source: options.TicketSource = None,
@@ -61,7 +89,21 @@ def take_over(
 ) -> None:
     """Take the ticket. The agent sends the customer nothing more; internal goals such as escalation go on."""
     with staff.at_work(ticket, source, tenant, user, note, as_json) as person:
-        person.take_over()
+        person.take_over(overrule=overrule)
+
+
+@app.command("mark-answered")
+def mark_answered(
+    ticket: options.TicketId,
+    user: staff.As = None,
+    note: staff.Note = None,
+    source: options.TicketSource = None,
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Note that the customer was answered by other means, or needs no answer."""
+    with staff.at_work(ticket, source, tenant, user, note, as_json) as person:
+        person.mark_answered()
 
 
 @app.command("hand-back")

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
 from ticketplan.cli.output import console, say
@@ -34,11 +34,15 @@ def check_workers_can_start(here: "Installation", policy: "Policy | None" = None
 class Waiting(ExitStack):
     """Shows progress, and starts the workers the first time that there is something to wait for."""
 
-    def __init__(self, here: "Installation", spool: "Spool", *, workers: bool, timeout: float | None) -> None:
+    def __init__(
+        self, here: "Installation", spool: "Spool", *, workers: bool, timeout: float | None, run: str | None = None
+    ) -> None:
+        """With `run`, the workers have queues of their own, and work only that run's tickets."""
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
         super().__init__()
         self._here, self._spool, self._workers = here, spool, workers
+        self._run = run
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._crew: Crew | None = None
         self._next_line = 0.0
@@ -57,7 +61,7 @@ class Waiting(ExitStack):
             self._crew.tend(give_up=True)
             # Many policies make no call, and this worker is the slowest to start and to stop.
             with suppress(Outage):
-                if self._here.broker.depth(Queue.EFFECTS):
+                if self._queues.depth(Queue.EFFECTS):
                     self._crew.hire(Role.EFFECTS)
         elif self._workers and not workers_are_up(self._here.settings.home):
             self._start_crew()
@@ -71,6 +75,7 @@ class Waiting(ExitStack):
             self._next_line = time.monotonic() + 5
 
     def _start_crew(self) -> None:
+        from consumers.brokers.opening import open_broker
         from ticketplan.checkpoints import worker_environment
 
         home = self._here.settings.home
@@ -80,8 +85,12 @@ class Waiting(ExitStack):
             path.replace(path.with_suffix(".log.1"))
         log = self.enter_context(path.open("ab"))
         urls, signing = (self._here.database_url, self._here.broker_url), worker_environment(self._here.settings)
-        self._crew = self.enter_context(Crew(*urls, log, _CALL_GRACE, **signing))
-        self._crew.hire(*(role for role in Role if role is not Role.EFFECTS))
+        self._crew = self.enter_context(Crew(*urls, log, _CALL_GRACE, **signing, TICKETPLAN_RUN=self._run or ""))
+        config = self._here.broker.config.model_copy(update={"run": self._run})
+        self._queues = self.enter_context(closing(open_broker(config)))
+        self._crew.hire(
+            *(role for role in Role if role is not Role.EFFECTS and not (self._run and role is Role.INGEST))
+        )
         self.callback(self._hurry, self._crew)
 
     def _hurry(self, crew: Crew) -> None:

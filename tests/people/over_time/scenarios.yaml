@@ -143,7 +143,7 @@ scenarios:
       - {correct: {refunded: true}, expect: {asks: [], outcome: done}}
   - name: a message that only a person's change keeps from any step still reaches a person
     turns:
-      - {message: Grr, facts: {intent: other}, staff: {team: mine}}
+      - {message: Grr, facts: {intent: other}, staff: {team: mine, reply: We are on it.}}
       - {hand_back: true}
       - {message: Grr!, facts: {angry: true}, expect: {actions: [], hand_off: no_step}}
   - name: a sticky fact ends when staff solve the ticket
