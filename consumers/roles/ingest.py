@@ -28,8 +28,6 @@ log = structlog.get_logger()
 
 T = TypeVar("T")
 
-_TRIES_ALONE = 3
-_KILLS = "ingest died each time that it took this event in; if it ran out of memory, give it more and retry"
 _NO_RUN = str(uuid.UUID(int=0))
 _LOOK_FOR_TENANTS_EVERY = 0.5
 
@@ -85,9 +83,9 @@ class Ingest:
         """Counted first, and before it is even parsed, since an event that kills the process cannot count itself."""
         tenant, key = incoming.tenant, events.quarantine_key(incoming.raw)
         attempt = self._in_transaction(tenant, lambda it: it.row("deliveries.begin_attempt", id=key).attempts)
-        if attempt > _TRIES_ALONE:
+        if attempt > inbox.TRIES_ALONE:
             # The count stays, so that a death among its neighbours gives it no further tries.
-            self._quarantine(tenant, incoming.raw, incoming.run, _KILLS)
+            self._quarantine(tenant, incoming.raw, incoming.run, inbox.KILLS_INGEST)
             return
         arrival = self._parsed(incoming)
         accepted = arrival is not None and self._accept_alone(tenant, arrival)
@@ -103,7 +101,7 @@ class Ingest:
             return None
 
     def _accept_alone(self, tenant: str, arrival: Arrival) -> bool:
-        for _ in range(_TRIES_ALONE):
+        for _ in range(inbox.TRIES_ALONE):
             failure = self._failure(tenant, [arrival])
             if failure is None:
                 return True

@@ -52,6 +52,7 @@ def test_a_second_installation_is_refused_until_it_claims_the_prefix(server, ins
 
     for command in commands(tmp_path):
         assert "belong to another installation" in ticketplan(*command, env=staging, status=2).stderr, command
+    assert "belong to another installation" in ticketplan("worker", "nlp", env=staging, status=2).stderr
     assert "another installation" in ticketplan("status", env=staging).stdout
     assert [verdict for verdict, _ in about_the_broker(staging)] == ["wrong"]
     assert connect(server.url).events_waiting("default") == 1

@@ -18,7 +18,7 @@ def test_status_says_what_waits_in_each_place_for_how_long_and_why(bench):
     [state], said = bench.cli("status", "--json").json, " ".join(bench.cli("status").stdout.split())
 
     waiting = {name: pile["waiting"] for name, pile in state["backlog"].items() if pile["waiting"]}
-    assert waiting == dict.fromkeys(["events", "nlp", "effects", "approvals", "quarantined"], 1)
+    assert waiting == dict.fromkeys(["events", "nlp", "effects", "approvals", "quarantined", "unanswered"], 1)
     assert 7200 <= state["backlog"]["nlp"]["seconds"] < 7300
     assert "Texts to read 1 2h" in said
     assert "has no http connection named 'shop'" in said
@@ -34,3 +34,10 @@ def test_status_works_without_the_broker_and_the_connections_and_says_what_it_co
     assert state["backlog"]["nlp"]["waiting"] == 1
     assert "UNSET" in state["unknown"]["helpdesks"]
     assert "Cannot reach the broker" in state["unknown"]["events in the broker"]
+
+
+def test_status_counts_the_customers_who_wait_for_a_person(bench):
+    bench.work(shop.created("T", "Hello"))
+
+    assert bench.cli("status", "--json").json[0]["backlog"]["unanswered"]["waiting"] == 1
+    assert "Customers who wait for a person 1" in " ".join(bench.cli("status").stdout.split())

@@ -22,8 +22,14 @@ _PILES = {
     "approvals": "Approvals",
     "parked": "Parked tickets",
     "quarantined": "Quarantined events",
+    "unanswered": "Customers who wait for a person",
 }
-_NEXT = {"approvals": "See `approval list`.", "parked": "See `parked list`.", "quarantined": "See `parked list`."}
+_NEXT = {
+    "approvals": "See `approval list`.",
+    "parked": "See `parked list`.",
+    "quarantined": "See `parked list`.",
+    "unanswered": "See `ticket inbox`.",
+}
 
 
 def status(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
