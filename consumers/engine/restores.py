@@ -28,10 +28,11 @@ def doubt_about(case: Case, intent: Intent, kind: Call) -> str | None:
     cause = ticket.message.stamp if intent.edit is not None and ticket.message else ticket.created
     is_new = cause is not None and cause[0] >= timestamp(restored_at) and not ticket.undated
     # Another ticket may have used the `once` key, and be lost with it.
-    # An older ticket stays in doubt for good: its step may have waited for an approval that is given anew weeks later.
+    is_shared = intent.once and case.call_of(intent)[0].once is not False
     # Looking costs nobody's time, so it goes on until someone says that all is caught up with.
     looks = kind.can_read_back and intent.edit is None and not case.controls.caught_up
-    if is_new and not (intent.once and (catching_up or looks)):
+    # An older ticket stays in doubt for good: its step may have waited for an approval that is given anew weeks later.
+    if is_new and not (is_shared and (catching_up or looks)):
         return None
     doubt = key_of(timestamp(restored_at), intent.action, intent.fingerprint or intent.key)
     return None if doubt in ticket.found_unmade else doubt
