@@ -130,7 +130,7 @@ class Chores:
         thread = threading.Thread(target=work, name="chores", daemon=True)
         thread.start()
         try:
-            yield sign
+            yield
         finally:
             stop.set()
             thread.join(_TIME_TO_STOP)
@@ -138,7 +138,7 @@ class Chores:
     @contextmanager
     def _surviving(self, chore: Chore, tenant: str | None) -> Iterator[None]:
         try:
-            yield sign
+            yield
         except Exception as error:
             # The next round comes at once, so a short outage would count as a chore that keeps failing.
             if isinstance(error, Outage) and chore.is_frequent:
