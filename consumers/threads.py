@@ -27,12 +27,14 @@ def place_mails(transaction: Transaction, events: Sequence[tuple[Event, bytes, s
     return [event.to_json().encode() if is_mail(event) and run is None else raw for event, raw, run in events]
 
 
-def with_mails_placed(database: Database, tenant: str, items: Iterable[Event | Rejected]) -> Iterator[Event | Rejected]:
+def with_mails_placed(
+    database: Database, tenant: str, items: Iterable[Event | Rejected], *, live: bool = True
+) -> Iterator[Event | Rejected]:
     """For a run. It writes nothing."""
 
     def archive(keys: Sequence[str], ticket: str, event: str) -> Stored:
         with database.transaction(tenant) as transaction:
-            return _stored(transaction, keys, ticket, event)
+            return _stored(transaction, keys, ticket, event, live=live)
 
     threads = Threads(archive)
     for item in items:
@@ -41,9 +43,9 @@ def with_mails_placed(database: Database, tenant: str, items: Iterable[Event | R
         yield item
 
 
-def _stored(transaction: Transaction, keys: Sequence[str], ticket: str, event: str) -> Stored:
+def _stored(transaction: Transaction, keys: Sequence[str], ticket: str, event: str, *, live: bool = True) -> Stored:
     limits = {"for_a_key": MOST_FOR_A_KEY, "of_a_ticket": MOST_OF_A_TICKET}
-    rows = transaction.rows("mail.relatives", keys=list(keys), ticket=ticket, event=event, **limits)
+    rows = transaction.rows("mail.relatives", keys=list(keys), ticket=ticket, event=event, live=live, **limits)
     erased = [row for row in rows if row.raw is None]
     return Stored(
         [parse_event(row.raw) for row in rows if row.raw is not None],

@@ -9,9 +9,10 @@ SELECT %(tenant)s, key, event_id FROM unnest(%(keys)s::uuid[], %(events)s::uuid[
 WHERE NOT EXISTS (SELECT FROM events WHERE id = event_id) ON CONFLICT DO NOTHING;
 
 -- name: relatives
+-- A live mail is not related to what only a dry run brought.
 SELECT id::text, ticket_id::text, raw, received_at FROM events WHERE id = ANY (ARRAY(
     SELECT %(event)s::uuid
-    UNION (SELECT id FROM events WHERE ticket_id = %(ticket)s ORDER BY received_at LIMIT %(of_a_ticket)s)
+    UNION (SELECT id FROM events WHERE ticket_id = %(ticket)s ORDER BY live DESC, received_at LIMIT %(of_a_ticket)s)
     UNION SELECT event_id FROM unnest(%(keys)s::uuid[]) AS wanted (key),
         LATERAL (SELECT event_id FROM mail_keys WHERE key = wanted.key ORDER BY made_at DESC LIMIT %(for_a_key)s) latest
-)) ORDER BY received_at, id;
+)) AND (live >= %(live)s OR raw IS NULL) ORDER BY received_at, id;

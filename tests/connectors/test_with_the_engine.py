@@ -198,3 +198,24 @@ def test_a_drafted_reply_is_posted_once_and_one_that_fails_its_check_only_as_a_n
         posted += desk.driver.posted(ticket)
     assert [post.public for post in posted] == [True, False]
     assert helping.FIVE_DAYS in posted[0].text and "It takes two days." in posted[1].text
+
+
+@on("chatwoot")
+@pytest.mark.parametrize("how", ["hear", "poll"])
+def test_a_reply_that_fails_later_reopens_its_ticket_for_a_person_and_blocks_no_address(bench, desk, how):
+    solving = changed('"It is on its way."', '"It is on its way.", status: solved', POLICY)
+    bench.publish_policy(changed("{team: support}", "{team: billing}", solving))
+    ticket = desk.driver.file_ticket("Where is it", "#delivery")
+    desk.hear()
+    desk.poll()
+    assert (bench.ticket(ticket).standing, desk.fields(ticket)["status"]) == ("done", "solved")
+
+    desk.driver.fails_to_deliver(desk.driver.ticket(ticket))
+    getattr(desk, how)()
+    bench.work()
+    desk.hear()
+    desk.poll()
+    bench.work()
+
+    assert (bench.ticket(ticket).standing, desk.fields(ticket)["status"]) == ("handed_off", "open")
+    assert ([post.public for post in desk.driver.posted(ticket)], bench.count("bounces")) == ([True, False], 0)

@@ -10,6 +10,8 @@ import pytest
 from consumers.threads import with_mails_placed
 from helpdesks.files import read_file
 from helpdesks.reading import ReadOptions
+from helpdesks.threads import ticket_named_for
+from store import runs
 from tests.field_faults.test_by_mail import deliver, mail  # noqa: F401
 
 ROBIN, SAM, ALEX, HELP = "robin@a.test", "sam@b.test", "alex@c.test", "help@example.test"
@@ -182,3 +184,16 @@ def test_a_run_places_its_mails_among_those_of_its_other_files_and_those_that_ar
     second = placed(ANSWERS[2], sent("s2", SAM, "news"), ANSWERS[1])
 
     assert (letters([one.subject for one in first + second]), second[2].id) == ("ABCBB", first[1].id)
+
+
+def test_a_live_mail_takes_no_account_of_what_a_dry_run_brought(bench, deliver, tmp_path):
+    dry = read_file(mbox(tmp_path / "dry.mbox", ANSWERS[:2]), ReadOptions(source="shop"))
+    with bench.transaction() as transaction:
+        run = runs.start(transaction, runs.Terms(live=False))
+    bench.work(*(one.to_json().encode() for one in dry), run=run)
+    tickets = [deliver(one) for one in (ANSWERS[1], ANSWERS[0], sent("s2", SAM, "news"))]
+
+    assert [(bench.ticket(one).requester_email, bench.ticket(one).live) for one in tickets] == [
+        (who, True) for who in (SAM, ROBIN, SAM)
+    ]
+    assert tickets[0] == ticket_named_for("<news@x.test>")
