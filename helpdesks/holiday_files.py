@@ -18,6 +18,7 @@ REPEAT_YEARS = range(2000, 2061)
 _MAX_REPEATS = 100_000
 _DAY = timedelta(days=1)
 _OBSERVANCE = re.compile(r"observances?|gedenktage?|not a public holiday", re.IGNORECASE)
+_REGIONAL = re.compile(r"regional holidays?", re.IGNORECASE)
 
 
 def read_holidays(path: Path) -> list[tuple[date, str]]:
@@ -32,6 +33,12 @@ def read_holidays(path: Path) -> list[tuple[date, str]]:
     for event in filter(_is_day_off, events):
         name = str(event.get("SUMMARY", "")).strip()
         try:
+            # A country's feed lists every region's holidays, and each would put deadlines off by a day.
+            if _is_marked(event, _REGIONAL):
+                raise ValueError(
+                    "is a holiday only in some regions; name yours in place of the file, as in DE-BY, "
+                    "or remove the event or its mark 'regional holiday'"
+                )
             for day in _days(event, [] if "RECURRENCE-ID" in event else replaced.get(str(event.get("UID")), [])):
                 names.setdefault(day, set()).add(name)
                 if len(names) > MAX_DAYS:
@@ -72,11 +79,15 @@ def _events(path: Path) -> list[Any]:
 
 
 def _is_day_off(event: Any) -> bool:
+    cancelled = str(event.get("STATUS", "")).strip().upper() == "CANCELLED"
+    return not cancelled and not _is_marked(event, _OBSERVANCE)
+
+
+def _is_marked(event: Any, words: re.Pattern[str]) -> bool:
     marks = str(event.get("DESCRIPTION", "")).strip().splitlines()[:1]
     marks += re.findall(r"\(([^()]*)\)", str(event.get("SUMMARY", "")))
     marks += [str(category) for listed in _all(event, "CATEGORIES") for category in getattr(listed, "cats", ())]
-    cancelled = str(event.get("STATUS", "")).strip().upper() == "CANCELLED"
-    return not cancelled and not any(_OBSERVANCE.fullmatch(mark.strip()) for mark in marks)
+    return any(words.fullmatch(mark.strip()) for mark in marks)
 
 
 def _days(event: Any, replaced: list[Any]) -> Iterator[date]:

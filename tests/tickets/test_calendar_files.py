@@ -124,6 +124,20 @@ def test_an_unusable_file_is_refused_on_the_line_that_names_it(tmp_path, content
         load_policy(tmp_path)
 
 
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "SUMMARY:Epiphany (regional holiday)",
+        "SUMMARY:Epiphany (Regional Holiday)",
+        "SUMMARY:Epiphany|CATEGORIES:Germany,Regional Holidays",
+    ],
+)
+def test_a_holiday_of_some_regions_is_refused_since_the_team_may_work_then(read, mark):
+    with pytest.raises(ValueError, match=r"days\.ics: the event 'Epiphany.* only in some regions.*DE-BY"):
+        read(EVE, f"DTSTART;VALUE=DATE:20260106|{mark}")
+    assert read(EVE, f"DTSTART;VALUE=DATE:20260106|{mark}|STATUS:CANCELLED") == {"2026-12-24": "Christmas Eve"}
+
+
 def test_a_loaded_policy_holds_the_dates_and_names_no_file(tmp_path):
     (tmp_path / "policy.yaml").write_text(POLICY)
     (tmp_path / "days.ics").write_text(ics(EVE, "SUMMARY:From\\n\x1b team.ics|DTSTART:20261231"))
