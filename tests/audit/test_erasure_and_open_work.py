@@ -41,6 +41,7 @@ def test_retention_spares_what_is_open_until_it_is_solved(bench, remote):
     bench.publish_policy(APPROVED_BY_A_LEAD)
     texts = {"answered": "#delivery", "listed": "#delivery", "handed off": "Hm?", "approval": "#refund AB-123456"}
     bench.work(*(created(subject, text) for subject, text in texts.items()), created("taken", "#delivery"))
+    bench.staff("lead", "answered").mark_answered()
     bench.work(message("never created", "Hello?"))
     bench.staff("lead", "taken").take_over()
     bench.work(message("taken", "Anyone?"))

@@ -42,7 +42,7 @@ def publish(
 
     loaded = load_to_run(policy)
     passed = _require_scenarios(loaded, policy_file(policy)) if scenarios else 0
-    with options.installation() as here:
+    with options.installation(sets_up=True) as here:
         warnings = [message for _, message in beyond_the_models(here.settings, loaded)]
         with here.database.transaction(here.tenant(tenant)) as transaction:
             version, is_new = policies.publish(transaction, loaded, note=note, by=_user())

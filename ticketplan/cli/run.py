@@ -58,7 +58,7 @@ def run(
             policy, lambda it: beyond_the_models(here.settings, it) if own_workers else iter(())
         )
         items = (item for file in files for item in read_file(file, how))
-        spool = here.enter_context(Spool(with_mails_placed(here.database, tenant, items)))
+        spool = here.enter_context(Spool(with_mails_placed(here.database, tenant, items, live=live)))
         for rejected in spool.rejected:
             complain(f"{rejected.where}: {rejected.reason}")
         here.broker.declare(here.tenant(tenant))

@@ -22,7 +22,7 @@ def create(
     from ticketplan.policy_files import load_to_run
 
     first_policy = load_to_run(policy)
-    with options.installation() as here:
+    with options.installation(sets_up=True) as here:
         if created := tenants.create(here.database, name, first_policy):
             inherit_restore(here.database, name)
         if here.settings.broker_url or not here.settings.database_url:

@@ -42,7 +42,7 @@ def create(
     """Add a user. A name that is taken is refused."""
     from store import users
 
-    with options.tenant_transaction(tenant) as transaction:
+    with options.tenant_transaction(tenant, sets_up=True) as transaction:
         user = users.create(transaction, name, email, roles or ())
         user = users.set_workload(transaction, replace(user, skills=tuple(skills or ()), capacity=capacity))
     _show(user, as_json)
