@@ -23,15 +23,20 @@ def parse() -> tuple[argparse.Namespace, Options]:
         description="Works tickets while processes and servers fail. Exits with 1 if a promise was broken.",
     )
     add = parser.add_argument
-    add("--tickets", type=int, default=10_000, metavar="N", help="on each broker (10,000)")
+    add("--tickets", type=int, default=10_000, metavar="N", help="at least so many on each broker (10,000)")
     add("--seed", type=int, default=1, metavar="N", help="chooses the tickets and the order of the faults (1)")
     add("--json", action="store_true", help="print one JSON object for each broker")
     add("--broker", choices=BROKERS, help="only this one")
     add("--faults", type=int, metavar="N", help="one for each 100 tickets, and at least one of each kind")
     add("--only", action="append", choices=KINDS, metavar="KIND", help=f"only these faults: {', '.join(KINDS)}")
     add("--without", action="append", choices=SAFEGUARDS, metavar="SAFEGUARD", help=f"remove: {', '.join(SAFEGUARDS)}")
-    add("--quick", action="store_true", help="let faults overlap, fork the workers, and time no resumption")
-    add("--logs", type=Path, metavar="FOLDER", help="keep the workers' logs there")
+    add("--quick", action="store_true", help="time no resumption, and give calls less time")
+    add(
+        "--logs",
+        type=Path,
+        metavar="FOLDER",
+        help="keep the workers' logs there, and the history of an example of each finding",
+    )
     given = parser.parse_args()
     kinds = list(dict.fromkeys(given.only or KINDS))
     faults = max(len(kinds), given.tickets // _TICKETS_PER_FAULT) if given.faults is None else given.faults

@@ -58,6 +58,12 @@ class Backlog:
         """Wait for these no more. The checker still looks for them."""
         self._uncommitted = [one for one in self._uncommitted if one not in events]
 
+    def await_again(self, events: list[Sent]) -> None:
+        self._uncommitted += events
+
+    def has_workers(self) -> bool:
+        return bool(self._rows("SELECT FROM pg_stat_activity WHERE usename = 'ticketplan_worker'"))
+
     def are_gone(self, backends: list[int]) -> bool:
         return not self._rows("SELECT FROM pg_stat_activity WHERE pid = ANY (%s::int[])", backends)
 

@@ -8,46 +8,31 @@ import itertools
 import random
 import shutil
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from benchmarks.chaos.backlog import PATIENCE, count_down
-from benchmarks.chaos.rig import Rig
-from benchmarks.chaos.stand_ins import call_of, drip, read
+from benchmarks.chaos import backups
+from benchmarks.chaos.backlog import count_down
+from benchmarks.chaos.evidence import ERASED, Cause
+from benchmarks.chaos.scene import Missed, Scene, at_work, come_to_rest, in_its_write, orders, swapped, until
+from benchmarks.chaos.stand_ins import call_of, drip
 from benchmarks.chaos.supervisor import ROLES
-from benchmarks.chaos.tripwires import BEFORE_COMMIT, IN_COMMIT, tripwire
-from benchmarks.chaos.workload import BROKER, GATEWAY, Letter, Story, Wave
+from benchmarks.chaos.tripwires import tripwire
+from benchmarks.chaos.workload import BROKER, GATEWAY, LONG_LIST, LOOK_UP, WRITES, Letter
 from tests.support.fake_llm import failure
-from tests.support.remote import DROP, Answer
+from tests.support.remote import DROP
 from ticketplan.embedded.process import StartFailed
 
 # Longer than the sweeper waits, and than Redis lets ingest keep an event.
 _PAUSE = 7
 _DRIP = 5
 _OUTAGE = 2
-
-
-class Missed(Exception):
-    """The work that the fault waited for never came."""
-
-
-@dataclass
-class Scene:
-    rig: Rig
-    wave: Wave
-    turn: int
-    random: random.Random
-
-    def send(self, *parts: list[Story]) -> None:
-        self.rig.producer.tell(itertools.chain(*parts))
-
-    @property
-    def point(self) -> int:
-        return (BEFORE_COMMIT, IN_COMMIT)[self.turn % 2]
 
 
 def schedule(kinds: list[str], count: int, seed: int) -> list[str]:
@@ -59,33 +44,38 @@ def schedule(kinds: list[str], count: int, seed: int) -> list[str]:
 
 
 def kill(scene: Scene, role: str) -> float:
-    with _at_work(scene, role) as backends:
+    with at_work(scene, role) as backends, scene.causing("cut") if role == "effects" else nullcontext():
         struck = time.monotonic()
         scene.rig.supervisor.kill(role)
     # A commit that was under way leaves work which the dead process should have sent on.
-    _until(lambda: scene.rig.backlog.are_gone(backends), "its transaction to end")
+    until(lambda: scene.rig.backlog.are_gone(backends), "its transaction to end")
     scene.send(scene.wave.tail)
     return struck
 
 
 def pause(scene: Scene) -> float:
-    rig = scene.rig
     others = [role for role in ROLES if role not in ("effects", "gateway")]
-    role = scene.random.choice(others) if scene.turn % 2 else "effects"
-    with _at_work(replace(scene, turn=scene.turn // 2), role):
+    # Whichever it is, what it has locked can keep a call's outcome out until the lease is over.
+    with scene.causing("cut"):
+        return _pause(scene, scene.random.choice(others) if scene.turn % 2 else "effects")
+
+
+def _pause(scene: Scene, role: str) -> float:
+    rig = scene.rig
+    with at_work(replace(scene, turn=scene.turn // 2), role):
         frozen = rig.supervisor.freeze(role)
     scene.send(scene.wave.tail)
     if role == "effects":
         # Until its relief has settled its calls. What it has locked cannot move, so there is a limit.
-        held, limit = rig.backlog.now(), time.monotonic() + rig.call_timeout + 2 * _PAUSE
-        _until(lambda: not rig.backlog.left_of(held).work or time.monotonic() > limit, "the leases to run out")
+        held, limit = rig.backlog.now(), time.monotonic() + rig.call_timeout + _PAUSE
+        until(lambda: not rig.backlog.left_of(held).work or time.monotonic() > limit, "the leases to run out")
     else:
         time.sleep(_PAUSE)
     frozen.signal(signal.SIGCONT)
     # It finishes what it holds, which is now stale, and leaves the role to its relief.
     frozen.process.terminate()
     thawed = time.monotonic()
-    _until(lambda: frozen.process.poll() is not None, f"the thawed {role} worker to end")
+    until(lambda: frozen.process.poll() is not None, f"the thawed {role} worker to end")
     return thawed
 
 
@@ -116,11 +106,91 @@ def wipe_broker(scene: Scene) -> float:
 
 def restart_postgres(scene: Scene) -> float:
     rig = scene.rig
-    with _at_work(scene, scene.random.choice(("ingest", "decide", "actions"))):
+    with at_work(scene, scene.random.choice(("ingest", "decide", "actions"))):
         rig.backlog.close()
         (rig.postgres.stop if scene.turn % 3 == 2 else rig.postgres.kill)()
-    scene.send(scene.wave.tail)
-    return _start(rig.postgres)
+    # An intent may have been committed without its worker hearing of it.
+    with scene.causing("cut"):
+        scene.send(scene.wave.tail)
+        return _start(rig.postgres)
+
+
+def restore_backup(scene: Scene) -> float:
+    """All is killed after writes that the backup lacks. Nobody tells Ticketplan of the restore."""
+    rig, bait = scene.rig, orders(scene.wave.bait)
+    # What people did after a backup is theirs to do again, so here they do nothing after it.
+    count_down(rig.staff.make_round, pause=0.2)
+    with scene.causing("restore"):
+        with scene.causing("rollback"), rig.staff.away, tempfile.TemporaryDirectory() as folder:
+            with at_work(scene, "actions"):
+                restore = (backups.dump, backups.copy_of_files)[scene.turn % 2](rig.postgres, Path(folder))
+            scene.send(scene.wave.tail)
+            until(lambda: bait <= rig.shop.written, "the writes")
+            with rig.supervisor.all_killed():
+                until(lambda: not rig.backlog.has_workers(), "their transactions to end")
+                ledger = rig.producer.ledger()
+                not_yet_in = set(rig.backlog.uncommitted(ledger))
+                rig.backlog.close()
+                restore()
+                forgotten = [one for one in rig.backlog.uncommitted(ledger) if one not in not_yet_in]
+                rig.backlog.await_again(forgotten)
+                rig.producer.make_up_for_restore(forgotten)
+        back = time.monotonic()
+        if not come_to_rest(rig):
+            raise Missed("the work did not come to rest after the restore")
+        # Until someone says that all is caught up with, a write that cannot be checked is parked.
+        rig.supervisor.command("restored", "--over")
+    return back
+
+
+def erase_customer(scene: Scene) -> float:
+    """Of their tickets one is at rest, one waits for an approval, one has a write out, and one waits in a list."""
+    rig = scene.rig
+    stories = [scene.workload.story() for _ in range(10)][::3]  # All of one tenant.
+    settled, waiting, writing, listed = stories
+    intents = ("tracking", "payout", WRITES[scene.turn % len(WRITES)], "tracking")
+    for story, intent in zip(stories, intents, strict=True):
+        story.customer = f"{ERASED}-{scene.turn}"
+        story.letters.append(story.request(intent, LONG_LIST if story is listed else GATEWAY, routine=False))
+    scene.send([settled, waiting])
+    with ExitStack() as stack:
+        for order in orders(stories):
+            stack.enter_context(scene.causing("erasure", order))
+        stack.enter_context(in_its_write(scene, writing))
+        stack.enter_context(at_work(replace(scene, wave=replace(scene.wave, rest=[])), "ingest"))
+        scene.send([listed])
+        until(lambda: all(rig.producer.is_accepted(one.letters[0]) for one in stories), "the tickets to be accepted")
+        rig.supervisor.command("audit", "erase", "--customer", settled.email, tenant=settled.tenant)
+    scene.send(scene.wave.rest, scene.wave.tail)
+    return time.monotonic()
+
+
+def merge_tickets(scene: Scene) -> float:
+    """Into a ticket that asks for the same, and that has time to begin its own write while the first is out."""
+    story, write = scene.workload.story(), WRITES[scene.turn % len(WRITES)]
+    story.letters.append(story.request(write, GATEWAY))
+    merge = [story.request(write, GATEWAY, second=True), story.merge(GATEWAY)]
+    with scene.causing("cut", (story.tenant, story.order)), in_its_write(scene, story):
+        scene.rig.producer.post(merge)
+        until(lambda: all(map(scene.rig.producer.is_accepted, merge)), "the merge to be accepted")
+        scene.send(scene.wave.bait, scene.wave.rest, scene.wave.tail)
+        time.sleep(_OUTAGE)
+    return time.monotonic()
+
+
+def overtake_list(scene: Scene) -> float:
+    """Holds come in a long list that ingest cannot get to, while their tickets' next steps are free to start."""
+    rig, stories = scene.rig, [scene.workload.story() for _ in WRITES]
+    for story, write in zip(stories, WRITES, strict=True):
+        story.letters += [story.request(write, GATEWAY), story.hold(True, LONG_LIST, cue=LOOK_UP)]
+    with at_work(replace(scene, wave=replace(scene.wave, rest=[])), "ingest"):
+        scene.send(stories)
+        limit = time.monotonic() + _PAUSE
+        # What ingest has locked may stand in their way, so there is a limit.
+        until(lambda: all(rig.producer.is_accepted(one.letters[1]) for one in stories) or time.monotonic() > limit, "")
+        time.sleep(1)
+    scene.send(scene.wave.rest, scene.wave.tail)
+    return time.monotonic()
 
 
 def duplicate_events(scene: Scene) -> float:
@@ -132,11 +202,11 @@ def duplicate_events(scene: Scene) -> float:
     missing = rig.backlog.uncommitted(old)
     letters = [Letter(one.tenant, one.raw, BROKER) for one in old if one not in missing]
     letters += [one for story in wave.bait + wave.rest + wave.tail for one in story.letters if not one.cue]
-    with _at_work(scene, "ingest"):
+    with at_work(scene, "ingest"):
         scene.send(wave.tail)
         for route in (BROKER, GATEWAY):
-            rig.producer.post(replace(one, route=route, repeat=True) for one in letters)
-    _until(lambda: not rig.producer.unsent(), "the copies to be sent")
+            rig.producer.post(replace(one, route=route) for one in letters)
+    until(lambda: not rig.producer.unsent(), "the copies to be sent")
     return time.monotonic()
 
 
@@ -144,8 +214,9 @@ def reorder_events(scene: Scene) -> float:
     """Each ticket's events newest first, so that a withdrawal comes before what it withdraws."""
     for story in scene.wave.bait + scene.wave.rest + scene.wave.tail:
         backwards = enumerate(reversed(story.letters))
-        scene.rig.producer.post(replace(one, route=BROKER, delay=0.1 * place) for place, one in backwards)
-    _until(lambda: not scene.rig.producer.unsent(BROKER), "the events to be sent")
+        letters = [replace(one, route=BROKER, delay=0.1 * place, cue=None) for place, one in backwards]
+        scene.send([replace(story, letters=letters)])
+    until(lambda: not scene.rig.producer.unsent(BROKER), "the events to be sent")
     return time.monotonic()
 
 
@@ -161,7 +232,7 @@ def drip_model(scene: Scene) -> float:
 
 def drop_answers(scene: Scene) -> float:
     """For each kind of write. Every third time the write is dropped too, which looks the same to the caller."""
-    shop, left = scene.rig.shop, _orders(scene.wave.bait)
+    shop, left = scene.rig.shop, orders(scene.wave.bait)
 
     def drop(request):
         tenant, _, order = call_of(request)
@@ -169,12 +240,13 @@ def drop_answers(scene: Scene) -> float:
             return None
         if scene.turn % 3 != 2:
             shop.serve(request)
+        scene.rig.causes.append(Cause("cut", time.time(), time.time(), (tenant, order)))
         left.discard((tenant, order))
         return DROP
 
-    with _swapped(shop, "fault", drop):
+    with swapped(shop, "fault", drop):
         scene.send(scene.wave.bait, scene.wave.rest, scene.wave.tail)
-        _until(lambda: not left, "the writes")
+        until(lambda: not left, "the writes")
     return time.monotonic()
 
 
@@ -183,6 +255,10 @@ KINDS: dict[str, Callable[[Scene], float]] = {f"kill-{role}": partial(kill, role
     "restart-broker": restart_broker,
     "wipe-broker": wipe_broker,
     "restart-postgres": restart_postgres,
+    "restore-backup": restore_backup,
+    "erase-customer": erase_customer,
+    "merge-tickets": merge_tickets,
+    "overtake-list": overtake_list,
     "duplicate-events": duplicate_events,
     "reorder-events": reorder_events,
     "fail-model": fail_model,
@@ -192,97 +268,25 @@ KINDS: dict[str, Callable[[Scene], float]] = {f"kill-{role}": partial(kill, role
 
 
 @contextmanager
-def _at_work(scene: Scene, role: str) -> Iterator[list[int]]:
-    """Sends the bait and the rest, and holds the role in the middle of some work. Gives its Postgres backends."""
-    rig = scene.rig
-    grip = {"nlp": _in_a_reading, "effects": _in_a_write, "clock": _in_a_release}.get(role)
-    with grip(scene) if grip else tripwire(rig.postgres.url, role, scene.point) as caught:
-        scene.send(scene.wave.bait, scene.wave.rest)
-        backends = _until(caught, f"{role} to take work")
-        yield backends if isinstance(backends, list) else []
-
-
-@contextmanager
-def _in_a_reading(scene: Scene) -> Iterator[Callable[[], bool]]:
-    with _gate() as (hold, reached), _swapped(scene.rig.model, "answer", lambda text: hold() or read(text)):
-        yield reached
-
-
-@contextmanager
-def _in_a_write(scene: Scene) -> Iterator[Callable[[], bool]]:
-    """The shop has applied it, and has not answered yet."""
-    shop = scene.rig.shop
-
-    def apply_and_hold(request):
-        answer = shop.serve(request)
-        if request.method == "POST":
-            hold()
-        return answer
-
-    with _gate() as (hold, reached), _swapped(shop, "fault", apply_and_hold):
-        yield reached
-
-
-@contextmanager
-def _in_a_release(scene: Scene) -> Iterator[Callable[[], list[int]]]:
-    """The clock has work only when some must wait, so the shop puts off one look-up."""
-    [(tenant, order)] = _orders(scene.wave.bait[:1])
-
-    def busy(request):
-        return Answer(429) if call_of(request) == (tenant, "look_up", order) else None
-
-    with _swapped(scene.rig.shop, "fault", busy), tripwire(scene.rig.postgres.url, "clock", scene.point) as caught:
-        yield caught
-
-
-@contextmanager
 def _broker_in_use(scene: Scene) -> Iterator[None]:
     """Steps pile up behind the actions worker, and events behind ingest."""
     rig = scene.rig
-    with _at_work(scene, "actions"), tripwire(rig.postgres.url, "ingest", scene.point):
+    with at_work(scene, "actions"), tripwire(rig.postgres.url, "ingest", scene.point):
         for story in scene.wave.tail:
             # One by one, so that ingest cannot take them all before it is held.
-            scene.send([replace(story, letters=(replace(story.letters[0], route=BROKER), *story.letters[1:]))])
+            scene.send([replace(story, letters=[replace(story.letters[0], route=BROKER), *story.letters[1:]])])
             time.sleep(0.02)
         yield
 
 
 def _spoil_model(scene: Scene, spoil: Callable[[str], object]) -> float:
     asked = threading.Event()
-    with _swapped(scene.rig.model, "answer", lambda text: asked.set() or spoil(text)):
+    with swapped(scene.rig.model, "answer", lambda text: asked.set() or spoil(text)):
         scene.send(scene.wave.bait, scene.wave.rest)
-        _until(asked.is_set, "a request to the model")
+        until(asked.is_set, "a request to the model")
         time.sleep(0 if scene.rig.quick else _OUTAGE)
     scene.send(scene.wave.tail)
     return time.monotonic()
-
-
-@contextmanager
-def _gate() -> Iterator[tuple[Callable[[], None], Callable[[], bool]]]:
-    reached, opened = threading.Event(), threading.Event()
-
-    def hold() -> None:
-        reached.set()
-        opened.wait()
-
-    try:
-        yield hold, reached.is_set
-    finally:
-        opened.set()
-
-
-@contextmanager
-def _swapped(stand_in: object, name: str, behaviour: Callable) -> Iterator[None]:
-    usual = getattr(stand_in, name)
-    setattr(stand_in, name, behaviour)
-    try:
-        yield
-    finally:
-        setattr(stand_in, name, usual)
-
-
-def _orders(stories: list[Story]) -> set[tuple[str, str]]:
-    return {(story.tenant, story.order) for story in stories}
 
 
 def _start(server) -> float:
@@ -296,12 +300,3 @@ def _start(server) -> float:
                 raise
             time.sleep(0.5)
     return time.monotonic()
-
-
-def _until(condition: Callable, what: str):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        if time.monotonic() > deadline:
-            raise Missed(f"waited {PATIENCE} s in vain for {what}")
-        time.sleep(0.01)
-    return value

@@ -1,6 +1,7 @@
 """The ways in, used as docs/events.md and docs/api.md tell a producer to. Each raises NotKnown when in doubt."""
 
 import http.client
+import json
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -11,14 +12,14 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from benchmarks.chaos.evidence import TENANTS
+from benchmarks.chaos.evidence import LEAD, TENANTS
 from tests.support.waiting import wait_until
 
 _PATIENCE = 30
 
 
 class NotKnown(Exception):
-    """The events may or may not have arrived."""
+    """It may or may not have arrived."""
 
 
 def events_queue(tenant: str) -> str:
@@ -102,21 +103,27 @@ class RabbitLane:
 
 
 class GatewayLane:
-    def __init__(self, address: Callable[[], str | None], keys: dict[str, str]) -> None:
+    def __init__(self, address: Callable[[], str | None], keys: dict[tuple[str, str], str]) -> None:
+        """There is a key for each tenant and user."""
         self._address, self._keys = address, keys
 
     def send(self, tenant: str, raws: list[bytes]) -> None:
+        status, said = self.ask(tenant, LEAD, "events", b"[%s]" % b",".join(raws))
+        if status != 202:
+            raise RuntimeError(f"the gateway refused sound events with {status}: {str(said)[:300]}")
+
+    def ask(self, tenant: str, user: str, path: str, body: bytes | None = None) -> tuple[int, dict]:
+        """A POST if there is a body."""
         if (url := self._address()) is None:
             raise NotKnown
-        headers = {"Authorization": f"Bearer {self._keys[tenant]}", "Content-Type": "application/json"}
+        headers = {"Authorization": f"Bearer {self._keys[tenant, user]}", "Content-Type": "application/json"}
         try:
             with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=_PATIENCE)) as connection:
-                connection.request("POST", "/v1/events", b"[%s]" % b",".join(raws), headers)
+                connection.request("GET" if body is None else "POST", f"/v1/{path}", body, headers)
                 answer = connection.getresponse()
                 said = answer.read()
         except (OSError, http.client.HTTPException) as error:
             raise NotKnown from error
         if answer.status == 429 or answer.status >= 500:
             raise NotKnown
-        if answer.status != 202:
-            raise RuntimeError(f"the gateway refused sound events with {answer.status}: {said[:300]!r}")
+        return answer.status, json.loads(said)

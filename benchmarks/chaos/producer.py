@@ -1,7 +1,7 @@
 """Sends the events and keeps the ledger.
 
-It sends an event again for two reasons only: the sending was not confirmed, or the broker was wiped with the event in
-it. Anything more could mend a loss before the checker sees it.
+It sends an event again for three reasons only: the sending was not confirmed, the broker was wiped with the event in
+it, or a restore took it out of the database. Anything more could mend a loss before the checker sees it.
 """
 
 import threading
@@ -26,9 +26,8 @@ class Producer:
         self._lanes = {BROKER: broker, GATEWAY: gateway, LONG_LIST: gateway}
         self._ledger: dict[bytes, Sent] = {}
         self._due: dict[str, list[tuple[float, Letter]]] = {route: [] for route in self._lanes}
-        self._cued: dict[tuple[str, str, str], Letter] = {}
+        self._cued: dict[tuple[str, str, str], list[Letter]] = defaultdict(list)
         self._in_broker: list[Letter] = []
-        self._acknowledged: set[bytes] = set()
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._sending = {route: threading.Lock() for route in self._lanes}
 
@@ -45,8 +44,9 @@ class Producer:
 
     def tell(self, stories: Iterable[Story]) -> None:
         for story in stories:
+            for letter in filter(lambda letter: letter.cue, story.letters):
+                self._cued[story.tenant, story.order, letter.cue].append(letter)
             self.post(letter for letter in story.letters if not letter.cue)
-            self._cued |= {(story.tenant, story.order, letter.cue): letter for letter in story.letters if letter.cue}
 
     def post(self, letters: Iterable[Letter]) -> None:
         with self._lock:
@@ -55,11 +55,15 @@ class Producer:
 
     def cue(self, tenant: str, order: str, cue: str, patience: float) -> None:
         """Send what was kept back for this call, and give it time to get in while the call is out."""
-        if letter := self._cued.pop((tenant, order, cue), None):
-            self.post([letter])
+        if letters := self._cued.pop((tenant, order, cue), None):
+            self.post(letters)
             deadline = time.monotonic() + patience
-            while time.monotonic() < deadline and not ((sent := self._ledger.get(letter.raw)) and sent.folded_by):
+            while time.monotonic() < deadline and not all(map(self.is_accepted, letters)):
                 time.sleep(_POLL)
+
+    def is_accepted(self, letter: Letter) -> bool:
+        """By the gateway."""
+        return bool((sent := self._ledger.get(letter.raw)) and sent.accepted_at)
 
     def ledger(self) -> list[Sent]:
         """Every event whose sending has begun."""
@@ -89,11 +93,16 @@ class Producer:
         with self._sending[BROKER]:
             letters = self.in_broker()
             self.strike_off(letters)
-        again = [letter for letter in uncommitted(letters) if letter.raw not in self._acknowledged]
+        again = [letter for letter in uncommitted(letters) if not self.is_accepted(letter)]
         self.resent += len(again)
         for letter in again:
             self._ledger[letter.raw].confirmed = False
         self.post(replace(letter, delay=0) for letter in again)
+
+    def make_up_for_restore(self, forgotten: list[Sent]) -> None:
+        for sent in forgotten:
+            sent.confirmed, sent.accepted_at = False, None
+        self.post(Letter(sent.tenant, sent.raw, GATEWAY) for sent in forgotten)
 
     def _work(self, route: str) -> None:
         while not self._stop.wait(_POLL):
@@ -125,7 +134,4 @@ class Producer:
                 if route == BROKER:
                     self._in_broker.append(letter)
                 else:
-                    self._acknowledged.add(letter.raw)
-                # A repeat is acknowledged at once, even if its first copy still waits to be folded.
-                if route == GATEWAY and not letter.repeat:
-                    sent.folded_by = time.time()
+                    sent.accepted_at = sent.accepted_at or time.time()

@@ -5,16 +5,23 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from benchmarks.chaos import checker
 from benchmarks.chaos.backlog import count_down
-from benchmarks.chaos.faults import KINDS, Missed, Scene, schedule
+from benchmarks.chaos.evidence import Evidence
+from benchmarks.chaos.faults import KINDS, schedule
+from benchmarks.chaos.report import history
 from benchmarks.chaos.rig import Rig, rig
-from benchmarks.chaos.workload import BROKER, GATEWAY, Wave, Workload
+from benchmarks.chaos.scene import Missed, Scene, come_to_rest
+from benchmarks.chaos.workload import BROKER, GATEWAY, Workload
 
-# Waves wait while more than this is pending, so that resumption is not timed at the end of an ever longer queue.
+# Waves wait while more than this is pending, so that a fault's bait is not at the end of an ever longer queue.
 _MOST_PENDING = 100
+# A pause lasts long and stops little, so it gets a larger share of the tickets.
+_SHARES = {"pause": 5}
+_ANSWERS = {True: "accepted", False: "refused", None: "unanswered"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class Course:
     struck: Counter = field(default_factory=Counter)
     missed: list[str] = field(default_factory=list)
     resumed: dict[str, float] = field(default_factory=dict)
-    """The slowest resumption after each kind, in seconds."""
+    """The resumption after each kind of kill, in seconds."""
 
 
 def run(broker: str, options: Options, say: Callable[[str], None]) -> dict:
@@ -44,28 +51,33 @@ def run(broker: str, options: Options, say: Callable[[str], None]) -> dict:
         logs.mkdir(parents=True, exist_ok=True)
     with rig(broker, options.without, logs, quick=options.quick) as here:
         course = _strike_all(here, options, say)
-        if not count_down(lambda: _unfinished(here), pause=0.1):
+        if not come_to_rest(here):
             say("the work does not come to rest")
         if unsent := here.producer.unsent():
             course.missed.append(f"the end: {unsent} events could not be sent")
         ledger = here.producer.ledger()
-        verdict = checker.check(here.postgres.url, ledger, list(here.shop.log))
-    kills = [seconds for kind, seconds in course.resumed.items() if kind.startswith("kill-")]
+        evidence = Evidence(ledger, list(here.shop.log), here.staff.acts, here.causes, here.staff.listed())
+        verdict, crashes = checker.check(here.postgres.url, evidence), here.supervisor.crashes()
+    for place, dossier in verdict.examples.items() if logs else ():
+        (logs / f"{place.replace('/', '-')}.txt").write_text(history(dossier))
     return {
         "broker": broker,
         "seed": options.seed,
         "tickets": verdict.tickets,
         "faults": course.struck.total(),
         **verdict.counts(),
+        "crashed": len(crashes),
         "events": len(ledger),
         "resent_after_wipe": here.producer.resent,
         "writes": sum(served.action != "look_up" for served in here.shop.log),
         **verdict.tally,
-        "worst_resume_s": max(kills, default=None),
+        "steps": dict(sorted(verdict.steps.items())),
+        "acts": dict(sorted(Counter(f"{act.verb} {_ANSWERS[act.accepted]}" for act in evidence.acts).items())),
+        "worst_resume_s": max(course.resumed.values(), default=None),
         "resume_s": dict(sorted(course.resumed.items())),
         "struck": dict(sorted(course.struck.items())),
         "missed": course.missed,
-        "crashes": here.supervisor.crashes,
+        "crashes": crashes,
         "without": options.without,
         "findings": verdict.summary(),
         "seconds": round(time.monotonic() - began),
@@ -75,11 +87,17 @@ def run(broker: str, options: Options, say: Callable[[str], None]) -> dict:
 def _strike_all(here: Rig, options: Options, say: Callable[[str], None]) -> Course:
     course, workload = Course(), Workload(options.seed)
     kinds = schedule(options.kinds, options.faults, options.seed)
+    shares = list(accumulate((_SHARES.get(kind, 1) for kind in kinds), initial=0))
     for number, kind in enumerate(kinds):
-        size = len(range(number, options.tickets, len(kinds)))
-        wave = workload.wave(size, GATEWAY if kind == "kill-gateway" else BROKER)
-        _begin(here, wave)
-        scene = Scene(here, wave, kinds[:number].count(kind), random.Random(f"{options.seed} {number}"))
+        size = options.tickets * shares[number + 1] // shares[-1] - options.tickets * shares[number] // shares[-1]
+        turn = kinds[:number].count(kind)
+        # Only each role's first kill is timed, with a worker that starts cold. The other faults overlap.
+        timed = kind.startswith("kill-") and not turn and not options.quick
+        _make_ready(here, timed=timed)
+        here.supervisor.cold = timed
+        wave = workload.wave(max(size, 1), GATEWAY if kind == "kill-gateway" else BROKER)
+        scene = Scene(here, workload, wave, turn, random.Random(f"{options.seed} {number}"))
+        scene.send(wave.lead)
         heading = f"fault {number + 1} of {len(kinds)}, {kind}"
         try:
             since = KINDS[kind](scene)
@@ -89,21 +107,22 @@ def _strike_all(here: Rig, options: Options, say: Callable[[str], None]) -> Cour
             say(f"{heading}: {missed}")
             break
         course.struck[kind] += 1
-        if options.quick:
+        if not timed:
             say(heading)
             continue
         count, seconds = _resumption(here, since)
-        course.resumed[kind] = max(seconds, course.resumed.get(kind, 0))
+        course.resumed[kind] = seconds
         say(f"{heading}: {count} pending, all moving after {seconds} s")
     return course
 
 
-def _begin(here: Rig, wave: Wave) -> None:
+def _make_ready(here: Rig, *, timed: bool) -> None:
+    """Resumption is not timed while work still waits because of an earlier fault."""
+    if timed:
+        come_to_rest(here)
     count_down(lambda: max(0, len(here.backlog.now().work) - _MOST_PENDING) + (not here.supervisor.all_ready()))
     here.model.requests.clear()
     here.shop.requests.clear()
-    here.shop.stock(wave.lead + wave.bait + wave.rest + wave.tail)
-    here.producer.tell(wave.lead)
 
 
 def _resumption(here: Rig, since: float) -> tuple[int, float]:
@@ -116,10 +135,3 @@ def _resumption(here: Rig, since: float) -> tuple[int, float]:
     if not count_down(left):
         here.backlog.write_off(here.backlog.left_of(pending).events)
     return len(pending), round(time.monotonic() - since, 1)
-
-
-def _unfinished(here: Rig) -> int:
-    # In the order in which work travels, so that none slips between two looks; a call may cue one more event.
-    unsent, nothing_to_come = here.producer.unsent(), here.lane.is_surely_empty()
-    pending = here.backlog.now()
-    return unsent + (0 if nothing_to_come else len(pending.events)) + len(pending.work) + here.producer.unsent()

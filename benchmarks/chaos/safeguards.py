@@ -7,6 +7,7 @@ import json
 import pkgutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -61,10 +62,6 @@ def retry_when_in_doubt() -> None:
     replace("actions.calling:perform", wrap)
 
 
-def step_past_unread_text() -> None:
-    replace("consumers.engine.reading:ask_to_read", lambda _: lambda *given, **named: False)
-
-
 def remember_the_head() -> None:
     heads = {}
 
@@ -79,17 +76,62 @@ def remember_the_head() -> None:
     replace("audit.records:append", wrap)
 
 
+def always(answers: dict[str, object]) -> Callable[[], None]:
+    """Each target gives its answer, and does nothing."""
+
+    def remove() -> None:
+        for target, answer in answers.items():
+            replace(target, partial(_constant, answer))
+
+    return remove
+
+
+def _constant(answer: object, old: object) -> object:
+    def constant(*_given, **_named):
+        return answer
+
+    return property(constant) if isinstance(old, property) else constant
+
+
+def step_past_the_inbox() -> None:
+    replace("consumers.engine.case:Case.behind", lambda _: property(lambda self: False, lambda self, value: None))
+
+
+def keep_the_state() -> None:
+    replace("audit.forgetting:Forgetting.apply", lambda _: lambda self, ticket: ticket)
+
+
+def give_up_in_an_outage() -> None:
+    replace("consumers.lifetime:Lifetime.patiently", lambda _: lambda self, attempt: attempt())
+
+
 class Safeguard(NamedTuple):
-    role: str
+    roles: tuple[str, ...]
+    """The processes that get the patch. `command` stands for the operator's commands."""
     remove: Callable[[], None]
 
 
 SAFEGUARDS = {
-    "commit-before-ack": Safeguard("ingest", acknowledge_at_once),
-    "no-blind-retry": Safeguard("effects", retry_when_in_doubt),
-    "read-before-step": Safeguard("effects", step_past_unread_text),
-    "tenant-from-queue": Safeguard("ingest", believe_the_body),
-    "head-under-lock": Safeguard("actions", remember_the_head),
+    "commit-before-ack": Safeguard(("ingest",), acknowledge_at_once),
+    "no-blind-retry": Safeguard(("effects",), retry_when_in_doubt),
+    "read-before-step": Safeguard(("effects",), always({"consumers.engine.reading:ask_to_read": False})),
+    "tenant-from-queue": Safeguard(("ingest",), believe_the_body),
+    "head-under-lock": Safeguard(("actions",), remember_the_head),
+    "notice-restore": Safeguard(("effects",), always({"consumers.engine.restores:doubt_about": None})),
+    "once-for-each-order": Safeguard(
+        ("ingest", "gateway", "effects"),
+        always({"consumers.engine.once:per_keys": [], "tickets.ticket:Ticket.has_open_write": False}),
+    ),
+    "list-before-step": Safeguard(("effects",), step_past_the_inbox),
+    "doubt-the-clock": Safeguard(
+        ("ingest", "gateway"), always({"tickets.stamps:_is_wrong": False, "tickets.stamps:may_be_later": False})
+    ),
+    "list-the-unanswered": Safeguard(("decide", "actions"), always({"tickets.needs:needs_of": ()})),
+    "right-to-correct": Safeguard(("gateway",), always({"consumers.engine.authority:check_corrections": None})),
+    "denial-holds": Safeguard(("effects",), always({"consumers.engine.approvals:is_denied": False})),
+    "read-back": Safeguard(("effects",), always({"actions.http:Http.can_read_back": False})),
+    "erase-state": Safeguard(("command",), keep_the_state),
+    "outlast-outage": Safeguard(("ingest", "decide", "actions"), give_up_in_an_outage),
 }
 
 

@@ -11,10 +11,11 @@ import psycopg
 BEFORE_COMMIT, IN_COMMIT = 1, 2
 """If the role dies at the first, its work is rolled back. At the second it commits, and nobody is told."""
 
-_FUNCTION = """
+_LOCK = "hashtext(current_setting('application_name'))"
+_FUNCTION = f"""
 CREATE FUNCTION public.tripwire() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(hashtext(current_setting('application_name')), TG_ARGV[0]::int);
+    PERFORM pg_advisory_xact_lock_shared({_LOCK}, TG_ARGV[0]::int);
     RETURN NULL;
 END $$"""
 # Each stage appends to the audit log. The clock may only hand out work.
@@ -28,9 +29,11 @@ def install(connection: psycopg.Connection) -> None:
     connection.execute(_FUNCTION)
     for place, condition in _PLACES.items():
         for point, when in ((BEFORE_COMMIT, "IMMEDIATE"), (IN_COMMIT, "DEFERRED")):
+            # Running the function for every row would slow the whole run.
+            armed = f"CASE WHEN {condition} THEN NOT pg_try_advisory_xact_lock_shared({_LOCK}, {point}) END"
             connection.execute(
                 f"CREATE CONSTRAINT TRIGGER tripwire_{point} AFTER {place} DEFERRABLE INITIALLY {when} "
-                f"FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION public.tripwire({point})"
+                f"FOR EACH ROW WHEN ({armed}) EXECUTE FUNCTION public.tripwire({point})"
             )
 
 

@@ -100,14 +100,14 @@ def become(request, streams):
     os.environ.update(request["env"])
     time.tzset()
     sys.path[:0] = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    sys.argv[1:] = request["arguments"]
+    sys.argv[1:] = request["arguments"][1:]
     # The workers that a command starts are forks too.
     crew.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": forking.popen})
 
 
-def run_command(statuses):
+def run_command(module, statuses):
     try:
-        runpy.run_module("ticketplan", run_name="__main__", alter_sys=True)
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
     except SystemExit as ending:
         statuses.append(ending.code or 0)
         raise
@@ -140,8 +140,8 @@ def main():
     os.setsid()
     line.send(b"%d" % os.getpid())
     line.close()
-    become(json.loads(request), streams)
-    run_command(statuses)
+    become(request := json.loads(request), streams)
+    run_command(request["arguments"][0], statuses)
 
 
 if __name__ == "__main__":

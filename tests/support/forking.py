@@ -20,7 +20,9 @@ from pathlib import Path
 
 from ticketplan.embedded.process import die_with_parent
 
-WARM = (sys.executable, "-P", "-m", "ticketplan")
+MODULE = (sys.executable, "-P", "-m")
+WARM = (*MODULE, "ticketplan")
+PATCHED = (*MODULE, "benchmarks.chaos.safeguards")
 COLD = (str(Path(sys.executable).with_name("ticketplan")),)
 
 inherited_address = None
@@ -57,7 +59,7 @@ class Forked:
         self.args, self.returncode, self.stdin = command, None, None
         self._line = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._line.connect(inherited_address or _starter.submit(_start_server).result())
-        request = {"arguments": command[len(WARM) :], "env": dict(env), "cwd": Path(cwd or ".").absolute()}
+        request = {"arguments": command[len(MODULE) :], "env": dict(env), "cwd": Path(cwd or ".").absolute()}
         with ExitStack() as stack:
             streams = [self._descriptor(*stream, stack) for stream in enumerate((stdin, stdout, stderr))]
             socket.send_fds(self._line, [json.dumps(request, default=os.fspath).encode()], streams)
@@ -125,7 +127,8 @@ _USUAL = _read_at_start(os.environ)
 
 def _can_fork(command, environment):
     # On macOS the system's libraries do not survive a fork.
-    return sys.platform == "linux" and tuple(command[: len(WARM)]) == WARM and _read_at_start(environment) == _USUAL
+    is_ours = tuple(command[: len(WARM)]) in (WARM, PATCHED)
+    return sys.platform == "linux" and is_ours and _read_at_start(environment) == _USUAL
 
 
 @cache

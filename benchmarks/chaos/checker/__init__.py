@@ -1,23 +1,26 @@
 """Counts broken promises. It imports nothing from Ticketplan, so that a mistake there cannot be repeated here."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import psycopg
 
 from benchmarks.chaos.checker import rules
-from benchmarks.chaos.checker.reading import Dossier, dossiers, rows_with_foreign_marks
-from benchmarks.chaos.evidence import Sent, Served
+from benchmarks.chaos.checker.reading import Dossier, dossiers, marked_rows
+from benchmarks.chaos.evidence import Evidence
 
 _RULES = {
     "lost": rules.lost,
     "doubled": rules.doubled,
     "false_preconditions": rules.false_preconditions,
     "cross_tenant": rules.cross_tenant,
-    "broken_chains": rules.broken_chain,
+    "broken_chains": rules.broken_chains,
+    "forgotten": rules.forgotten,
+    "without_authority": rules.without_authority,
+    "parked_otherwise": rules.parked_otherwise,
 }
-COUNTS = tuple(_RULES)
+COUNTS = (*_RULES, "not_erased")
 
 
 @dataclass
@@ -27,12 +30,18 @@ class Verdict:
     """For each count and what was wrong, the places."""
     tally: Counter = field(default_factory=Counter)
     """What is no fault, but shows what the run put to the test."""
+    steps: Counter = field(default_factory=Counter)
+    examples: dict[str, Dossier] = field(default_factory=dict)
+    """The first order with each finding, by its place."""
 
     def judge(self, dossier: Dossier) -> None:
-        self.tickets += bool(dossier.sent)
+        self.tickets += len({json.loads(event.raw)["subject"] for event in dossier.sent.values()})
+        self.steps.update(rules.steps_done(dossier))
         for count, rule in _RULES.items():
             for what in rule(dossier):
-                self.findings[count, what].append(f"{dossier.tenant}/{dossier.subject}")
+                self.findings[count, what].append(place := f"{dossier.tenant}/{dossier.order}")
+                if len(self.findings[count, what]) == 1:
+                    self.examples[place] = dossier
         for name, holds in rules.remarkable(dossier).items():
             self.tally[name] += holds
 
@@ -46,14 +55,14 @@ class Verdict:
         ]
 
 
-def check(superuser_url: str, ledger: Iterable[Sent], shop_log: Iterable[Served]) -> Verdict:
+def check(superuser_url: str, evidence: Evidence) -> Verdict:
     verdict = Verdict()
     with psycopg.connect(superuser_url) as connection:
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         # An error, and not fewer rows, if this user were bound by row-level security.
         connection.execute("SET row_security = off")
-        for dossier in dossiers(connection, ledger, shop_log):
+        for dossier in dossiers(connection, evidence):
             verdict.judge(dossier)
-        for table, tenant in rows_with_foreign_marks(connection):
-            verdict.findings["cross_tenant", f"a row of {table} has another tenant's mark"].append(tenant)
+        for count, what, tenant in marked_rows(connection):
+            verdict.findings[count, what].append(tenant)
     return verdict
