@@ -43,4 +43,5 @@ def copy_of_files(postgres: Running, folder: Path) -> Callable[[], None]:
 
 
 def _run(postgres: Running, program: str, *arguments: str | Path) -> None:
-    subprocess.run([postgres.server.bin / program, f"--dbname={postgres.url}", *arguments], check=True)
+    quietly = os.environ | {"PGOPTIONS": "-c client_min_messages=error"}
+    subprocess.run([postgres.server.bin / program, f"--dbname={postgres.url}", *arguments], check=True, env=quietly)
