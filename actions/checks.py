@@ -9,7 +9,7 @@ from tickets.outcomes import Outcome
 _UNCLEAR = Outcome.refused("the check's answer does not say whether the write is there; give the check a `found`")
 _ABSENT = Outcome.absent("the check did not find the write")
 _COMPLAINTS = {"error", "errors", "message", "detail"}
-_MADE = {"ok", "success", "succeeded", "done", "complete", "completed", "created", "paid", "refunded"}
+_MADE = {"ok", "success", "succeeded", "done", "complete", "completed", "created", "refunded"}
 
 
 def is_found(answer: Outcome, found: str | None, sent: object = None) -> Outcome:
@@ -43,11 +43,13 @@ def _shows(result: Any, sent: Mapping[str, Any]) -> bool:
         return result is True
     if any(result.get(name) for name in _COMPLAINTS):
         return False
-    if lists := [value for value in result.values() if isinstance(value, list)]:
-        return all(_shows(one, sent) for one in lists)
     state = str(result.get("status", result.get("state", "ok"))).lower()
     is_another = any(name in result and not _alike(result[name], value) for name, value in sent.items())
-    return state in _MADE and not is_another and not any(map(is_empty, result.values()))
+    if state not in _MADE or is_another:
+        return False
+    inner = [value for value in result.values() if isinstance(value, dict | list)]
+    # Beside a list or a record, there may be page numbers and the like.
+    return all(value and _shows(value, sent) for value in inner) if inner else not any(map(is_empty, result.values()))
 
 
 def _alike(one: object, other: object) -> bool:

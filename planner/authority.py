@@ -1,7 +1,7 @@
 """The corrections that would get round an approval. Only someone who may give that approval may make them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from planner.conditions import Condition, Term
 from planner.policy import Action, Policy
@@ -78,10 +78,16 @@ def _ways_round(policy: Policy, approved: Action) -> Iterator[tuple[str, Value, 
                 continue
             terms = [term for clause in clauses for term in clause]
             terms += [term for when in _whens(policy, rival) for clause in when.clauses for term in clause]
+            forbidding = [clause for rule in policy.rules if rule.never == rival.name for clause in rule.when.clauses]
+            terms += [replace(term, negated=not term.negated) for clause in forbidding for term in clause]
             for name, value in _enabling(policy, terms, required, approved):
                 yield name, value, rival.name
             # The planner prefers the approved way, and takes the other only where that is shut.
-            for term in (term for clause in own for term in clause) if rival.cost >= guarded.cost else ():
+            for term in (
+                (term for clause in own for term in clause)
+                if rival is not guarded and rival.cost >= guarded.cost
+                else ()
+            ):
                 for value in policy.facts[term.fact].values:
                     if not term.accepts(value) and _allows(clauses, term.fact, value):
                         yield term.fact, value, rival.name

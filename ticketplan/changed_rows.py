@@ -4,7 +4,11 @@ from tickets.events import Created, Event, event_from
 from tickets.folding import changed_fields
 from tickets.keys import canonical, digest
 from tickets.snapshots import same_value
-from tickets.ticket import Ticket
+from tickets.ticket import NEVER, Ticket
+
+_CHANGED = "/changed/"
+_ENDED = ("solved", "closed")
+_NEVER_EMPTY = ("title", "status", "priority")
 
 
 def is_row(event: Event) -> bool:
@@ -12,23 +16,32 @@ def is_row(event: Event) -> bool:
     return isinstance(event.data, Created) and event.id == f"{event.subject}/created"
 
 
-def update_of(before: Event, now: Event, ticket: Ticket) -> Event | None:
-    """Its id follows from the row, so that reading the same export again changes nothing."""
+def is_another(before: Event, now: Event) -> bool:
+    """Two systems may number their tickets alike, and one's row must not update the other's ticket."""
+    if getattr(before.data, "body", None) != getattr(now.data, "body", None):
+        return True
+    if not (isinstance(before.data, Created) and isinstance(now.data, Created) and is_row(now)):
+        return False
+    said = [(one.body or one.title, one.author.id or one.author.email) for one in (before.data, now.data)]
+    return said[0] != said[1]
+
+
+def update_of(before: Event, now: Event, ticket: Ticket | None) -> Event | None:
+    """Its id follows from the row, so that reading any of the exports again changes nothing.
+
+    Only a row that ends the ticket counts again, as it may have been reopened and solved a second time.
+    """
     assert isinstance(before.data, Created) and isinstance(now.data, Created)
-    emptied = [name for name in changed_fields(before.data) if name not in ("title", "status", "priority")]
-    row: dict[str, object] = {name: [] if name == "tags" else None for name in emptied}
+    first, reported = changed_fields(before.data), ticket.reported if ticket else {}
+    row: dict[str, object] = {name: [] if name == "tags" else None for name in first if name not in _NEVER_EMPTY}
     row |= changed_fields(now.data)
-    known = {name: value for name, (_, value) in ticket.reported.items()}
+    at, status = reported.get("status", (NEVER, None))
+    ends_again = _CHANGED in at[2] and now.data.status in _ENDED and status not in _ENDED
+    known = first | {name: value for name, (_, value) in reported.items()}
     changes = {name: value for name, value in row.items() if not same_value(name, value, known.get(name))}
-    if not changes:
+    if not changes or (before.data == now.data and not ends_again):
         return None
     custom = {name.removeprefix("fields."): changes.pop(name) for name in list(changes) if name.startswith("fields.")}
-    name = f"{now.subject[:400]}/changed/{digest(canonical([now.subject, row]))[:32]}"
-    envelope = {
-        "specversion": "1.0",
-        "type": "ticket.updated",
-        "id": name,
-        "source": now.source,
-        "subject": now.subject,
-    }
-    return event_from(envelope | {"data": changes | ({"fields": custom} if custom else {})})
+    name = now.subject[:400] + _CHANGED + digest(canonical([now.subject, row, ends_again and at]))[:32]
+    envelope = {"specversion": "1.0", "type": "ticket.updated", "id": name, "source": now.source}
+    return event_from(envelope | {"subject": now.subject, "data": changes | ({"fields": custom} if custom else {})})

@@ -18,7 +18,7 @@ from helpdesks.reading import Rejected
 from store import events, tickets
 from store.events import event_key
 from store.runs import Terms
-from ticketplan.changed_rows import is_row, update_of
+from ticketplan.changed_rows import is_another, is_row, update_of
 from tickets.errors import Outage, Unusable
 from tickets.events import Event, parse_event
 from tickets.keys import key_of
@@ -158,11 +158,14 @@ class Run:
             return known, dict(transaction.rows("events.stored", ids=ids, live=self._terms.live))
 
     def _update(self, one: Arrival, stored: dict[str, bytes], known: dict[str, Ticket]) -> Arrival | None:
-        raw = stored.get(event_key(one.event), one.raw)
-        if raw == one.raw or (ticket := known.get(_ticket_of(one))) is None:
+        # An earlier file of this run counts as stored.
+        raw, ticket = stored.setdefault(event_key(one.event), one.raw), known.get(_ticket_of(one))
+        if raw == one.raw and not (ticket and is_row(one.event)):
             return None
+        if ticket and ticket.live != self._terms.live:
+            ticket = None
         before = parse_event(raw)
-        if getattr(before.data, "body", None) != getattr(one.event.data, "body", None):
+        if is_another(before, one.event):
             self.contradicted.append(one.event.subject)
         elif is_row(before) and is_row(one.event) and (update := update_of(before, one.event, ticket)):
             return Arrival(update, update.to_json().encode(), self._run)

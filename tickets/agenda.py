@@ -18,6 +18,8 @@ class Result(Stored):
     data: Any = None
     simulated: bool = False
     wrote: bool = False
+    kept: tuple[str, ...] | None = None
+    """The parts of the answer that `data` was cut down to."""
     stale: bool = False
     """Of a read: a write has gone through its connection since."""
 
@@ -140,6 +142,8 @@ class Agenda(Stored):
     """No person has taken the ticket since the hand-off."""
     replied: int | None = None
     """The last turn, as `heard` counts them, in which the agent said something to the customer."""
+    last_reply: str | None = None
+    """A hash of its text."""
     hand_offs: list[str] = Field(default_factory=list)
     """The reasons of all so far, also of those that were handed back."""
     solved_at: list[Stamp] = Field(default_factory=list)

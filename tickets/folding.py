@@ -6,7 +6,7 @@ from planner.addresses import fold_address
 from planner.policy import Policy
 from tickets.clocks import MOMENT_OF_STATUS, note_event
 from tickets.events import Author, Changes, Created, Event, Message, Said, Stamp, Updated
-from tickets.keys import key_of
+from tickets.keys import digest, key_of
 from tickets.results import expire_at_message
 from tickets.senders import note_sender
 from tickets.snapshots import compare, same_value
@@ -23,7 +23,7 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
     data = event.data
     if isinstance(data, Said):
         ticket.recipients = sorted({*ticket.recipients, *map(fold_address, data.to)})[:_MOST_RECIPIENTS]
-        if is_echo(data) or _is_copy(ticket, data):
+        if is_echo(data) or _is_copy(ticket, data) or _repeats_the_agent(ticket, data):
             return False
     if isinstance(data, Updated) and data.cc is not None and (ticket.cc is None or stamp > ticket.cc[0]):
         ticket.cc = stamp, [name_key(name) for name in data.cc]
@@ -31,8 +31,9 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
         changed, confirmed = compare(ticket, changed_fields(data), stamp)
         _change_fields(ticket, confirmed, stamp, None)
         _change_fields(ticket, changed, stamp, data.author if ticket.created else None)
-        ticket.latest = max(ticket.latest, stamp)
-        return bool(changed)
+        ticket.latest, disputed = max(ticket.latest, stamp), set(ticket.disputed)
+        _dispute(ticket, changed_fields(data), stamp)
+        return bool(changed) or disputed != set(ticket.disputed)
     ticket.latest = max(ticket.latest, stamp)
     if isinstance(data, Updated):
         _change_fields(ticket, changes := changed_fields(data), stamp, data.author)
@@ -90,13 +91,17 @@ def _is_copy(ticket: Ticket, data: Said) -> bool:
     return ticket.created is not None or not isinstance(data, Created)
 
 
+def _repeats_the_agent(ticket: Ticket, data: Said) -> bool:
+    """A producer that sends our reply back without its key has not had a person answer."""
+    said = ticket.agenda.last_reply
+    return isinstance(data, Message) and data.author.role != "customer" and said == digest(data.body.strip())
+
+
 def _change_fields(ticket: Ticket, changes: dict[str, Any], stamp: Stamp, author: Author | None) -> None:
     by_a_person = author is not None and author.role == "agent"
     for name, value in changes.items():
         if name not in ticket.reported or stamp > ticket.reported[name][0]:
             ticket.reported[name] = (stamp, value)
-            if name in ticket.disputed and stamp > ticket.disputed[name][0]:
-                del ticket.disputed[name]
             # People come first, whatever their clock says.
             for agenda in ticket.agendas if by_a_person else ():
                 agenda.written.pop(name, None)
@@ -121,11 +126,15 @@ def _note_person(ticket: Ticket, stamp: Stamp, *, answers: bool) -> None:
 
 def _dispute(ticket: Ticket, changes: dict[str, Any], stamp: Stamp) -> None:
     """A change that loses by its date may yet be the newest, and no outside write may rest on its having lost."""
+    if ticket.disputed:
+        ticket.disputed = {
+            name: said for name, said in ticket.disputed.items() if name not in changes or said[0] > stamp
+        }
     if stamp == ticket.latest:
         return
     now = ticket.fields(real=True)
     for name, value in changes.items():
-        winner = ticket.reported[name][0]
+        winner = ticket.reported.get(name, (stamp,))[0]
         winner = max(winner, ticket.message.stamp) if name == "status" and ticket.message else winner
         if _is_doubtful(ticket, stamp, winner) and not same_value(name, value, now.get(name)):
             ticket.disputed[name] = just_after(ticket.latest, stamp), value
@@ -162,6 +171,8 @@ def _hear(
     in_order = opens or is_history(ticket, ticket.latest)
     if ticket.message is None or stamp >= ticket.message.stamp:
         ticket.message = CustomerMessage(stamp=stamp, text=text, body=body, author=sender)
+        for agenda in ticket.agendas:
+            agenda.writes_this_turn.clear()
     elif opens or (in_order and ticket.unanswered):
         return  # It is still read, for its details.
     elif may_be_later(stamp, ticket.message.stamp):
@@ -183,6 +194,5 @@ def _begin_turn(ticket: Ticket, policy: Policy) -> None:
     resets = {name for name, fact in policy.facts.items() if fact.reset == "on_message"}
     for agenda in ticket.agendas:
         agenda.barred.clear()
-        agenda.writes_this_turn.clear()
         expire_at_message(agenda, policy)
         agenda.memory = {slot: value for slot, value in agenda.memory.items() if slot.partition("@")[0] not in resets}

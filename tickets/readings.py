@@ -31,7 +31,7 @@ def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions
         # The same text may be read again under a new policy; its old reading then gives way.
         known.sure, known.unsure = (None if h and h.stamp == text.stamp else h for h in (known.sure, known.unsure))
         if text.or_at:
-            known.late = _with_late(known.late, text.or_at, heard.reading)
+            note_late(known, text.or_at, heard.reading)
         if heard.reading.value == fact.default:
             continue
         if len(heard.reading.plausible) == 1:
@@ -64,10 +64,11 @@ def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:
     return None
 
 
-def _with_late(earlier: Heard | None, at: Stamp, reading: Reading) -> Heard:
-    others = earlier.reading.plausible if earlier and earlier.stamp[0] == at[0] else ()
+def note_late(known: FactReadings, at: Stamp, reading: Reading) -> None:
+    earlier = known.late
+    others = earlier.reading.plausible if earlier and not (known.sure and known.sure.stamp > earlier.stamp) else ()
     plausible = tuple(dict.fromkeys((reading.value, *reading.plausible, *others)))
-    return Heard(stamp=at, reading=reading.model_copy(update={"plausible": plausible}))
+    known.late = Heard(stamp=at, reading=reading.model_copy(update={"plausible": plausible}))
 
 
 def _in_either_order(ticket: Ticket, known: FactReadings, heard: Heard, fact: Fact) -> Reading:

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from tickets.events import Created, Event, Stamp
+from tickets.events import Created, Event, Message, Stamp
 from tickets.keys import timestamp
-from tickets.ticket import NEVER, Restamped, Ticket
+from tickets.ticket import NEVER, CustomerMessage, Restamped, Ticket
 
 CLOCKS_MAY_DIFFER = timedelta(seconds=10)
 HISTORY = timedelta(days=1)
@@ -14,6 +14,9 @@ HISTORY = timedelta(days=1)
 _JUST_NOW = timedelta(minutes=1)
 _SAME_CLOCK = timedelta(minutes=15)
 _TICK = timedelta(microseconds=1)
+# Between events that are placed by their arrival, so that others can be put between them.
+_GAP = timedelta(milliseconds=1)
+_REMEMBERED = 20
 
 
 class Placed(NamedTuple):
@@ -25,26 +28,35 @@ class Placed(NamedTuple):
 
 
 def place(ticket: Ticket, event: Event, arrival: datetime) -> Placed:
-    stated, last = event.time, ticket.restamped
-    opens = isinstance(event.data, Created) and ticket.created is None
+    stated, opens = event.time, isinstance(event.data, Created) and ticket.created is None
 
     def at(moment: datetime) -> Stamp:
         return timestamp(moment), event.source, event.id
 
     if opens and (first := _first_time(ticket)) and (stated is None or stated >= first):
-        return Placed(at(_shifted(first, -_TICK)), is_stated=False)
+        return Placed(at(_shifted(first, -_GAP)), is_stated=False)
     if stated and not _is_wrong(ticket, event, stated, arrival):
         return Placed(at(stated))
-    # One wrong clock still tells the order of its own events.
-    if stated and last and _is_same_clock(last, stated, arrival) and last.stated and stated < last.stated:
-        return Placed(at(last.at - _TICK), is_stated=False)
-    moment = arrival
-    if ticket.latest != NEVER:
-        following = _shifted(time_of(ticket.latest), 2 * _TICK)
-        moment = (
-            following if stated and stated < arrival and is_history(ticket, ticket.latest) else max(moment, following)
-        )
+    if stated and ticket.created and _goes_with_the_opening(ticket, event, stated):
+        return Placed(just_after(ticket.created, at(stated)))
+    moment = (stated and _among_its_clocks(ticket, stated, arrival)) or _last(ticket, stated, arrival)
     return Placed(at(moment), is_stated=False, restamped=Restamped(at=moment, stated=None if opens else stated))
+
+
+def remember(ticket: Ticket, placed: Placed, arrival: datetime) -> None:
+    if placed.restamped:
+        ticket.restamped = sorted([*ticket.restamped, placed.restamped], key=lambda one: one.at)[-_REMEMBERED:]
+    if arrival - time_of(placed.stamp) > HISTORY:
+        ticket.history_until = max(ticket.history_until, placed.stamp[0])
+
+
+def may_have_crossed(ticket: Ticket, placed: Placed) -> CustomerMessage | None:
+    """The newest message, if it came just before one from a fast clock, and so may have been written after that."""
+    newest, moved = ticket.message, placed.restamped
+    if not (newest and moved and moved.stated and moved.stated > moved.at) or newest.stamp == ticket.created:
+        return None
+    is_stated = all(one.at != time_of(newest.stamp) for one in ticket.restamped)
+    return newest if is_stated and moved.at - time_of(newest.stamp) < _JUST_NOW else None
 
 
 def is_history(ticket: Ticket, stamp: Stamp) -> bool:
@@ -65,18 +77,47 @@ def time_of(stamp: Stamp) -> datetime:
 
 
 def _is_wrong(ticket: Ticket, event: Event, stated: datetime, arrival: datetime) -> bool:
-    horizon, last = arrival + CLOCKS_MAY_DIFFER, ticket.restamped
+    horizon, is_fresh = arrival + CLOCKS_MAY_DIFFER, timedelta() <= arrival - stated < _JUST_NOW
     if stated > horizon:
         return True
     if isinstance(event.data, Created):
         return False
     if ticket.created and (timestamp(stated), event.source, event.id) < ticket.created:
         return True
-    # Its own time is right, and would lose to one that is only a guess, or was stored before clocks were doubted.
-    if ticket.latest[0] > timestamp(horizon):
+    # From here on its own time is right, and would lose to one that is still to come, or is only a guess.
+    if ticket.latest[0] > timestamp(arrival + timedelta(seconds=1) if is_fresh else horizon):
         return True
-    follows = last and last.stated and _is_same_clock(last, stated, arrival) and stated >= last.stated
-    return last is not None and stated <= last.at and bool(follows or arrival - stated < _JUST_NOW)
+    return any(
+        stated <= one.at
+        and (is_fresh or (one.stated and one.stated <= stated and _is_same_clock(one, stated, arrival)))
+        for one in ticket.restamped
+    )
+
+
+def _goes_with_the_opening(ticket: Ticket, event: Event, stated: datetime) -> bool:
+    """It is dated as the opening is, give or take, and must not pass for newer than what is dated after both."""
+    assert ticket.created is not None
+    early = time_of(ticket.created) - stated
+    is_old_message = isinstance(event.data, Message) and is_history(ticket, ticket.latest)
+    has_later = ticket.latest != ticket.created and all(one.at < time_of(ticket.latest) for one in ticket.restamped)
+    return has_later and early >= timedelta() and (early <= CLOCKS_MAY_DIFFER or is_old_message)
+
+
+def _among_its_clocks(ticket: Ticket, stated: datetime, arrival: datetime) -> datetime | None:
+    """A wrong clock still tells the order of its own events. None if this is the newest of them."""
+    own = [one for one in ticket.restamped if _is_same_clock(one, stated, arrival)]
+    if (following := min((one.at for one in own if one.stated and one.stated > stated), default=None)) is None:
+        return None
+    preceding = max([following - _GAP, *(one.at for one in ticket.restamped if one.at < following)])
+    return preceding + (following - preceding) / 2
+
+
+def _last(ticket: Ticket, stated: datetime | None, arrival: datetime) -> datetime:
+    if ticket.latest == NEVER:
+        return arrival
+    following = _shifted(time_of(ticket.latest), _GAP)
+    is_near = stated and (abs(following - stated) <= CLOCKS_MAY_DIFFER or is_history(ticket, ticket.latest))
+    return following if stated and stated < arrival and is_near else max(arrival, following)
 
 
 def _is_same_clock(last: Restamped, stated: datetime, arrival: datetime) -> bool:

@@ -21,7 +21,7 @@ Standing = Literal["working", "done", "waiting", "handed_off", "parked"]
 
 
 class Restamped(Stored):
-    """The newest event that was placed by its arrival, as it stated no time or a wrong one."""
+    """An event that was placed by its arrival, as it stated no time or a wrong one."""
 
     at: datetime
     stated: datetime | None = None
@@ -144,7 +144,7 @@ class Ticket(Stored):
     """The times and kinds of the events that SLA clocks and timers count from."""
     solved_at: list[Stamp] = Field(default_factory=list)
     latest: Stamp = NEVER
-    restamped: Restamped | None = None
+    restamped: list[Restamped] = Field(default_factory=list)
     history_until: str = ""
     """The time of the newest event that was old when it arrived."""
     disputed: dict[str, tuple[Stamp, Any]] = Field(default_factory=dict)
@@ -277,11 +277,15 @@ class Ticket(Stored):
 
     @property
     def solved_by_others(self) -> bool:
-        """A helpdesk reports the agent's own solving back, and the agent's plan may go on from there."""
-        if not self.is_solved or self.reported_status not in ("solved", "closed"):
+        """It holds until the customer writes again or, if it was reopened meanwhile, until it is handed back."""
+        said = self.message.stamp if self.message else NEVER
+        if self.is_solved:
+            if self.reported_status not in ("solved", "closed"):
+                return False
+        elif not (self.message and any(at >= said and at[0] > self.handed_back for at in self.solved_at)):
             return False
-        at, own = self.real_agenda.written.get("status", (NEVER, None))
-        is_own = own in ("solved", "closed") and (self.message is None or at >= self.message.stamp)
+        # A helpdesk reports the agent's own solving back, and the agent's plan may go on from there.
+        is_own = any(at >= said for at in self.real_agenda.solved_at)
         return not is_own or self.belongs_to_a_person("status")
 
     @property

@@ -251,7 +251,9 @@ def _take_effect(
     case: Case, action: Action, kind: Call, call: str | None, data: Any, *, simulated: bool = False
 ) -> None:
     expires = case.now + action.fresh_for if action.fresh_for else None
-    result = Result(fingerprint=call, expires=expires, data=data, simulated=simulated, wrote=kind.writes)
+    result = Result(
+        fingerprint=call, expires=expires, data=data, kept=kind.keep, simulated=simulated, wrote=kind.writes
+    )
     keep_result(case.ticket, case.requester, case.playbook.policy, case.now, action.name, result)
     if kind.writes and not simulated:
         _count_write(case.ticket, action)

@@ -19,6 +19,7 @@ from tickets.errors import Outage
 from tickets.extraction import Value
 from tickets.facts import View, fingerprint, look
 from tickets.keys import timestamp
+from tickets.results import expire
 from tickets.rulebook import Rulebook
 from tickets.ticket import Notice, Ticket
 from tickets.work import Queue, Work, side_row
@@ -122,6 +123,7 @@ class Case:
     def look(self) -> View:
         """The facts as they are now. What the clocks have done since the last look goes on record."""
         ticket = self.ticket
+        self._expire_cut_reads()
         view = look(ticket, self.requester, self.playbook.policy, self.now)
         clocks = view.clocks
         readings: dict[str, Value | None] = {f"timers.{name}": True for name, due in clocks.timers.items() if due}
@@ -132,6 +134,15 @@ class Case:
             self.record(Entry("clocks", {"before": ticket.clocks, "after": readings, "due": due}))
         ticket.clocks, ticket.clocks_change_at = readings, min(clocks.changes_at, default=None)
         return view
+
+    def _expire_cut_reads(self) -> None:
+        """A new policy may read a field that the old one had not kept, and must not take it for missing."""
+        agenda, playbook = self.ticket.agenda, self.playbook
+        for action in playbook.policy.actions if agenda.results else ():
+            if (result := agenda.results.get(action.name)) and result.kept is not None and not result.wrote:
+                keep = kind.keep if isinstance(kind := playbook.kind(action), Call) else None
+                if keep is None or not set(keep) <= set(result.kept):
+                    expire(agenda, action.name, playbook.policy)
 
     def write(self, name: str, value: Any) -> None:
         """Change a ticket field in the agent's name."""

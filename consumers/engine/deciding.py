@@ -14,7 +14,7 @@ from consumers.engine.missions import course as missions
 from consumers.engine.modes import follow_mode
 from consumers.engine.reading import ask_to_read
 from consumers.engine.releasing import released
-from consumers.engine.waiting import review, set_aside
+from consumers.engine.waiting import end_approval, review, set_aside
 from planner.deciding import Decision
 from planner.expressions import TemplateError
 from planner.policy import HAND_OFF, Action
@@ -133,8 +133,7 @@ def _decide(case: Case, view: View, *, quietly: bool) -> None:
             break
         failed |= dict.fromkeys(taken, "once")
     overridden = _overridden(planner, decision, facts, failed) if people and decision.plan.unmet else []
-    if ticket.taken_over and approvals - {*ticket.approvals, *decision.steps, *ticket.agenda.barred}:
-        ticket.hand_off_due = "approval_withdrawn"
+    _note_withdrawals(case, approvals, {*decision.plan.steps, *failed})
     reason = _why_stop(case, decision, overridden, waiting=bool(aside))
     stops = reason is not None and (
         reason == ticket.hand_off_due or not (ticket.agenda.handed_off or ticket.taken_over)
@@ -157,6 +156,18 @@ def _decide(case: Case, view: View, *, quietly: bool) -> None:
     else:
         ticket.unanswered = ticket.unanswered and asks
         case.rest()
+
+
+def _note_withdrawals(case: Case, approvals: set[str], planned: set[str]) -> None:
+    """Once a person has the ticket, a step that was up for approval may drop out of the plan. They must hear of it."""
+    ticket = case.ticket
+    if ticket.taken_over:
+        for name in sorted(ticket.approvals.keys() - planned):
+            end_approval(case, name, "withdrawn")
+        if approvals - {*ticket.approvals, *planned}:
+            ticket.hand_off_due = "approval_withdrawn"
+    elif ticket.approvals and ticket.hand_off_due == "approval_withdrawn":
+        ticket.hand_off_due = None  # The target of a merge asks for it anew.
 
 
 def _spent(case: Case) -> bool:

@@ -19,6 +19,7 @@ from planner.expressions import TemplateError
 from planner.policy import Action
 from tickets.clocks import note_own
 from tickets.extraction import Value
+from tickets.keys import digest, timestamp
 from tickets.snapshots import same_value
 from tickets.stored import Stored
 from tickets.work import Queue
@@ -144,6 +145,7 @@ def apply(
     if edit.public:
         note_own(ticket, case.now, "response" if edit.is_response else "reply")
         ticket.agenda.replied = None if overtaken else ticket.heard
+        ticket.agenda.last_reply = digest(edit.text.strip()) if edit.text and not case.in_shadow else None
     if _is_answer(edit, action) and not overtaken:
         ticket.note_answer()
     if edit.sent_by:
@@ -185,4 +187,5 @@ def _note_draft(case: Case) -> None:
     wrote = any(playbook.changes_outside(action) for action in playbook.policy.actions if action.name in since)
     agenda.draft_parts = (agenda.draft_parts or 1) + 1 if ticket.has_draft and not wrote else 1
     agenda.replaced_draft = ticket.heard if ticket.has_draft else agenda.replaced_draft
+    ticket.unanswered_since = ticket.unanswered_since or timestamp(case.now)
     agenda.drafted, agenda.draft_number = ticket.heard, len(agenda.done) + 1

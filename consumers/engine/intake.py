@@ -10,7 +10,7 @@ from tickets import stamps
 from tickets.events import Changes, Created, Event, Message, Said, Stamp
 from tickets.folding import changed_fields, fold, is_echo, is_public
 from tickets.keys import key_of, timestamp
-from tickets.ticket import NEVER, Ticket
+from tickets.ticket import NEVER, CustomerText, Ticket
 from tickets.work import Queue, Work
 
 
@@ -21,10 +21,17 @@ def stamp_for(case: Case, event: Event, arrival: datetime | None = None) -> Stam
 def take_event(case: Case, event: Event, arrival: datetime | None = None) -> Stamp | None:
     """Call `wake` once the ticket's events are all in. None if this one says nothing new."""
     ticket, data, placed = case.ticket, event.data, _place(case, event, arrival)
-    stamp, ticket.restamped = placed.stamp, placed.restamped or ticket.restamped
-    if case.now - stamps.time_of(stamp) > stamps.HISTORY:
-        ticket.history_until = max(ticket.history_until, stamp[0])
+    stamp = placed.stamp
+    stamps.remember(ticket, placed, case.now)
+    crossed = stamps.may_have_crossed(ticket, placed)
     news = fold(ticket, event, stamp, case.playbook.policy)
+    # A change whose date is in doubt may be as new as its arrival.
+    for name, (at, value) in ticket.disputed.items():
+        if at[1:] == stamp[1:]:
+            ticket.disputed[name] = max(at, (timestamp(arrival or case.now), *at[1:])), value
+    if crossed and ticket.message and ticket.message.stamp == stamp:
+        again = CustomerText(stamp=crossed.stamp, text=crossed.text, or_at=stamps.just_after(stamp, crossed.stamp))
+        ticket.unread = [*(text for text in ticket.unread if text.stamp != crossed.stamp), again]
     if is_catching_up(case.controls, case.now) and not placed.is_stated:
         ticket.undated = True
     author = data.author

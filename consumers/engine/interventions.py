@@ -47,6 +47,7 @@ def correct(
                 raise CheckFailed(f"{name} is kept for each {facts[name].per}, and {ticket.subject} has none.")
             for agenda in ticket.agendas:
                 agenda.memory[slot] = value
+            once.note_made_by_hand(case, name, value, view)
         ticket.corrections[name] = Correction(
             value=value,
             by=by,
@@ -90,7 +91,8 @@ def hand_back(case: Case, by: str, note: str | None = None, *, unlock: bool = Fa
     ticket = case.ticket
     if ticket.merged:
         raise CheckFailed(f"{ticket.subject} was merged into {ticket.merged[1]}. Hand that one back instead.")
-    if not (ticket.taken_over or ticket.agenda.handed_off or ticket.let_go or (unlock and ticket.claimed)):
+    with_people = ticket.taken_over or ticket.agenda.handed_off or (ticket.solved_by_others and not ticket.is_solved)
+    if not (with_people or ticket.let_go or (unlock and ticket.claimed)):
         raise CheckFailed(f"The agent has {ticket.subject} already.")
     unlocked = sorted({name.partition(".")[0] for name in ticket.claimed}) if unlock else []
     ticket.taken_over = ticket.cancelled = ticket.needs_a_reader = ticket.backlog = False

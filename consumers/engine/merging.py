@@ -11,6 +11,7 @@ from tickets.agenda import Linked
 from tickets.errors import BadEvent
 from tickets.events import Created, Event, Message, TicketMerged, TicketMessage
 from tickets.keys import key_of
+from tickets.readings import note_late
 from tickets.stamps import is_history
 from tickets.ticket import Ticket
 
@@ -52,6 +53,9 @@ def merge(case: Case, event: TicketMerged, cases: Cases, arrival: datetime | Non
     # Whoever waited for this ticket now waits for that one.
     waited = ticket.unanswered_since or (ticket.message.stamp[0] if ticket.asking and ticket.message else None)
     heir.ticket.unanswered_since, ticket.unanswered_since = heir.ticket.unanswered_since or waited, None
+    if ticket.approvals:
+        heir.ticket.hand_off_due = "approval_withdrawn"
+    _keep_plausible(heir, ticket)
     withdraw_all(case)
     heir.record(Entry("merged", {"ticket": ticket.subject}))
     is_original = ticket.agenda.link is not None and ticket.agenda.link.original is None
@@ -83,6 +87,14 @@ def awaits_a_write(heir: Case) -> bool:
         if merged:
             _inherit(heir, merged, everything=merged.agenda.link is not None and merged.agenda.link.original is None)
     return out
+
+
+def _keep_plausible(heir: Case, merged: Ticket) -> None:
+    """The customer may have taken a request back on the other ticket."""
+    for name, theirs in merged.readings.items():
+        fact, ours = heir.playbook.policy.facts.get(name), heir.ticket.readings.get(name)
+        if fact and fact.sticky and ours and theirs.sure and theirs.sure.stamp > ours.newest.stamp:
+            note_late(ours, theirs.sure.stamp, theirs.sure.reading)
 
 
 def _inherit(heir: Case, merged: Ticket, *, everything: bool) -> None:

@@ -1,13 +1,14 @@
 """What is done once across a tenant's tickets, and the key by which a remote knows a write that is sent again."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Literal
 
 from consumers.engine.case import Case
 from planner.expressions import TemplateError, render
 from planner.policy import Action, Policy
-from planner.values import spell
+from planner.values import Value, spell
 from tickets.agenda import Intent
 from tickets.facts import View, memory_slots
 from tickets.keys import canonical, key_of
@@ -25,11 +26,10 @@ def once_key(action: Action, view: View) -> str | None:
 def per_keys(case: Case, action: Action, view: View, *, undone: bool = False) -> list[str]:
     """One for each lasting `per` fact that a write gives. With `undone`, those of the facts' other values."""
     playbook, details = case.playbook, view.scope["details"]
-    kind = playbook.kind(action)
-    if kind is None or kind.speaks_to_customer or not playbook.writes_outside(action):
+    if not playbook.changes_outside(action):
         return []
     return sorted(
-        key_of("per", name, spell(value), details[fact.per])
+        key_of("per", name, spell(value), details[fact.per].lower())
         for name, given in action.gives.items()
         if (fact := playbook.policy.facts[name]).per in details and fact.per and not fact.reset
         for value in fact.values
@@ -85,6 +85,15 @@ def take(case: Case, action: Action, view: View, arguments: Any = None) -> list[
             give_back(case, held)
             return None
     return held
+
+
+def note_made_by_hand(case: Case, name: str, value: Value, view: View) -> None:
+    """A person says that what a write gives is so already. No other ticket may make that write now."""
+    playbook = case.playbook
+    for action in playbook.policy.actions:
+        if action.gives.get(name) == value and playbook.policy.facts[name].per and playbook.writes_outside(action):
+            with suppress(TemplateError):
+                case.keys.complete(take(case, action, view) or (), ())
 
 
 def give_back(case: Case, keys: Iterable[str]) -> None:

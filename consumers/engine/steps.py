@@ -43,11 +43,11 @@ def start(case: Case, queue: Queue) -> Step | None:
     follow_mode(case)
     if ask_to_read(case):
         return None
-    if ticket.release:
-        return _start_release(case, queue)
     if case.behind or merging.awaits_a_write(case):
         case.postpone()
         return None
+    if ticket.release:
+        return _start_release(case, queue)
     course, view = ticket.course, case.look()
     if course is None or course.policy != playbook.hash or course.expected != view.values:
         plan_again(case)

@@ -17,7 +17,5 @@ DELETE FROM run_tickets WHERE run_id = %(run)s;
 
 -- name: forget_dry
 -- What dry runs left with tickets that now start afresh. Their audit records stay.
-WITH conversation AS (DELETE FROM messages WHERE ticket_id = ANY (%(ids)s::uuid[])),
-unlinked AS (DELETE FROM links WHERE ticket_id = ANY (%(ids)s::uuid[]) OR original_id = ANY (%(ids)s::uuid[]))
-DELETE FROM run_tickets r
-WHERE ticket_id = ANY (%(ids)s::uuid[]) AND NOT (SELECT live FROM runs WHERE id = r.run_id);
+WITH conversation AS (DELETE FROM messages WHERE ticket_id = ANY (%(ids)s::uuid[]))
+DELETE FROM links WHERE ticket_id = ANY (%(ids)s::uuid[]) OR original_id = ANY (%(ids)s::uuid[]);

@@ -1,6 +1,6 @@
 """Each hosted helpdesk's stand-in, with the gateway, the poll and the roles."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -12,6 +12,7 @@ from tests.connectors.loopback import DROP, SECRET, Answer
 from tests.knowledge import helping
 from tests.support.api import gateway
 from tests.support.shop import changed
+from tests.support.waiting import wait_until
 from ticketplan.connection_file import load_connections
 
 POLICY = changed("priority: urgent, team: escalations", "priority: high, team: billing", changed("'urgent'", "'high'"))
@@ -173,10 +174,10 @@ def test_a_ticket_that_staff_open_with_a_private_note_is_not_answered_and_the_no
 
 @on("zendesk")
 def test_after_a_restore_a_reply_to_an_older_message_waits_for_a_person_and_a_new_one_goes_out(bench, desk):
-    bench.controls.note_restore(desk.driver.now() + timedelta(minutes=1))
     old = desk.driver.file_ticket("Where is it", "#delivery")
+    bench.controls.note_restore(moment := desk.driver.now() + timedelta(seconds=1))
     desk.hear()
-    desk.driver.skip(timedelta(minutes=2))
+    wait_until(lambda: datetime.now(UTC) > moment + timedelta(seconds=1))
     new = desk.driver.file_ticket("Where is it", "#delivery")
     desk.hear()
 

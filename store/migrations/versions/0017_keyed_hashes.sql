@@ -95,18 +95,25 @@ BEGIN
         SELECT tenant, keyed(call::uuid), id FROM tickets, json_array_elements_text(state -> 'denied') AS call
         WHERE tenant_id = tenant AND call ~ '^[0-9a-f]{32}$' ON CONFLICT DO NOTHING;
 
-        -- What was done for an order stays done for every other ticket. The arguments are not known any more.
-        -- A detail that a later message replaced is still beside the audit log.
-        INSERT INTO once_keys (tenant_id, key, ticket_id, done, is_keyed)
-        SELECT tenant, keyed(pg_temp.key_of('per', split_part(slot.key, '@', 1), slot.value, detail)), t.id, true, true
+        -- What was done for an order, or may have been, counts for every other ticket. The newest ticket knows best.
+        -- The arguments are not known any more. A detail that a later message replaced is still beside the audit log.
+        INSERT INTO once_keys (tenant_id, key, ticket_id, done, is_keyed, taken_at)
+        SELECT DISTINCT ON (fact, lower(detail))
+            tenant, keyed(pg_temp.key_of('per', fact, slot.value, lower(detail))), t.id, slot.done, true, t.updated_at
         FROM tickets t,
-             json_each_text(coalesce(state -> 'before_simulation', state -> 'agenda') -> 'memory') slot,
+             LATERAL (SELECT *, true AS done
+                      FROM json_each_text(coalesce(state -> 'before_simulation', state -> 'agenda') -> 'memory')
+                      UNION ALL
+                      SELECT *, false FROM json_each_text(state #> '{intent,remember}')
+                      WHERE state #> '{intent,unknown}' IS NOT NULL OR state #> '{intent,lease_until}' IS NOT NULL) slot,
+             split_part(slot.key, '@', 1) AS fact,
              LATERAL (SELECT json_array_elements_text(found.value) AS detail
                       FROM audit_attachments a JOIN audit_records r USING (tenant_id, ticket_id, seq),
                            json_each(a.body::json #> '{content,details}') found
                       WHERE a.tenant_id = tenant AND a.ticket_id = t.id AND r.kind = 'extraction') details
         WHERE t.tenant_id = tenant AND slot.key LIKE '%@%'
           AND split_part(slot.key, '@', 2) = replace(pg_temp.key_of(source, subject, detail)::text, '-', '')
+        ORDER BY fact, lower(detail), t.updated_at DESC, slot.done
         ON CONFLICT DO NOTHING;
 
         FOR one IN SELECT id, state FROM tickets WHERE tenant_id = tenant AND (state ->> 'erased')::boolean LOOP

@@ -53,9 +53,11 @@ BEGIN
 END $$;
 CREATE POLICY schedule ON wakeups FOR SELECT TO CURRENT_USER USING (true);
 
--- A mission's row of work names its ticket in the payload.
+-- A mission's row of work names its ticket in the payload. A dry run loses a ticket once anything live comes for it.
 CREATE FUNCTION in_run(run uuid, ticket uuid, payload json DEFAULT NULL) RETURNS boolean LANGUAGE sql STABLE
-RETURN EXISTS (SELECT FROM run_tickets WHERE ticket_id = coalesce((payload ->> 'ticket')::uuid, ticket) AND run_id = run);
+RETURN EXISTS (
+    SELECT FROM run_tickets r WHERE ticket_id = coalesce((payload ->> 'ticket')::uuid, ticket) AND run_id = run
+    AND ((SELECT live FROM runs WHERE id = run) OR NOT EXISTS (SELECT FROM events WHERE ticket_id = r.ticket_id AND live)));
 
 CREATE OR REPLACE FUNCTION schedule() RETURNS TABLE (tenant_id text, due_at timestamptz, alive_at timestamptz)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = ticketplan, pg_temp AS $$
@@ -90,8 +92,11 @@ BEGIN
     FOR tenant IN SELECT tenant_id FROM schedule() LOOP
         PERFORM set_config('ticketplan.tenant', tenant, true);
 
-        -- A dry run's event used to make a live ticket dry.
-        UPDATE tickets t SET state = pg_temp.with_key(state, 'live', 'true')
+        -- A dry run's event used to make a live ticket dry. If it brought the newest message, people have the ticket.
+        UPDATE tickets t SET state = pg_temp.with_key(pg_temp.with_key(state, 'live', 'true'), 'backlog', to_json(coalesce((
+            SELECT body::json #>> '{data,live}' = 'false' FROM audit_records r
+            WHERE r.tenant_id = tenant AND r.ticket_id = t.id AND kind = 'event' AND body::json #>> '{data,role}' = 'customer'
+            ORDER BY seq DESC LIMIT 1), false) OR state -> 'backlog' IS NOT NULL))
         WHERE tenant_id = tenant AND state ->> 'live' = 'false' AND EXISTS (
             SELECT FROM audit_records r WHERE r.tenant_id = tenant AND r.ticket_id = t.id
             AND (kind = 'event' AND body::json #>> '{data,live}' = 'true'

@@ -183,6 +183,7 @@ actions:
     needs: {intent: access_request, verified: true, has_manager: true, has_app: true, approval_announced: true,
             granted: false}
     gives: {granted: true}
+    once: false                   # it is kept for each app, and other employees may ask for the same one
     approval: {person: "{{ requester.manager }}", expires: 3d}
     do:
       http:
