@@ -17,8 +17,10 @@ def is_in_doubt(case: Case, action: Action, view: View) -> bool:
 
 def _is_right_with(case: Case, action: Action, view: View, names: list[str]) -> bool:
     ticket, policy = case.ticket.model_copy(deep=True), case.playbook.policy
-    ticket.reported |= {name: ticket.disputed[name] for name in names}
-    other = look(ticket, case.requester, policy, case.now)
+    said = {name: ticket.disputed[name] for name in names}
+    record = {name.removeprefix("requester."): said.pop(name)[1] for name in names if name.startswith("requester.")}
+    ticket.reported |= said
+    other = look(ticket, case.requester | record, policy, case.now)
     if ticket.solved_by_others and not action.when_solved:
         return False
     if fingerprint(ticket, action, other) != fingerprint(case.ticket, action, view):
