@@ -20,6 +20,8 @@ from tickets.errors import Outage, Unusable
 
 SCHEMA_VERSION = max(script.name[:4] for script in Path(__file__).parent.glob("migrations/versions/*.sql"))
 
+NO_FSYNC = "Postgres has `fsync` off, so a power cut could lose accepted events and repeat a write. Turn it on."
+
 Connection = psycopg.Connection[Any]
 T = TypeVar("T")
 
@@ -180,6 +182,11 @@ class Database:
                 "The role ticketplan_app is exempt from row-level security, so tenants could see each other. "
                 "Run `ALTER ROLE ticketplan_app NOSUPERUSER NOBYPASSRLS`, and let it own no table."
             )
+
+    def check_durable(self) -> None:
+        with self.transaction("") as transaction:
+            if not transaction.row("session.health").durable:
+                raise Unusable(f"{NO_FSYNC} For data that you can lose, set TICKETPLAN_DATABASE_MAY_LOSE_DATA=true.")
 
     def close(self) -> None:
         # A forked child leaves its parent's sockets alone.

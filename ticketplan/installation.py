@@ -88,6 +88,11 @@ class Installation(ExitStack):
             self.say(f"A restore is noted: {sign}. A write that may have been made before is checked first.")
         return database
 
+    def check_durable(self) -> None:
+        """For whatever accepts events or makes writes."""
+        if not self.settings.database_may_lose_data:
+            self.database.check_durable()
+
     @cached_property
     def broker(self) -> Broker:
         """Raises Unusable if its queues are another installation's, or if it can lose events."""

@@ -54,6 +54,7 @@ def _installation(settings: Settings, stack: ExitStack) -> "Installation":
     from ticketplan.installation import Installation
 
     installation = stack.enter_context(Installation(settings, _say))
+    installation.check_durable()
     installation.desk.broker.depth(Queue.DECIDE)
     return installation
 

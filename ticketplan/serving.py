@@ -20,6 +20,7 @@ from ticketplan.settings import Settings
 def wiring(here: Installation, *, alone: bool = False) -> Wiring:
     """`alone` says that this is the only gateway."""
     settings = here.settings
+    here.check_durable()
     here.tenant("default")
     # A broker that must not be used is refused now. Each thread opens a connection of its own.
     here.broker.close()

@@ -25,6 +25,7 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
     home: Path = Field(default_factory=lambda: user_data_path("ticketplan"))
     cache_dir: Path = Field(default_factory=default_cache_dir)
     database_url: SecretStr | None = None
+    database_may_lose_data: bool = False
     broker_url: SecretStr | None = None
     connections: Path | None = None
 

@@ -9,6 +9,8 @@ SET LOCAL jit = off;
 SET LOCAL timezone = 'UTC';
 SET LOCAL statement_timeout = {patience};
 SET LOCAL idle_in_transaction_session_timeout = {patience};
+-- What is acknowledged must be on disk. Every other value waits for that already, and some for a standby too.
+SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
 
 -- name: by_key
 -- For a few rows, planning costs more than running. A plan that is kept must not be one that only suits a small table.
@@ -44,7 +46,7 @@ SELECT (SELECT hash FROM publications ORDER BY version DESC LIMIT 1) AS policy,
        ) found) AS customers;
 
 -- name: health
-SELECT current_setting('fsync')::boolean AND current_setting('synchronous_commit') <> 'off' AS durable,
+SELECT current_setting('fsync')::boolean AS durable,
        current_setting('autovacuum')::boolean AS vacuums, clock_timestamp() AS now,
        (SELECT rolsuper FROM pg_roles WHERE rolname = session_user) AS superuser,
        (SELECT count(*) FROM pg_stat_activity WHERE datname IS NOT NULL) AS connections,

@@ -1,4 +1,3 @@
-import psycopg
 import pytest
 import redis as redis_client
 
@@ -44,8 +43,6 @@ def test_each_thing_that_is_misconfigured_is_named_with_its_fix(alone, remote):
     remote.fault = lambda _: Answer(401)
     alone.ingest(shop.created("unread", "Hello"))
     alone.sql("UPDATE work SET due_at = now() - interval '2 hours'")
-    with psycopg.connect(alone.env["TICKETPLAN_DATABASE_URL"], autocommit=True) as admin:
-        admin.execute(f"ALTER DATABASE {admin.info.dbname} SET synchronous_commit = off")
     with redis_client.Redis.from_url(alone.env["TICKETPLAN_BROKER_URL"]) as redis:
         redis.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru", "appendonly", "no")
     env = {"TICKETPLAN_RETENTON_DAYS": 30, "TICKETPLAN_GATEWAY_SERVICE_HOST": "10.0.0.1"}
@@ -56,7 +53,6 @@ def test_each_thing_that_is_misconfigured_is_named_with_its_fix(alone, remote):
 
     expected = [
         ("wrong settings", "Did you mean TICKETPLAN_RETENTION_DAYS?"),
-        ("wrong database", "synchronous_commit"),
         ("warning database", "superuser"),
         ("warning broker", "noeviction"),
         ("warning broker", "appendonly yes"),

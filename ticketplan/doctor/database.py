@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from store.database import NO_FSYNC
 from ticketplan.doctor.findings import Finding, fine, warning, wrong
 from ticketplan.installation import Installation
 
@@ -18,7 +19,7 @@ def database_health(here: Installation) -> Iterator[Finding]:
     else:
         yield fine(f"The embedded one in {here.settings.home}, since TICKETPLAN_DATABASE_URL is not set.")
     if not health.durable:
-        yield wrong("A crash could lose accepted events and repeat a write. Turn `fsync` and `synchronous_commit` on.")
+        yield (warning if here.settings.database_may_lose_data else wrong)(NO_FSYNC)
     if not health.vacuums:
         yield wrong("The work table would grow without end. Turn `autovacuum` on.")
     if health.superuser and here.settings.database_url:
