@@ -19,11 +19,12 @@ from store import customers, events, inbox, runs, tickets
 from store.database import Transaction
 from store.events import event_key
 from store.runs import Terms
-from tickets.customers import record_key
+from tickets.customers import id_of, record_key
 from tickets.errors import BadEvent, Outage
 from tickets.events import Created, Event, Stamp, TicketMerged
 from tickets.folding import requester_of
 from tickets.keys import key_of
+from tickets.ticket import Ticket
 
 log = structlog.get_logger()
 
@@ -44,6 +45,15 @@ class Refusal(NamedTuple):
 
 
 Store = Callable[[Desk, str, Sequence[Arrival]], set[str]]
+
+
+class _Said(NamedTuple):
+    """What an event says of a ticket's customer."""
+
+    key: str
+    record: dict[str, Any]
+    stamp: Stamp
+    ticket: Ticket
 
 
 class _NotLocked(Exception):
@@ -144,7 +154,7 @@ class _Fold:
         self._cases = {(case.ticket.source, case.ticket.subject): case for case in opened}
         self._moved: dict[Name, None] = {}
         self._afresh: list[str] = []
-        self._said: list[tuple[str, dict[str, Any], Stamp]] = []
+        self._said: list[_Said] = []
 
     def run(self) -> None:
         terms = runs.terms_of(self._transaction, (one.run for one in self._arrivals))
@@ -156,9 +166,24 @@ class _Fold:
         if self._afresh:
             self._transaction.rows("runs.forget_dry", ids=self._afresh)
         if self._said:
-            with customers.changing(self._transaction, [key for key, _, _ in self._said]) as records:
-                for key, record, stamp in self._said:
-                    records[key].merge(record, stamp)
+            self._record(self._said)
+
+    def _record(self, said: list[_Said]) -> None:
+        """A customer whose id is someone else's in another source is kept by address, or else on the ticket."""
+        by_address = []
+        with customers.changing(self._transaction, [one.key for one in said]) as records:
+            for one in said:
+                email = one.record.get("email")
+                if not id_of(one.record) or records[one.key].admit(one.ticket.source, email):
+                    records[one.key].merge(one.record, one.stamp)
+                elif key := record_key({"email": email}):
+                    by_address.append(one._replace(key=key))
+                else:
+                    one.ticket.dry_requester |= one.record
+        if by_address:
+            with customers.changing(self._transaction, [one.key for one in by_address]) as records:
+                for one in by_address:
+                    records[one.key].merge(one.record, one.stamp)
 
     def _take(self, arrival: Arrival, terms: Terms) -> None:
         sent, siblings = arrival.event, partial(self._case, arrival.event.source)
@@ -174,7 +199,7 @@ class _Fold:
             self._move(case)
             if isinstance(event.data, Created) and (record := requester_of(event.data)):
                 if terms.live:
-                    self._said.append((record_key(record) or case.ticket.key, record, stamp))
+                    self._said.append(_Said(record_key(record) or case.ticket.key, record, stamp, case.ticket))
                 else:
                     case.ticket.dry_requester |= record
         if event is not sent:

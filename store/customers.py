@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from store.database import Transaction, as_json, as_keys
-from tickets.customers import Customer, email_key, record_key
+from tickets.customers import IMPORT, Customer, email_key, id_of, record_key
 
 
 @contextmanager
@@ -30,7 +30,16 @@ def import_records(transaction: Transaction, records: Sequence[dict[str, Any]]) 
         # A ticket may know this customer by id or by address alone; both must see the import.
         twins = [key for key in by_email[email] if key == email or not record.get("id")] if email else []
         targets.append({*filter(None, [record_key(record)]), *twins})
+    by_address = []
     with changing(transaction, set().union(*targets)) as customers:
-        for record, keys in zip(records, targets, strict=True):
+        for record, email, keys in zip(records, emails, targets, strict=True):
             for key in keys:
+                if not id_of(record) or key == email or customers[key].admit(IMPORT, record.get("email")):
+                    customers[key].values |= record
+                elif email:
+                    by_address.append((email, record))
+    # Their ids are other people's in some source.
+    if by_address:
+        with changing(transaction, [key for key, _ in by_address]) as customers:
+            for key, record in by_address:
                 customers[key].values |= record
