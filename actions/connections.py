@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, field_validator, model_validator
 
 from helpdesks.connectors.base import Helpdesk
-from tickets.cleartext import refuse_cleartext
+from tickets.cleartext import is_local, refuse_cleartext
 from tickets.errors import Outage
 
 _SCHEMES = {
@@ -40,6 +40,8 @@ class Connection(BaseModel):
     tenants: tuple[str, ...] = ("default",)
     allow_http: bool = False
     """Its key may go to another machine over http://."""
+    allow_cleartext: bool = False
+    """Mail may go to another machine that offers no STARTTLS. A password never does."""
 
     @field_validator("command", mode="before")
     @classmethod
@@ -51,6 +53,11 @@ class Connection(BaseModel):
     @property
     def revealed_headers(self) -> dict[str, str]:
         return {name: value.get_secret_value() for name, value in self.headers.items()}
+
+    @property
+    def mail_needs_tls(self) -> bool:
+        url = self.url.get_secret_value()
+        return bool(urlsplit(url).username) or not (self.allow_cleartext or is_local(url))
 
     @model_validator(mode="after")
     def _url_suits_the_kind(self) -> Self:

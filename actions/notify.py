@@ -21,6 +21,10 @@ from planner.expressions import render
 from tickets.outcomes import Outcome
 
 
+class _NoTls(Exception):
+    """The mail, or the password, could be read on its way."""
+
+
 class Notify(Call):
     connection_kinds: ClassVar[tuple[str, ...]] = ("slack", "smtp")
     tells_staff: ClassVar[bool] = True
@@ -72,6 +76,11 @@ def _mail(connection: Connection, recipients: Sequence[str], arguments: Any, con
     message.set_content(arguments["text"])
     try:
         server = _signed_in(connection, context.timeout / 2)
+    except _NoTls:
+        return Outcome.refused(
+            "could not sign in: the mail server offers no STARTTLS; use one that does, or smtps://. "
+            "With no password, on a network that nobody else can read, set `allow_cleartext: true`"
+        )
     except OSError as error:
         permanent = isinstance(error, smtplib.SMTPNotSupportedError) or getattr(error, "smtp_code", 0) >= 500
         return (Outcome.refused if permanent else Outcome.retry)(f"could not sign in ({type(error).__name__})")
@@ -100,10 +109,15 @@ def _signed_in(connection: Connection, timeout: float) -> smtplib.SMTP:
         server: smtplib.SMTP = smtplib.SMTP_SSL(host, url.port or 465, timeout=timeout, context=tls)
     else:
         server = smtplib.SMTP(host, url.port or 587, timeout=timeout)
-        server.ehlo()
-        # A password never travels in the clear: with one, a server that cannot do this is an error.
-        if url.username or server.has_extn("starttls"):
+        # A server that is busy is no server without TLS.
+        if 400 <= (greeting := server.ehlo())[0] < 500:
+            server.close()
+            raise smtplib.SMTPHeloError(*greeting)
+        if server.has_extn("starttls"):
             server.starttls(context=tls)
+        elif connection.mail_needs_tls:
+            server.close()
+            raise _NoTls
     if url.username:
         server.login(unquote(url.username), unquote(url.password or ""))
     return server
