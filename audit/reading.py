@@ -65,6 +65,12 @@ def hashes_to(value: object, expected: object) -> bool:
         return False
 
 
+def record_is_intact(record: Line) -> bool:
+    return hashes_to(
+        {key: value for key, value in record.items() if key not in ("hash", "attached")}, record.get("hash")
+    )
+
+
 def policy_is_intact(line: Line) -> bool:
     """One whose examples were erased has a new hash as `after_erasure`. `ErasedPolicies` checks that."""
     document, expected = line.get("document"), line.get("after_erasure", line.get("hash"))
@@ -94,8 +100,12 @@ class ErasedPolicies:
 def decisions(
     lines: Iterable[str | bytes], problems: Problems, *, to_the_end: bool = False
 ) -> Iterator[tuple[int, Line, Rulebook]]:
-    """Each recorded decision, with the policy under which it was made. `to_the_end` insists on the manifest."""
+    """Each recorded decision, with the policy under which it was made.
+
+    `to_the_end` insists on the manifest, on the decisions' hashes, and on the erasure that explains a policy's new hash.
+    """
     rulebooks: dict[str, Rulebook] = {}
+    erased = ErasedPolicies()
     whole = False
     for number, line in numbered(lines, problems):
         whole |= line.get("kind") == "manifest" and line.get("last") is not False
@@ -104,13 +114,20 @@ def decisions(
                 if not policy_is_intact(line):
                     raise ValueError
                 rulebooks[line["hash"]] = Rulebook(stored_policy(line["document"], line["hash"]))
+                erased.take_policy(number, line)
             except (ValueError, RecursionError):
                 problems.add("this policy was changed", line=number)
+        elif to_the_end and line.get("kind") in ("decision", "erasure") and not record_is_intact(line):
+            problems.add_about(line, number, "this record was changed")
+        elif line.get("kind") == "erasure" and isinstance(line.get("data"), dict):
+            erased.take_erasure(line["data"])
         elif line.get("kind") == "decision":
             named = line["data"].get("policy") if isinstance(line.get("data"), dict) else None
             if isinstance(named, str) and named in rulebooks:
                 yield number, line, rulebooks[named]
             else:
                 problems.add_about(line, number, "the policy of this decision is not in the log")
+    if to_the_end:
+        erased.finish(problems)
     if to_the_end and not whole:
         problems.add("the manifest is missing: the export was cut short")

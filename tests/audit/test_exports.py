@@ -14,7 +14,7 @@ from tests.support.remote import Answer, Remote
 from tests.support.shop import EMAIL, changed, created, message
 from tests.support.tenant import ticketplan
 from tickets.errors import Unusable
-from tickets.keys import key_of
+from tickets.keys import digest, key_of
 
 WORDS = "Zahlung für 包裹 \u2028 lost"
 
@@ -186,6 +186,26 @@ def test_the_command_tells_an_unusable_file_from_a_failed_check(shop, tmp_path):
     assert "cannot be read" in shop.cli("audit", "verify", tmp_path / "absent", status=2).stderr
     assert "not an audit export" in shop.cli("audit", "verify", written(tmp_path / "empty", []), status=2).stderr
     assert "ticket A, record 1, line" in shop.cli("audit", "verify", tmp_path / "damaged", status=1).stdout
+
+
+@pytest.mark.parametrize("change", [{"time": "2020-01-01T00:00:00Z"}, {"ticket": "B"}, {"hash": "0" * 64}])
+def test_replay_names_a_decision_whose_hash_does_not_hold_although_its_plan_does(shop, change):
+    lines = parsed(shop.lines)
+    decision = next(line for line in lines if line["kind"] == "decision" and line["ticket"] == "A")
+    decision |= change
+
+    [problem] = replay(map(json.dumps, lines)).problems.listed
+
+    assert (problem["problem"], problem["seq"]) == ("this record was changed", decision["seq"])
+
+
+def test_replay_names_a_changed_policy_that_claims_an_erasure_which_is_not_on_record(shop):
+    policy, *rest = parsed(shop.lines)
+    policy |= {"document": (document := policy["document"] + " "), "after_erasure": digest(document)}
+
+    [problem] = replay(map(json.dumps, [policy, *rest])).problems.listed
+
+    assert (problem["problem"], problem["line"]) == ("this policy was changed", 1)
 
 
 def test_the_chain_holds_no_customer_text(shop):
