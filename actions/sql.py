@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from decimal import Decimal
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import psycopg
+from psycopg import generators
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq import ExecStatus
 from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
@@ -114,7 +116,9 @@ def _run(request: Mapping[str, Any], context: CallContext, *, writes: bool) -> O
         except psycopg.Error as error:
             return Outcome.refused(_describe(error))
         try:
-            connection.commit()
+            # A read may have been left half way, and has nothing to commit.
+            if writes:
+                connection.commit()
         except psycopg.Error as error:
             if connection.closed:
                 return Outcome.unknown("the connection was lost during the commit")
@@ -131,19 +135,46 @@ def _execute(connection: psycopg.Connection[Any], request: Mapping[str, Any], ti
     # The server gives up a little before we do, which makes a slow statement a certain failure.
     connection.execute("SELECT set_config('statement_timeout', $1, true)", [str(max(1, int(timeout * 800)))])
     parameters = [Jsonb(value) if isinstance(value, dict) else value for value in request["parameters"]]
-    # Prepared, because that admits one statement only: a second could end the read-only transaction.
-    run = partial(connection.execute, params=parameters, prepare=True)
     statement = request["statement"]
     if not writes or _MAY_GIVE_ROWS.search(statement):
         # SHOW and CALL are among those that cannot stand inside another statement.
         with suppress(psycopg.errors.SyntaxError, psycopg.errors.FeatureNotSupported), connection.transaction():
-            rows = run(_measured(statement, writes=writes).encode()).fetchall()
+            # Prepared, because that admits one statement only: a second could end the read-only transaction.
+            measured = _measured(statement, writes=writes).encode()
+            rows = connection.execute(measured, parameters, prepare=True).fetchall()
             count, fits = rows[0][_COUNT], rows[0][_FITS]
             return _result(rows[:count], count) if fits else None
-    cursor = run(statement.encode())
-    if cursor.description is None:
-        return _result([], cursor.rowcount)
-    return _result(cursor.fetchall(), cursor.rowcount) if cursor.rowcount <= MAX_ROWS else None
+    return _row_by_row(connection, statement, parameters, writes=writes)
+
+
+def _row_by_row(connection: psycopg.Connection[Any], statement: str, parameters: list[Any], *, writes: bool) -> Any:
+    """For what the server cannot measure. Past the limit a read is left, and a write's rows are dropped as they come.
+
+    The driver's own `stream` fails on a statement that gives no rows, and loses its count.
+    """
+    wire, values, encoding = connection.pgconn, Transformer(connection), connection.info.encoding
+    dumped = values.dump_sequence(parameters, [PyFormat.AUTO] * len(parameters))
+    # Like a prepared one, this admits one statement only.
+    wire.send_query_params(statement.encode(), dumped, values.types, values.formats)
+    wire.set_single_row_mode()
+    connection.wait(generators.send(wire))
+    rows: list[dict[str, Any]] = []
+    count, size, fits = 0, 0, True
+    while (fits or writes) and (part := connection.wait(generators.fetch(wire))):
+        if part.status == ExecStatus.FATAL_ERROR:
+            raise psycopg.errors.error_from_result(part, encoding)
+        if part.status in (ExecStatus.COMMAND_OK, ExecStatus.EMPTY_QUERY):
+            count = -1 if part.command_tuples is None else part.command_tuples
+        elif part.status not in (ExecStatus.SINGLE_TUPLE, ExecStatus.TUPLES_OK):
+            raise psycopg.NotSupportedError
+        elif part.ntuples and fits:
+            columns = range(part.nfields)
+            count, size = count + 1, size + sum(len(part.get_value(0, column) or b"") for column in columns)
+            if fits := count <= MAX_ROWS and size <= MAX_ANSWER_BYTES:
+                values.set_pgresult(part)
+                names = [(part.fname(column) or b"").decode(encoding) for column in columns]
+                rows.append(dict(zip(names, values.load_row(0, tuple), strict=True)))
+    return _result(rows, count) if fits else None
 
 
 def _measured(statement: str, *, writes: bool) -> str:

@@ -2,23 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from actions.calling import MAX_ANSWER_BYTES
 from helpdesks.calling import outcome_of_status, trusted
 from tickets.cleartext import is_local
+from tickets.http_limits import ACCEPTED, count_as_read
 from tickets.outcomes import Outcome
 
 # The SDKs log addresses, and quote what they could not parse.
 for _name in ("mcp.client", "mcp.shared", "mcp.os", "client", "a2a.client", "httpx", "httpx2"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
-
-
-# gzip makes at most a thousand times as much of each piece. Other codings know no such bound.
-_PIECE = 1024
-_CODINGS = ("identity", "gzip", "deflate")
 
 
 class _TooLarge(Exception):
@@ -38,7 +34,7 @@ class Exchange:
     def http_options(self, url: str, headers: dict[str, str]) -> dict[str, Any]:
         """For either SDK's HTTP client. A proxy would be shown the key of a server on this machine."""
         return {
-            "headers": {"Accept-Encoding": "gzip"} | headers,
+            "headers": ACCEPTED | headers,
             "timeout": None,
             "verify": trusted(),
             "trust_env": not is_local(url),
@@ -59,26 +55,7 @@ class Exchange:
         raise _TooLarge
 
     async def _bound(self, response: Any) -> None:
-        """The SDKs read an answer whole. However they ask for it, it comes through these two methods."""
-        raw, decoded = response.aiter_raw, response.aiter_bytes
-        coding = response.headers.get("content-encoding", "identity").lower()
-
-        async def in_pieces() -> AsyncIterator[bytes]:
-            async for chunk in raw():
-                for start in range(0, len(chunk), _PIECE):
-                    yield chunk[start : start + _PIECE]
-
-        async def counted() -> AsyncIterator[bytes]:
-            size = 0
-            async for chunk in decoded():
-                self.count(len(chunk), size := size + len(chunk))
-                yield chunk
-
-        if coding not in _CODINGS:
-            raise ValueError("the answer is in a coding that was not asked for")
-        response.aiter_bytes = counted
-        if coding != "identity":
-            response.aiter_raw = in_pieces
+        count_as_read(response, self.count)
 
     async def _note_status(self, response: Any) -> None:
         """The SDKs hide the status."""

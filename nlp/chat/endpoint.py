@@ -14,21 +14,36 @@ import openai
 
 from nlp.chat.profiles import profile_for
 from nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
-from nlp.chat.replies import Reply, ServerFault, TurnedDown, content_of, failure
+from nlp.chat.replies import NoCompletion, Reply, ServerFault, TurnedDown, content_of, failure
 from nlp.chat.streaming import ASKING, gathered
 from nlp.config import EndpointConfig, NlpSettings
 from nlp.masking import Mask
 from nlp.metrics import Bill, meters
 from tickets.cleartext import is_local, refuse_cleartext
 from tickets.errors import AccountTrouble, Outage, Unreadable, Unusable
+from tickets.http_limits import ACCEPTED, UnknownCoding, count_as_read
 
 T = TypeVar("T")
 
 CHECK_SECONDS = 10
+# A stream takes some 300 bytes for each token, thinking included.
+MAX_ANSWER_BYTES = 32 * 1024 * 1024
 # So many different texts in a row that are turned down in the same words, and it is not the texts.
 TURNED_DOWN_ALIKE = 3
 
 _trusted = cache(httpx2.create_ssl_context)
+
+
+class _TooLarge(Exception):
+    pass
+
+
+async def _bound(response: httpx2.Response) -> None:
+    def count(_: int, size: int) -> None:
+        if size > MAX_ANSWER_BYTES:
+            raise _TooLarge
+
+    count_as_read(response, count)
 
 
 class Endpoint:
@@ -153,6 +168,16 @@ class Endpoint:
                     await response.aread()
         except openai.APIStatusError as error:
             response = error.response
+        except (_TooLarge, openai.APIConnectionError) as error:
+            # The client wraps whatever is raised while it reads.
+            if not isinstance(error, _TooLarge) and not isinstance(error.__cause__, _TooLarge):
+                raise
+            if body is None:
+                # A long list of models shows that the server is there.
+                return Reply(200, {}, b"")
+            raise NoCompletion(
+                f"the answer of the model endpoint at {self._place} is over {MAX_ANSWER_BYTES:,} bytes"
+            ) from None
         return Reply(response.status_code, response.headers, response.content)
 
     def _call(self, request: Callable[[openai.AsyncOpenAI], Awaitable[T]], seconds: float) -> T:
@@ -167,7 +192,11 @@ class Endpoint:
                 timeout=None,
                 # What is meant for this machine is not masked, and so must not go by way of a proxy.
                 http_client=openai.DefaultAsyncHttpxClient(
-                    follow_redirects=False, verify=self._trusted, trust_env=not is_local(self._url)
+                    follow_redirects=False,
+                    verify=self._trusted,
+                    trust_env=not is_local(self._url),
+                    headers=ACCEPTED,
+                    event_hooks={"response": [_bound]},
                 ),
             )
             async with client, asyncio.timeout(seconds):
@@ -181,7 +210,7 @@ class Endpoint:
                 f"the model endpoint at {self._place} gave no answer within {seconds:g} s; "
                 f"check {setting}, or raise TICKETPLAN_LLM_TIMEOUT"
             ) from None
-        except (openai.APIConnectionError, httpx2.HTTPError):
+        except (openai.APIConnectionError, httpx2.HTTPError, UnknownCoding):
             without = " to use the embedded model" if self.config.use == "llm" else ""
             raise Outage(
                 f"cannot reach the model endpoint at {self._place}; start it, correct {setting}, or unset that{without}"

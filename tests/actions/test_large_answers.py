@@ -75,6 +75,41 @@ def test_an_answer_that_fits_comes_as_it_is(orders, how, statement, rows):  # no
     assert (result["rows"], result["row_count"]) == (rows, len(rows))
 
 
+def test_a_write_that_the_server_cannot_measure_keeps_no_more_than_the_limit(orders):  # noqa: F811
+    made = "WITH made AS (INSERT INTO refunds SELECT generate_series(1, 900) RETURNING id)"
+
+    outcome, memory = peak_of(
+        lambda: run(orders.url, execute=f"{made} SELECT repeat('x', 50000) FROM made", timeout=30)
+    )
+
+    assert (outcome.status, outcome.result, len(refunds(orders)), memory < 10 * MB) == ("done", None, 900, True)
+
+
+def test_a_read_that_the_server_cannot_measure_is_left_at_the_limit(postgres):
+    parts = " UNION ALL ".join(["SELECT long FROM generate_series(1, 2)"] * 200)
+    query = f"EXPLAIN VERBOSE {parts}".replace("long", "repeat('x', 200000)")
+
+    outcome, memory = peak_of(lambda: run(postgres.url, query=query, timeout=30))
+
+    assert (outcome.status, OVER in outcome.reason, memory < 10 * MB) == ("refused", True, True)
+
+
+@pytest.mark.parametrize(
+    ("statement", "result"),
+    [
+        ("CALL twice({{ details.v }}, NULL)", {"rows": [{"result": 42}], "row_count": 1, "result": 42}),
+        (
+            "WITH made AS (INSERT INTO refunds VALUES ('a') RETURNING id) UPDATE orders SET total = {{ details.v }}",
+            {"rows": [], "row_count": 1},
+        ),
+    ],
+)
+def test_a_small_answer_that_the_server_cannot_measure_comes_as_it_is(orders, statement, result):  # noqa: F811
+    orders.execute("CREATE PROCEDURE twice(n int, OUT result int) LANGUAGE sql AS 'SELECT 2 * n'")
+
+    assert run(orders.url, 21, execute=statement).result == result
+
+
 def long_answer(remote, message, form, megabytes=200):
     """The message, with that much in place of its word LONG."""
     head, tail = json.dumps(message).encode().split(b"LONG")
