@@ -102,7 +102,7 @@ def decisions(
 ) -> Iterator[tuple[int, Line, Rulebook]]:
     """Each recorded decision, with the policy under which it was made.
 
-    `to_the_end` insists on the manifest, on the decisions' hashes, and on the erasure that explains a policy's new hash.
+    `to_the_end` insists on the manifest, the decisions' hashes, and the erasure that explains a policy's new hash.
     """
     rulebooks: dict[str, Rulebook] = {}
     erased = ErasedPolicies()

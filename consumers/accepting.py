@@ -19,11 +19,12 @@ from store import customers, events, inbox, runs, tickets
 from store.database import Transaction
 from store.events import event_key
 from store.runs import Terms
-from tickets.customers import id_of, record_key
+from tickets.customers import Customer, id_of, record_key
 from tickets.errors import BadEvent, Outage
 from tickets.events import Created, Event, Stamp, TicketMerged
 from tickets.folding import requester_of
 from tickets.keys import key_of
+from tickets.stamps import is_history, may_be_later
 from tickets.ticket import Ticket
 
 log = structlog.get_logger()
@@ -54,6 +55,14 @@ class _Said(NamedTuple):
     record: dict[str, Any]
     stamp: Stamp
     ticket: Ticket
+
+    def merge_into(self, customer: Customer) -> None:
+        """A value that loses by its date alone may yet be the newer one, so the ticket remembers it as disputed."""
+        customer.merge(self.record, self.stamp)
+        if not is_history(self.ticket, self.stamp):
+            for name, value in self.record.items():
+                if customer.values.get(name) != value and may_be_later(self.stamp, customer.stamps[name]):
+                    self.ticket.disputed[f"requester.{name}"] = self.stamp, value
 
 
 class _NotLocked(Exception):
@@ -175,7 +184,7 @@ class _Fold:
             for one in said:
                 email = one.record.get("email")
                 if not id_of(one.record) or records[one.key].admit(one.ticket.source, email):
-                    records[one.key].merge(one.record, one.stamp)
+                    one.merge_into(records[one.key])
                 elif key := record_key({"email": email}):
                     by_address.append(one._replace(key=key))
                 else:
@@ -183,7 +192,7 @@ class _Fold:
         if by_address:
             with customers.changing(self._transaction, [one.key for one in by_address]) as records:
                 for one in by_address:
-                    records[one.key].merge(one.record, one.stamp)
+                    one.merge_into(records[one.key])
 
     def _take(self, arrival: Arrival, terms: Terms) -> None:
         sent, siblings = arrival.event, partial(self._case, arrival.event.source)
