@@ -177,7 +177,8 @@ class Ticket(Stored):
 
     live: bool = True
     dry_requester: dict[str, Any] = Field(default_factory=dict)
-    """What a dry run says of the customer. It stays here, and out of their record."""
+    """What is said of the customer and must stay out of their record: by a dry run, or of someone with no address
+    whose id is another person's in another source."""
     pinned_policy: str | None = None
     agenda: Agenda = Field(default_factory=Agenda)
     before_simulation: Agenda | None = None

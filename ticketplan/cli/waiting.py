@@ -25,6 +25,7 @@ def check_workers_can_start(here: "Installation", policy: "Policy | None" = None
     from ticketplan.connection_file import load_connections
     from tickets.rulebook import Rulebook
 
+    here.check_durable()
     load_connections(here.settings)
     signer(here.settings, here.database)
     if policy is None or Rulebook(policy).reads_text:
