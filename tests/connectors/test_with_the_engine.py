@@ -29,7 +29,8 @@ def desk(request, bench):
         bench.publish_policy(changed("{team: support}", "{team: billing}", POLICY))
         bench.connect_helpdesk("shop", kind=driver.kind, secret=SECRET, **driver.settings())
         bench.controls.set_mode("live", helpdesk="shop")
-        bench.controls.set_cut_over("shop", driver.now())
+        # By our clock, since an event that is dated far ahead counts from its arrival.
+        bench.controls.set_cut_over("shop", datetime.now(UTC))
         api = driver.stack.enter_context(gateway(bench))
         helpdesk = load_connections(bench.settings).helpdesks["shop"]
 

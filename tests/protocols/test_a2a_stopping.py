@@ -53,7 +53,8 @@ def test_a_write_that_finished_before_its_cancellation_arrived_is_not_made_again
     bench.staff("lead", "T-1").hand_back()
     bench.work()
 
-    assert (bench.outcomes("T-1"), len(agent.heard)) == ([("review", "done")], 1)
+    # Nobody has answered the customer, so the ticket goes back to people.
+    assert (bench.outcomes("T-1"), len(agent.heard)) == ([("review", "done"), ("hand_off", "done")], 1)
 
 
 def test_a_task_that_takes_too_long_is_cancelled_and_the_step_fails(bench, agent):

@@ -127,7 +127,8 @@ def test_the_alerts_name_only_series_that_exist_and_notice_what_is_wrong(system)
     def noticed():
         return {one["labels"]["alertname"].removeprefix("Ticketplan") for one in system.prometheus("alerts")["alerts"]}
 
-    wait_until(lambda: noticed() == {"WorkParked", "SlaBreached", "SourceInTrouble"}, what="three alerts")
+    expected = {"WorkParked", "SlaBreached", "SourceInTrouble", "CustomerWaiting"}
+    wait_until(lambda: noticed() == expected, what="four alerts")
     assert [one for one in selectors if not system.prometheus("query", query=one)["result"]] == []
 
 
