@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from actions.kinds import Call, CallContext, Scope
-from planner.durations import Duration
-from planner.expressions import TemplateError, render, render_tree
-from tickets.outcomes import Outcome
+from ticketplan.actions.kinds import Call, CallContext, Scope
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.expressions.evaluator import TemplateError, render, render_tree
+from ticketplan.planner.policy.durations import Duration
 
 
 class A2a(Call):
@@ -38,16 +38,16 @@ class A2a(Call):
         return {"text": text, "on_behalf_of": who} | ({"data": render_tree(self.data, scope)} if self.data else {})
 
     def send(self, arguments: Any, context: CallContext) -> Outcome:
-        from actions.clients import a2a
+        from ticketplan.actions.clients import a2a
 
         return a2a.send(arguments, context, writes=self.writes)
 
     def looking(self, task: str, listen_for: float) -> Callable[[CallContext], Outcome]:
-        from actions.clients import a2a
+        from ticketplan.actions.clients import a2a
 
         return partial(a2a.look, task, listen_for=listen_for)
 
     def cancelling(self, task: str) -> Callable[[CallContext], Outcome]:
-        from actions.clients import a2a
+        from ticketplan.actions.clients import a2a
 
         return partial(a2a.cancel, task)

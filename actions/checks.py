@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from planner.expressions import MISSING, compile_source, evaluate
-from tickets.outcomes import Outcome
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.expressions.evaluator import MISSING, compile_source, evaluate
 
 _UNCLEAR = Outcome.refused("the check's answer does not say whether the write is there; give the check a `found`")
 _ABSENT = Outcome.absent("the check did not find the write")

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, field_validator, model_validator
 
-from helpdesks.connectors.base import Helpdesk
-from tickets.cleartext import is_local, refuse_cleartext
-from tickets.errors import Outage
+from ticketplan.connectors.base import Helpdesk
+from ticketplan.domain.cleartext import is_local, refuse_cleartext
+from ticketplan.domain.errors import OutageError
 
 _SCHEMES = {
     "http": ("http", "https"),
@@ -98,7 +98,7 @@ class Connections(BaseModel):
         """A missing connection is the deployment's fault, not the ticket's, so the work waits."""
         connection = self.connections.get(name)
         if connection is None or tenant not in connection.tenants or (kinds and connection.kind not in kinds):
-            raise Outage(
+            raise OutageError(
                 f"Tenant {tenant} has no {' or '.join(kinds) or 'plug-in'} connection named {name!r}. "
                 "Add it to the file that TICKETPLAN_CONNECTIONS names, and start the workers again."
             )

@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from actions.kinds import Call, CallContext, Scope
-from planner.expressions import TemplateError, render_tree
-from planner.specialists import tasks_of
-from tickets.outcomes import Outcome
+from ticketplan.actions.kinds import Call, CallContext, Scope
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.expressions.evaluator import TemplateError, render_tree
+from ticketplan.planner.policy.specialists import tasks_of
 
 MOST_AT_ONCE = 10
 LONGEST_TASK = 100_000

@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from actions.kinds import Change, Edit, Scope
-from planner.errors import unknown
-from planner.expressions import is_template, render, render_tree
-from planner.sections import OneOrMore
-from tickets.events import PRIORITIES, STATUSES
+from ticketplan.actions.kinds import Change, Edit, Scope
+from ticketplan.domain.events import PRIORITIES, STATUSES
+from ticketplan.planner.errors import unknown
+from ticketplan.planner.expressions.evaluator import is_template, render, render_tree
+from ticketplan.planner.policy.sections import OneOrMore
 
 
 class _Fields(Edit):

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import httpx2
 from pydantic import model_validator
 
-from actions.calling import MAX_ANSWER_BYTES
-from actions.checks import check_found_expression, is_found
-from actions.kinds import Call, CallContext, Scope
-from helpdesks.calling import CallFailed, call
-from helpdesks.request_templates import AnyRequestTemplate, RequestTemplate
-from tickets.outcomes import Outcome
+from ticketplan.actions.call_runner import MAX_ANSWER_BYTES
+from ticketplan.actions.checks import check_found_expression, is_found
+from ticketplan.actions.kinds import Call, CallContext, Scope
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.http.client import CallError, call
+from ticketplan.http.templates import AnyRequestTemplate, RequestTemplate
 
 
 class HttpCheck(RequestTemplate):
@@ -57,7 +57,7 @@ def exchange(request: Mapping[str, Any], context: CallContext, *, writes: bool) 
     url = url.rstrip("/") + request["path"] if request["path"] else url
     try:
         answer = call(request["method"], url, headers, request["json"], context.timeout, MAX_ANSWER_BYTES)
-    except CallFailed as failure:
+    except CallError as failure:
         return Outcome.absent(failure.outcome.reason) if failure.status == 404 and not writes else failure.outcome
     if answer.cut and not writes:
         return Outcome.refused(f"the answer is over {MAX_ANSWER_BYTES:,} bytes")

@@ -10,14 +10,14 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from actions.connections import Connection
-from helpdesks.connectors.base import Helpdesk
-from planner.expressions import TemplateError, render_tree
-from tickets.cleaning import clean_json, clean_text
-from tickets.events import Changes
-from tickets.folding import changed_fields
-from tickets.missions import Thread
-from tickets.outcomes import Outcome
+from ticketplan.actions.connections import Connection
+from ticketplan.connectors.base import Helpdesk
+from ticketplan.domain.async_steps import Thread
+from ticketplan.domain.events import Changes
+from ticketplan.domain.fold import changed_fields
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.domain.sanitiser import clean_json, clean_text
+from ticketplan.planner.expressions.evaluator import TemplateError, render_tree
 
 Scope = Mapping[str, Any]
 

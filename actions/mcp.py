@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from actions.kinds import Call, CallContext, Scope
-from planner.expressions import render_tree
-from tickets.outcomes import Outcome
+from ticketplan.actions.kinds import Call, CallContext, Scope
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.expressions.evaluator import render_tree
 
 
 class Mcp(Call):
@@ -28,6 +28,6 @@ class Mcp(Call):
         return {"tool": self.tool, "arguments": given}
 
     def send(self, arguments: Any, context: CallContext) -> Outcome:
-        from actions.clients.mcp import call_tool
+        from ticketplan.actions.clients.mcp import call_tool
 
         return call_tool(arguments["tool"], arguments["arguments"], context, read_only=self.read_only)

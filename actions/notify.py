@@ -14,11 +14,11 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, field_validator
 
-from actions.connections import Connection
-from actions.http import exchange
-from actions.kinds import Call, CallContext, Scope
-from planner.expressions import render
-from tickets.outcomes import Outcome
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.http import exchange
+from ticketplan.actions.kinds import Call, CallContext, Scope
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.expressions.evaluator import render
 
 
 class _NoTls(Exception):

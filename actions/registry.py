@@ -2,17 +2,17 @@
 
 from importlib.metadata import entry_points
 
-from actions.a2a import A2a
-from actions.delegate import Delegate
-from actions.edits import Note, Reply, Update
-from actions.http import Http
-from actions.kinds import Call, Edit, Kind
-from actions.mcp import Mcp
-from actions.notify import Notify
-from actions.routing import Assign, Link
-from actions.search import Search
-from actions.sql import Sql
-from tickets.errors import Unusable
+from ticketplan.actions.a2a import A2a
+from ticketplan.actions.delegate import Delegate
+from ticketplan.actions.edits import Note, Reply, Update
+from ticketplan.actions.http import Http
+from ticketplan.actions.kinds import Call, Edit, Kind
+from ticketplan.actions.mcp import Mcp
+from ticketplan.actions.notify import Notify
+from ticketplan.actions.routing import Assign, Link
+from ticketplan.actions.search import Search
+from ticketplan.actions.sql import Sql
+from ticketplan.domain.errors import UsageError
 
 ENTRY_POINT = "ticketplan.actions"
 
@@ -37,12 +37,12 @@ def installed_kinds() -> dict[str, type[Kind]]:
     for entry in entry_points(group=ENTRY_POINT):
         plug_in = f"The plug-in {entry.name} ({entry.value})"
         if entry.name in kinds:
-            raise Unusable(f"{plug_in} has the name of another kind of action. Rename or uninstall it.")
+            raise UsageError(f"{plug_in} has the name of another kind of action. Rename or uninstall it.")
         try:
             kind = entry.load()
         except Exception as error:
-            raise Unusable(f"{plug_in} cannot be loaded: {error!r}. Mend or uninstall it.") from error
+            raise UsageError(f"{plug_in} cannot be loaded: {error!r}. Mend or uninstall it.") from error
         if not (isinstance(kind, type) and issubclass(kind, Call | Edit)):
-            raise Unusable(f"{plug_in} must be a subclass of ticketplan.Call or ticketplan.Edit.")
+            raise UsageError(f"{plug_in} must be a subclass of ticketplan.Call or ticketplan.Edit.")
         kinds[entry.name] = kind
     return kinds

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, model_validator
 
-from actions.kinds import Kind, Scope
-from planner.durations import Duration
-from planner.expressions import render
-from planner.sections import OneOrMore
-from tickets.assigning import Method, Pool
+from ticketplan.actions.kinds import Kind, Scope
+from ticketplan.domain.assignment import Method, Pool
+from ticketplan.planner.expressions.evaluator import render
+from ticketplan.planner.policy.durations import Duration
+from ticketplan.planner.policy.sections import OneOrMore
 
 
 class Assign(Kind):

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, model_validator
 
-from actions.kinds import Kind
-from planner.sections import OneOrMore
-from tickets.knowledge import DEFAULT_MIN_SCORE, MOST_HITS, Hit, Method
+from ticketplan.actions.kinds import Kind
+from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MOST_HITS, Hit, Method
+from ticketplan.planner.policy.sections import OneOrMore
 
 
 class Search(Kind):

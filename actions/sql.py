@@ -15,12 +15,12 @@ from psycopg.types.json import Jsonb
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
-from actions.calling import MAX_ANSWER_BYTES
-from actions.checks import check_found_expression, is_empty, is_found
-from actions.kinds import Call, CallContext, Scope
-from planner.expressions import render
-from store.conninfo import is_about_tls, parameters_of
-from tickets.outcomes import Outcome
+from ticketplan.actions.call_runner import MAX_ANSWER_BYTES
+from ticketplan.actions.checks import check_found_expression, is_empty, is_found
+from ticketplan.actions.kinds import Call, CallContext, Scope
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.expressions.evaluator import render
+from ticketplan.store.conninfo import is_about_tls, parameters_of
 
 MAX_ROWS = 1000
 

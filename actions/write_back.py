@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from actions.kinds import Call, CallContext
-from helpdesks.calling import CallFailed
-from helpdesks.connectors.base import FieldChanges, Post, TwoWay
-from tickets.outcomes import Outcome
+from ticketplan.actions.kinds import Call, CallContext
+from ticketplan.connectors.base import FieldChanges, Post, TwoWay
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.http.client import CallError
 
 
 class WriteBack(Call):
@@ -26,7 +26,7 @@ class WriteBack(Call):
         if post:
             try:
                 helpdesk.post(post)
-            except CallFailed as failure:
+            except CallError as failure:
                 return failure.outcome
         return self._change(arguments, context, begun=post is not None)
 
@@ -35,7 +35,7 @@ class WriteBack(Call):
             try:
                 if not _helpdesk(context).has_post(post):
                     return Outcome.refused("the helpdesk does not show the text")
-            except CallFailed as failure:
+            except CallError as failure:
                 return failure.outcome
         return self._change(arguments, context, begun=True)
 
@@ -49,7 +49,7 @@ class WriteBack(Call):
         try:
             if arguments["fields"] and (theirs := _change_fields(arguments, context)):
                 result["changed_meanwhile"] = theirs
-        except CallFailed as failure:
+        except CallError as failure:
             outcome = failure.outcome
             if not begun:
                 return outcome

@@ -6,13 +6,13 @@ from datetime import datetime
 from functools import cache, partial
 from typing import Any, get_args
 
-from planner.policy import Policy
-from store import policies, terms
-from store.database import Transaction
-from tickets.clocks import sla_of
-from tickets.comparing import Verdict, judge, only_by_people
-from tickets.keys import timestamp
-from tickets.ticket import Ticket
+from ticketplan.domain.clocks import sla_of
+from ticketplan.domain.keys import timestamp
+from ticketplan.domain.shadow_comparison import Verdict, judge, only_by_people
+from ticketplan.domain.ticket import Ticket
+from ticketplan.planner.policy.model import Policy
+from ticketplan.store import policies, terms
+from ticketplan.store.database import Transaction
 
 _EXAMPLES = 3
 

@@ -16,20 +16,20 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
-from audit import files
-from audit.decisions import decide_on, recorded_facts, recorded_result
-from audit.records import Entry, append
-from planner.policy import Fact
-from planner.search import DEFAULT_BUDGET
-from planner.version import VERSION
-from store import tenants, tickets
-from store.database import Database, connect
-from store.migrating import migrate
 from tests.support import servers
+from ticketplan.audit.chain import files
+from ticketplan.audit.records.decisions import decide_on, recorded_facts, recorded_result
+from ticketplan.audit.records.entries import Entry, append
+from ticketplan.domain.facts import Belief
+from ticketplan.domain.keys import key_of, timestamp
+from ticketplan.domain.rulebook import Rulebook
+from ticketplan.planner.policy.model import Fact
+from ticketplan.planner.search.planner import DEFAULT_BUDGET
+from ticketplan.planner.search.version import VERSION
 from ticketplan.policy_files import load_policy
-from tickets.facts import Belief
-from tickets.keys import key_of, timestamp
-from tickets.rulebook import Rulebook
+from ticketplan.store import tenants, tickets
+from ticketplan.store.database import Database, connect
+from ticketplan.store.migrator import migrate
 
 TENANT = "default"
 BATCH = 500

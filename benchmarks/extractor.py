@@ -14,14 +14,14 @@ from sklearn.metrics import recall_score
 
 from benchmarks import extractor_speed, labelled
 from benchmarks.rig.report import report, say
-from nlp.config import NlpConfig
-from nlp.heads.assessing import Assessor
-from nlp.lessons import Lessons
-from nlp.purse import Purse
+from ticketplan.domain.extraction import Example, Questions, TextFact
+from ticketplan.domain.rulebook import Rulebook
 from ticketplan.embedded.programs import default_cache_dir
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.heads.assessment import Assessor
+from ticketplan.nlp.token_budget import TokenBudget
+from ticketplan.nlp.trained_models import TrainedModels
 from ticketplan.policy_files import load_policy
-from tickets.extraction import Example, Questions, TextFact
-from tickets.rulebook import Rulebook
 
 DRAWS = 5
 
@@ -31,8 +31,8 @@ def questions_of(examples):
     return Questions(facts={"intent": TextFact(values=values, examples=examples)})
 
 
-def read(model, lesson, texts, fact="intent"):
-    return [one.facts[fact] for one in model.read(lesson, texts, Purse(), evidence=False)]
+def read(model, trained_model, texts, fact="intent"):
+    return [one.facts[fact] for one in model.read(trained_model, texts, TokenBudget(), evidence=False)]
 
 
 def plain_head(model, training, held_out):
@@ -59,8 +59,8 @@ def size_by_threshold(likely, truth, coverage):
     return (likely >= threshold).sum(axis=1).mean()
 
 
-def compare(model, lesson, training, held_out):
-    readings = read(model, lesson, [one.text for one in held_out])
+def compare(model, trained_model, training, held_out):
+    readings = read(model, trained_model, [one.text for one in held_out])
     pairs = list(zip(readings, held_out, strict=True))
     coverage = mean(one.label in reading.plausible for reading, one in pairs)
     likely, truth = plain_head(model, training, held_out)
@@ -72,12 +72,13 @@ def compare(model, lesson, training, held_out):
         "plain_set_size_at_same_coverage": size_by_threshold(likely, truth, coverage),
         "plain_set_size_at_95": size_by_threshold(likely, truth, 0.95),
         "sure": 100 * mean(len(reading.plausible) == 1 for reading in readings),
-        "sure_of_chatter": 100 * mean(len(one.plausible) == 1 for one in read(model, lesson, labelled.chatter(500))),
+        "sure_of_chatter": 100
+        * mean(len(one.plausible) == 1 for one in read(model, trained_model, labelled.chatter(500))),
     }
 
 
 def sentiment(model):
-    lesson = model.learn(Rulebook(load_policy(None)).questions)
+    trained_model = model.learn(Rulebook(load_policy(None)).questions)
     written = labelled.rows(Path(__file__).with_name("sentiment_zh.csv"))
     chinese = [Example(text=row["text"], label=row["label"] == "unhappy") for row in written]
     tweets, complaints = labelled.support_tweets()[1], labelled.complaints()
@@ -87,7 +88,7 @@ def sentiment(model):
         "model-written Chinese": chinese,
     }
     for name, examples in sets.items():
-        readings = read(model, lesson, [one.text for one in examples], "sentiment")
+        readings = read(model, trained_model, [one.text for one in examples], "sentiment")
         happy, unhappy = recall_score(
             [one.label for one in examples], [r.value != "calm" for r in readings], average=None
         )
@@ -111,9 +112,9 @@ def measures(config):
     runs = [compare(model, model.learn(questions_of(draw)), draw, held_out) for draw in draws]
     gain = {"least_gain": min(run["accuracy"] - run["plain_accuracy"] for run in runs)}
     yield f"BANKING77, 10 a label, mean of {DRAWS}", {key: mean(run[key] for run in runs) for key in runs[0]} | gain
-    lesson = model.learn(questions := questions_of(rest))
-    yield f"BANKING77, all {len(rest):,}", compare(model, lesson, rest, held_out)
-    Lessons(config.state_dir / "lessons", model.identity).put("bench", questions.hash, lesson)
+    trained_model = model.learn(questions := questions_of(rest))
+    yield f"BANKING77, all {len(rest):,}", compare(model, trained_model, rest, held_out)
+    TrainedModels(config.state_dir / "lessons", model.identity).put("bench", questions.hash, trained_model)
     yield "reading", apart(extractor_speed.reading, config, questions.hash, [one.text for one in held_out])
     yield "training on 10,000", apart(extractor_speed.training, config, questions_of((rest + held_out)[:10_000]))
 

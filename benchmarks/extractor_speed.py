@@ -4,7 +4,7 @@ import re
 import time
 from pathlib import Path
 
-from nlp.service import Reader
+from ticketplan.nlp.service import Reader
 
 BATCH = 64
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sklearn.model_selection import train_test_split
 
-from tickets.extraction import Example
+from ticketplan.domain.extraction import Example
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "labelled"
 

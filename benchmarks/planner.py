@@ -13,10 +13,10 @@ from rich.table import Table
 
 from benchmarks.planner_peer import prepare
 from benchmarks.planner_problems import busy_tickets, shared_prerequisite, support_desk, tangled_desk
-from planner.checking import check
-from planner.policy import Policy
-from planner.search import Planner
-from planner.values import Facts
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.values import Facts
+from ticketplan.planner.proofs.policy_check import check
+from ticketplan.planner.search.planner import Planner
 
 TICKETS = 40
 ROUNDS = 25

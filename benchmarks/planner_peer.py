@@ -6,9 +6,9 @@ from langgoap.actions import ActionSpec
 from langgoap.goals import GoalSpec
 from langgoap.planner.astar import plan
 
-from planner.conditions import holds
-from planner.policy import Policy
-from planner.values import Facts
+from ticketplan.planner.policy.conditions import holds
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.values import Facts
 
 
 def prepare(policy: Policy, facts: Facts, limit_ms: float) -> Callable[[], float | None]:

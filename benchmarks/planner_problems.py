@@ -4,10 +4,10 @@ import json
 import random
 from typing import Any
 
-from planner.parsing import parse_policy
-from planner.policy import Policy
-from planner.search import Planner
-from planner.values import Value
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.parser import parse_policy
+from ticketplan.planner.policy.values import Value
+from ticketplan.planner.search.planner import Planner
 
 SUPPORT_DESK = """
 version: 1

@@ -4,8 +4,8 @@ from benchmarks.rig import system
 from benchmarks.rig.beside import compared
 from benchmarks.rig.report import report
 from benchmarks.rig.shipped import Ticketplan
-from nlp.config import DEFAULT_EMBEDDING_MODEL
 from tests.support import servers
+from ticketplan.nlp.config import DEFAULT_EMBEDDING_MODEL
 from ticketplan.policy_files import load_policy
 
 

@@ -10,19 +10,19 @@ from pathlib import Path
 
 from benchmarks import labelled
 from benchmarks.rig.report import report, say
-from helpdesks.article_text import read_page
-from nlp.config import NlpConfig
-from nlp.meanings import embeddings
-from store import tenants
-from store.articles import as_vector
-from store.database import Database
-from store.migrating import migrate
-from store.search import search
 from tests.support import servers
+from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, Article, Query
 from ticketplan.embedded.programs import default_cache_dir
+from ticketplan.importers.article_text import read_page
 from ticketplan.knowledge import import_source
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.embeddings import embeddings
 from ticketplan.policy_files import load_policy
-from tickets.knowledge import DEFAULT_MIN_SCORE, Article, Query
+from ticketplan.store import tenants
+from ticketplan.store.articles import as_vector
+from ticketplan.store.database import Database
+from ticketplan.store.migrator import migrate
+from ticketplan.store.search import search
 
 METHODS = ("text", "vector", "fused")
 QUESTIONS_AN_ARTICLE = 5

@@ -8,14 +8,14 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from consumers.lifetime import Lifetime
-from consumers.roles.clock import Clock
-from store.migrating import migrate
 from tests.support import servers
 from tests.support.bench import Bench
 from tests.support.deployment import Deployment
 from tests.support.shop import created
 from tests.support.waiting import wait_until
+from ticketplan.consumers.roles.clock import Clock
+from ticketplan.consumers.worker_loop import WorkerLoop
+from ticketplan.store.migrator import migrate
 
 SIZES = (1_000, 100_000)
 TICKS = 300
@@ -35,7 +35,7 @@ FROM generate_series(1, %s)
 """
 
 
-class Hurried(Lifetime):
+class Hurried(WorkerLoop):
     def pause(self, seconds: float) -> None:
         """The pause between ticks is not part of one."""
 
@@ -43,7 +43,7 @@ class Hurried(Lifetime):
 def tick_ms(bench: Bench, waiting: int) -> dict[str, float]:
     """Idle, and with a timer to fire in each tick."""
     bench.sql(FILL, [bench.name, waiting - bench.count("alarms")])
-    clock, times = Clock(bench.desk, Hurried()), {"idle": [], "firing": []}
+    clock, times = Clock(bench.uow_factory, Hurried()), {"idle": [], "firing": []}
     for _ in range(TICKS):
         for kind, samples in times.items():
             if kind == "firing":

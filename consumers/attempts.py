@@ -14,18 +14,18 @@ from typing import Generic, TypeVar
 
 import structlog
 
-from consumers import tracing
-from consumers.batches import by_ticket_size
-from consumers.desk import Desk, Session
-from consumers.engine.case import Case
-from consumers.engine.missions import delivering
-from consumers.lifetime import Lifetime, describe
-from consumers.metrics import meters
-from consumers.watching import stage_of
-from store import work
-from store.database import Transaction
-from tickets.errors import Outage
-from tickets.work import Delivery, Queue
+from ticketplan.consumers.worker_loop import WorkerLoop, describe
+from ticketplan.domain.errors import OutageError
+from ticketplan.domain.jobs import Delivery, Queue
+from ticketplan.engine.async_steps import child_jobs
+from ticketplan.engine.context import TicketContext
+from ticketplan.service.batches import by_ticket_size
+from ticketplan.service.observer import stage_of
+from ticketplan.service.unit_of_work import UnitOfWork, UnitOfWorkFactory
+from ticketplan.store import outbox
+from ticketplan.store.database import Transaction
+from ticketplan.telemetry import tracing
+from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
 
@@ -38,26 +38,32 @@ AFTER_FAILURE = timedelta(seconds=1)
 AFTER_OUTAGE = timedelta(seconds=5)
 
 
-def current_cases(session: Session, deliveries: Sequence[D], *, queued: bool = True) -> list[tuple[Case, D]]:
+def current_cases(uow: UnitOfWork, deliveries: Sequence[D], *, queued: bool = True) -> list[tuple[TicketContext, D]]:
     """Lock the tickets, and leave out each delivery whose work was done or replaced meanwhile.
 
     `queued` says that the deliveries have just come from their queue.
     """
-    cases = session.open(one.ticket for one in deliveries)
-    current = [(case, one) for one in deliveries if (case := cases.get(one.ticket)) and _is_awaited(case, one)]
-    for case, one in current:
-        session.watch.delivery(case, one, queued=queued)
+    contexts = uow.open(one.ticket for one in deliveries)
+    current = [(ctx, one) for one in deliveries if (ctx := contexts.get(one.ticket)) and _is_awaited(ctx, one)]
+    for ctx, one in current:
+        uow.watch.delivery(ctx, one, queued=queued)
     return current
 
 
-def _is_awaited(case: Case, delivery: Delivery) -> bool:
-    return delivery.work == (case.ticket.beside.get(delivery.row) if delivery.side else case.ticket.work)
+def _is_awaited(ctx: TicketContext, delivery: Delivery) -> bool:
+    return delivery.work == (ctx.ticket.beside.get(delivery.row) if delivery.side else ctx.ticket.work)
 
 
 class Attempts(Generic[D]):
-    def __init__(self, desk: Desk, lifetime: Lifetime, queue: Queue, stage: Callable[[str, list[D]], None]) -> None:
-        self._desk = desk
-        self._lifetime = lifetime
+    def __init__(
+        self,
+        uow_factory: UnitOfWorkFactory,
+        worker_loop: WorkerLoop,
+        queue: Queue,
+        stage: Callable[[str, list[D]], None],
+    ) -> None:
+        self._uow_factory = uow_factory
+        self._worker_loop = worker_loop
         self._queue = queue
         self._stage = stage
         self._next_progress = 0.0
@@ -75,34 +81,34 @@ class Attempts(Generic[D]):
     def _run_for(self, tenant: str, batch: dict[str, D]) -> None:
         together = [one for one in batch.values() if not one.again]
         alone = [one for one in batch.values() if one.again]
-        split = partial(by_ticket_size, self._desk.database, tenant, together, attrgetter("ticket"))
-        for some in self._lifetime.patiently(split):
+        split = partial(by_ticket_size, self._uow_factory.database, tenant, together, attrgetter("ticket"))
+        for some in self._worker_loop.retry_during_outage(split):
             if not self._attempt(tenant, some):
                 alone += some
         for one in alone:
             if self.count(one) and not self._attempt(tenant, [one]):
                 self.delay([one], AFTER_FAILURE)
 
-    def count(self, delivery: Delivery, claim: Claim = work.claim) -> bool:
+    def count(self, delivery: Delivery, claim: Claim = outbox.claim) -> bool:
         """Count an attempt, and say whether to make it."""
         attempt = self.in_transaction(delivery.tenant, lambda transaction: claim(transaction, delivery))
         if attempt is not None and attempt > COUNTED_ATTEMPTS:
-            self._lifetime.patiently(lambda: self._park(delivery))
+            self._worker_loop.retry_during_outage(lambda: self._park(delivery))
         return attempt is not None and attempt <= COUNTED_ATTEMPTS
 
     def delay(self, deliveries: Sequence[Delivery], by: timedelta, outage: str | None = None) -> None:
         for one in deliveries:
-            self.in_transaction(one.tenant, partial(work.delay, delivery=one, by=by, outage=outage))
+            self.in_transaction(one.tenant, partial(outbox.delay, delivery=one, by=by, outage=outage))
 
     def in_transaction(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
-        return self._lifetime.patiently(partial(self._desk.database.run, tenant, statement))
+        return self._worker_loop.retry_during_outage(partial(self._uow_factory.database.run, tenant, statement))
 
     def _attempt(self, tenant: str, deliveries: list[D]) -> bool:
         """False if the work itself failed."""
         started = time.time_ns()
         try:
             self._stage(tenant, deliveries)
-        except Outage as outage:
+        except OutageError as outage:
             log.warning("outage", queue=self._queue, reason=str(outage))
             if len(deliveries) > 1:
                 return False  # It may concern one ticket's policy only; alone, each finds out.
@@ -123,16 +129,16 @@ class Attempts(Generic[D]):
     def _park(self, delivery: Delivery) -> None:
         reason = f"its work on the {self._queue} queue failed again and again; the worker's log says where"
         try:
-            with self._desk.session(delivery.tenant, self._queue) as session:
-                for case, _ in current_cases(session, [delivery], queued=False):
+            with self._uow_factory.begin(delivery.tenant, self._queue) as uow:
+                for ctx, _ in current_cases(uow, [delivery], queued=False):
                     if delivery.side:
-                        delivering.give_up(case, delivery.side, reason)
+                        child_jobs.give_up(ctx, delivery.side, reason)
                     else:
-                        case.park(reason)
-        except Outage:
+                        ctx.park(reason)
+        except OutageError:
             raise
         except Exception:
-            with self._desk.database.transaction(delivery.tenant) as transaction:
+            with self._uow_factory.database.transaction(delivery.tenant) as transaction:
                 transaction.rows("tickets.park_unopened", ticket=delivery.row, id=delivery.work, reason=reason)
         ids = tracing.ids(delivery.tenant, delivery.ticket, delivery.trace)
         log.error("work_given_up" if delivery.side else "ticket_parked", queue=self._queue, **ids)
@@ -140,6 +146,6 @@ class Attempts(Generic[D]):
     def note_progress(self, sent: datetime) -> None:
         """Tells the sweeper that older messages have been overtaken. All workers write one row, so not often."""
         # A run's queues say nothing of the deployment's.
-        if time.monotonic() >= self._next_progress and not self._desk.config.run:
-            self.in_transaction("", partial(work.note_progress, queue=self._queue, sent=sent))
+        if time.monotonic() >= self._next_progress and not self._uow_factory.config.run:
+            self.in_transaction("", partial(outbox.note_progress, queue=self._queue, sent=sent))
             self._next_progress = time.monotonic() + 1

@@ -15,13 +15,13 @@ from celery.exceptions import SecurityWarning
 from kombu import Exchange
 from kombu import Queue as KombuQueue
 
-from consumers import tracing
-from consumers.brokers.base import task_name
-from consumers.brokers.rabbitmq import work_queue_arguments
-from consumers.brokers.tls import address_of
-from consumers.config import ConsumerConfig
-from consumers.lifetime import Lifetime, describe
-from tickets.work import Queue
+from ticketplan.consumers.brokers.base import task_name
+from ticketplan.consumers.brokers.rabbitmq import work_queue_arguments
+from ticketplan.consumers.brokers.tls import address_of
+from ticketplan.consumers.config import ConsumerConfig
+from ticketplan.consumers.worker_loop import WorkerLoop, describe
+from ticketplan.domain.jobs import Queue
+from ticketplan.telemetry import tracing
 
 log = structlog.get_logger()
 
@@ -38,7 +38,7 @@ _REDIS_OPTIONS = {
 
 
 def run_celery(
-    config: ConsumerConfig, queue: Queue, concurrency: int, lifetime: Lifetime, start: Callable[[], Handler]
+    config: ConsumerConfig, queue: Queue, concurrency: int, worker_loop: WorkerLoop, start: Callable[[], Handler]
 ) -> int:
     """`start` runs in each child, at its first task, so that they share no connection. Gives the exit status."""
     app = _app(config, queue)
@@ -56,7 +56,7 @@ def run_celery(
 
     app.task(name=task_name(queue), ignore_result=True)(handle)
     signals.worker_ready.connect(lambda **_: log.info("worker_ready", role=queue), weak=False)
-    signals.worker_shutting_down.connect(lambda **_: lifetime.stop(), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: worker_loop.stop(), weak=False)
     signals.worker_process_shutdown.connect(lambda **_: tracing.flush(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # Celery warns root about pickle, which this app does not accept.
@@ -70,21 +70,21 @@ def run_celery(
         without_mingle=True,
         without_heartbeat=True,
     )
-    signals.worker_ready.connect(lambda **_: _keep_pulse(worker, lifetime), weak=False)
+    signals.worker_ready.connect(lambda **_: _keep_heartbeat(worker, worker_loop), weak=False)
     worker.start()
     return int(worker.exitcode or 0)
 
 
-def _keep_pulse(worker: Any, lifetime: Lifetime) -> None:
+def _keep_heartbeat(worker: Any, worker_loop: WorkerLoop) -> None:
     """The pulse goes through Celery's event loop. That rests while the broker is away, which is no fault of ours."""
 
     def beat() -> None:
-        while not lifetime.is_stopping:
-            lifetime.is_in_outage = worker.consumer.connection is None
-            if lifetime.is_in_outage:
-                lifetime.pulse()
+        while not worker_loop.is_stopping:
+            worker_loop.is_in_outage = worker.consumer.connection is None
+            if worker_loop.is_in_outage:
+                worker_loop.heartbeat()
             else:
-                worker.hub.call_soon(lifetime.pulse)
+                worker.hub.call_soon(worker_loop.heartbeat)
             time.sleep(_PULSE_EVERY)
 
     threading.Thread(target=beat, name="pulse", daemon=True).start()

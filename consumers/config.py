@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from tickets.work import KEY, Queue
+from ticketplan.domain.jobs import KEY, Queue
 
 BATCH_BYTES = 2 * 1024 * 1024
 """A batch ends with the message or the ticket that takes it past this. A stage needs up to seventy times as much."""

@@ -6,7 +6,7 @@ from typing import TypeVar
 import structlog
 from pydantic_core import from_json
 
-from tickets.work import Delivery
+from ticketplan.domain.jobs import Delivery
 
 log = structlog.get_logger()
 

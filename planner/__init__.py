@@ -1,5 +1,5 @@
 """The policy model and the search for plans. Pure: no I/O and no clock."""
 
-from planner.version import VERSION
+from ticketplan.planner.search.version import VERSION
 
 __all__ = ["VERSION"]

@@ -84,7 +84,7 @@ def new_database(postgres):
 @pytest.fixture(scope="session")
 def database_url(new_database):
     """A migrated database that tests share, each with a tenant of its own."""
-    from store.migrating import migrate
+    from ticketplan.store.migrator import migrate
 
     url = new_database()
     migrate(url)

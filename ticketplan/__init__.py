@@ -1,25 +1,25 @@
-"""Ticketplan's public names. Plug-ins may rely on these, and on nothing in the other packages."""
+"""Ticketplan's public names. Plug-ins may rely on these, and on nothing in its subpackages."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from actions.connections import Connection
-    from actions.kinds import Call, CallContext, Change, Edit
-    from planner.expressions import render
-    from scoring.answers import Answer, Verdict
-    from scoring.metrics.base import Metric
-    from tickets.outcomes import Outcome
+    from ticketplan.actions.connections import Connection
+    from ticketplan.actions.kinds import Call, CallContext, Change, Edit
+    from ticketplan.domain.outcomes import Outcome
+    from ticketplan.evaluation.answers import Answer, Verdict
+    from ticketplan.evaluation.metrics.base import Metric
+    from ticketplan.planner.expressions.evaluator import render
 
 __all__ = ["Answer", "Call", "CallContext", "Change", "Connection", "Edit", "Metric", "Outcome", "Verdict", "render"]
 
 _HOMES = {
-    "Connection": "actions.connections",
-    "Outcome": "tickets.outcomes",
-    "render": "planner.expressions",
-    "Answer": "scoring.answers",
-    "Verdict": "scoring.answers",
-    "Metric": "scoring.metrics.base",
+    "Connection": "ticketplan.actions.connections",
+    "Outcome": "ticketplan.domain.outcomes",
+    "render": "ticketplan.planner.expressions.evaluator",
+    "Answer": "ticketplan.evaluation.answers",
+    "Verdict": "ticketplan.evaluation.answers",
+    "Metric": "ticketplan.evaluation.metrics.base",
 }
 
 
@@ -27,4 +27,4 @@ def __getattr__(name: str) -> Any:
     # On first use, so that the NLP service and quick commands load only what they need.
     if name not in __all__:
         raise AttributeError(f"module 'ticketplan' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "actions.kinds")), name)
+    return getattr(import_module(_HOMES.get(name, "ticketplan.actions.kinds")), name)

@@ -1,10 +1,10 @@
 """An export gives each ticket as it stands. A row that differs from the last export's is an update."""
 
-from tickets.events import Created, Event, event_from
-from tickets.folding import changed_fields
-from tickets.keys import canonical, digest
-from tickets.snapshots import same_value
-from tickets.ticket import NEVER, Ticket
+from ticketplan.domain.events import Created, Event, event_from
+from ticketplan.domain.fold import changed_fields
+from ticketplan.domain.keys import canonical, digest
+from ticketplan.domain.snapshots import same_value
+from ticketplan.domain.ticket import NEVER, Ticket
 
 _CHANGED = "/changed/"
 _ENDED = ("solved", "closed")

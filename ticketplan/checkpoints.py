@@ -5,15 +5,15 @@ from pathlib import Path
 
 import structlog
 
-from audit import files
-from audit.evidence import Evidence
-from audit.signatures import PrivateKey, PublicKey
-from audit.signing import Signer, stored_keys
-from store.database import Database
+from ticketplan.audit.chain import files
+from ticketplan.audit.chain.evidence import Evidence
+from ticketplan.audit.chain.signatures import PrivateKey, PublicKey
+from ticketplan.audit.chain.signer import Signer, stored_keys
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.keys import digest
 from ticketplan.homes import prepare_home
 from ticketplan.settings import Settings
-from tickets.errors import Unusable
-from tickets.keys import digest
+from ticketplan.store.database import Database
 
 log = structlog.get_logger()
 
@@ -43,7 +43,7 @@ def signer(settings: Settings, database: Database) -> Signer:
     try:
         prepare_home(settings.home)
         files.create_key(path := _own_folder(settings) / "signing-key.pem")
-    except (Unusable, OSError) as error:
+    except (UsageError, OSError) as error:
         # A service's user may have no home to write to.
         log.warning("signing_key_not_kept", reason=str(error))
         outside = settings.checkpoint_dir or Path(tempfile.mkdtemp(prefix="ticketplan-checkpoints-"))

@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from actions.connections import Connections
-from helpdesks.connectors.base import Helpdesk
-from helpdesks.connectors.registry import KINDS, connector
-from planner.document import Document, read_document
-from planner.errors import Location, PolicyError, unknown
-from planner.shapes import shape_findings
+from ticketplan.actions.connections import Connections
+from ticketplan.connectors.base import Helpdesk
+from ticketplan.connectors.registry import KINDS, connector
+from ticketplan.domain.errors import UsageError
+from ticketplan.planner.errors import Location, PolicyError, unknown
+from ticketplan.planner.policy.document import Document, read_document
+from ticketplan.planner.policy.shapes import shape_findings
 from ticketplan.policy_files import read_text
 from ticketplan.settings import Settings
-from tickets.errors import Unusable
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -29,7 +29,7 @@ def path_of(settings: Settings) -> Path:
 def variables_in(settings: Settings) -> list[str]:
     try:
         return _VARIABLE.findall(read_text(path_of(settings)))
-    except Unusable:
+    except UsageError:
         return []
 
 
@@ -40,7 +40,7 @@ def load_connections(settings: Settings) -> Connections:
 
     def variable(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
-            raise Unusable(f"{file} uses the environment variable {match[1]}, which is not set.")
+            raise UsageError(f"{file} uses the environment variable {match[1]}, which is not set.")
         return os.environ[match[1]]
 
     # After parsing, so that a secret is a value whatever characters it has.

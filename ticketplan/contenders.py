@@ -4,15 +4,15 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from actions.registry import installed_kinds
-from consumers.engine.case import Playbook
-from nlp.config import NlpConfig
-from planner.expressions import is_template
-from scoring import history
-from scoring.runs import Run
-from ticketplan.evaluating import Workshop
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.domain.errors import UsageError
+from ticketplan.engine.context import Playbook
+from ticketplan.evaluation import history
+from ticketplan.evaluation.runs import EvalRun
+from ticketplan.evaluation_setup import Workshop
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.planner.expressions.evaluator import is_template
 from ticketplan.policy_files import read_text
-from tickets.errors import Unusable
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Contender:
     nlp: NlpConfig
     playbook: Playbook | None = None
     path: Path | None = None
-    run: Run | None = None
+    run: EvalRun | None = None
     """In place of a playbook: answers that are already there."""
 
 
@@ -37,13 +37,15 @@ def contender(workshop: Workshop, written: str, policy: Path | None) -> Contende
             with workshop.here.database.transaction(workshop.tenant) as transaction:
                 run = history.load(transaction, int(rest))
             if not run.results:
-                raise Unusable(f"Run {rest} is too old: only the last {history.RUNS_WITH_ANSWERS} keep their answers.")
+                raise UsageError(
+                    f"Run {rest} is too old: only the last {history.RUNS_WITH_ANSWERS} keep their answers."
+                )
             return Contender(nlp, run=run)
         case "model" if rest:
             return Contender(_with_model(nlp, rest), workshop.playbook(policy), policy)
         case "prompt" if rest:
             if not nlp.llm_base_url:
-                raise Unusable(f"{written}: with no TICKETPLAN_LLM_BASE_URL no model writes, so no prompt is used.")
+                raise UsageError(f"{written}: with no TICKETPLAN_LLM_BASE_URL no model writes, so no prompt is used.")
             return Contender(nlp, _with_prompt(workshop.playbook(policy), Path(rest)), policy)
     return Contender(nlp, workshop.playbook(Path(written)), Path(written))
 
@@ -54,18 +56,18 @@ def _with_model(nlp: NlpConfig, model: str) -> NlpConfig:
         embedded = {"llm_base_url": None, "llm_model": None, "llm_cascade": False, "state_dir": nlp.cache_dir}
         return nlp.model_copy(update=alone | embedded)
     if not nlp.llm_base_url:
-        raise Unusable(f"model:{model} needs an endpoint that serves it. Set TICKETPLAN_LLM_BASE_URL.")
+        raise UsageError(f"model:{model} needs an endpoint that serves it. Set TICKETPLAN_LLM_BASE_URL.")
     return nlp.model_copy(update=alone | {"llm_model": model})
 
 
 def _with_prompt(playbook: Playbook, file: Path) -> Playbook:
     """The file's text in place of each drafted reply's `instructions`."""
     if is_template(text := read_text(file).strip()):
-        raise Unusable(f"{file} cannot be a template, or a customer's words could instruct the model.")
+        raise UsageError(f"{file} cannot be a template, or a customer's words could instruct the model.")
     actions = list(playbook.policy.actions)
     drafts = [at for at, one in enumerate(actions) if getattr(playbook.kind(one), "draft", None)]
     if not drafts:
-        raise Unusable(
+        raise UsageError(
             f"The policy {playbook.policy.name} drafts no reply, so it has no prompt. Name one with --policy."
         )
     for at in drafts:

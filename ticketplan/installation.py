@@ -5,30 +5,30 @@ from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from consumers.brokers.base import Broker
-from consumers.brokers.opening import admit, open_broker, owned
-from store import lineage, tenants
-from store.database import Database, NotMigrated
+from ticketplan.consumers.brokers.base import Broker
+from ticketplan.consumers.brokers.factory import admit, open_broker, owned
+from ticketplan.domain.errors import UsageError
 from ticketplan.embedded.servers import Servers, has_database, servers
 from ticketplan.settings import Settings
-from tickets.errors import Unusable
+from ticketplan.store import lineage, tenants
+from ticketplan.store.database import Database, NotMigratedError
 
 if TYPE_CHECKING:
-    from actions.connections import Connections
-    from consumers.desk import Desk
-    from consumers.gauges import Gauges
+    from ticketplan.actions.connections import Connections
+    from ticketplan.service.gauges import Gauges
+    from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
 
 def check_embedded(settings: Settings, *, sets_up: bool = False) -> None:
     """A shell that lacks a deployment's URLs must not get a new, empty installation in its place."""
     if settings.database_url or settings.broker_url:
         given, lacking = ("DATABASE", "BROKER") if settings.database_url else ("BROKER", "DATABASE")
-        raise Unusable(
+        raise UsageError(
             f"TICKETPLAN_{given}_URL is set and TICKETPLAN_{lacking}_URL is not. "
             "Set both for a deployment, or neither for embedded mode."
         )
     if not (sets_up or has_database(settings.home)):
-        raise Unusable(
+        raise UsageError(
             f"There is no installation in {settings.home}. For a deployment, set TICKETPLAN_DATABASE_URL and "
             "TICKETPLAN_BROKER_URL; for another home, TICKETPLAN_HOME. To make one here, run `ticketplan migrate`."
         )
@@ -77,7 +77,7 @@ class Installation(ExitStack):
         database = self.enter_context(closing(Database(self.database_url)))
         try:
             database.check()
-        except NotMigrated:
+        except NotMigratedError:
             if not self._may_migrate:
                 raise
             self.migrate()
@@ -95,18 +95,18 @@ class Installation(ExitStack):
 
     @cached_property
     def broker(self) -> Broker:
-        """Raises Unusable if its queues are another installation's, or if it can lose events."""
+        """Raises UsageError if its queues are another installation's, or if it can lose events."""
         config = owned(self.settings.consumers(self.broker_url), self.database)
         broker = self.enter_context(closing(open_broker(config)))
         admit(broker, is_private=not (self.settings.database_url or self.settings.broker_url))
         return broker
 
     @cached_property
-    def desk(self) -> "Desk":
-        from actions.registry import installed_kinds
-        from consumers.desk import Desk
+    def uow_factory(self) -> "UnitOfWorkFactory":
+        from ticketplan.actions.registry import installed_kinds
+        from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
-        return Desk(self.database, self.broker, installed_kinds())
+        return UnitOfWorkFactory(self.database, self.broker, installed_kinds())
 
     @cached_property
     def connections(self) -> "Connections":
@@ -114,22 +114,22 @@ class Installation(ExitStack):
 
         return load_connections(self.settings)
 
-    def intake_desk(self) -> "Desk":
+    def intake_uow_factory(self) -> "UnitOfWorkFactory":
         """One that knows the helpdesks, as a desk that accepts events must. It has a broker connection of its own."""
-        from actions.registry import installed_kinds
-        from consumers.desk import Desk
+        from ticketplan.actions.registry import installed_kinds
+        from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
         broker = open_broker(self.broker.config)
-        return Desk(self.database, broker, installed_kinds(), self.connections.helpdesks.values())
+        return UnitOfWorkFactory(self.database, broker, installed_kinds(), self.connections.helpdesks.values())
 
     def gauges(self) -> "Gauges":
-        from consumers.gauges import Gauges
+        from ticketplan.service.gauges import Gauges
 
         broker = open_broker(self.broker.config)
         return Gauges(self.database, broker, self.connections.helpdesks.values())
 
     def migrate(self) -> None:
-        from store.migrating import migrate
+        from ticketplan.store.migrator import migrate
 
         migrate(self.database_url)
         with closing(Database(self.database_url)) as database:
@@ -140,7 +140,7 @@ class Installation(ExitStack):
         if name == tenants.DEFAULT_TENANT:
             self._ensure_default(self.database)
         elif not tenants.exists(self.database, name):
-            raise Unusable(f"There is no tenant {name!r}. Make it with `ticketplan tenant create {name}`.")
+            raise UsageError(f"There is no tenant {name!r}. Make it with `ticketplan tenant create {name}`.")
         return name
 
     def _ensure_default(self, database: Database) -> None:

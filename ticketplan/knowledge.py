@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from helpdesks.articles import Broken
-from nlp.config import NlpConfig
-from store import articles
-from store.database import Database, Transaction
-from tickets.errors import Unusable
-from tickets.knowledge import Article
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.knowledge import Article
+from ticketplan.importers.articles import Broken
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.store import articles
+from ticketplan.store.database import Database, Transaction
 
 _PASSAGES_AT_ONCE = 256
 
@@ -42,7 +42,7 @@ def import_source(
 
     Unless `public` says otherwise, a source stays as it was, and a new one is public only if it is the first.
     """
-    from nlp.meanings import embeddings
+    from ticketplan.nlp.embeddings import embeddings
 
     found, broken = _sort(read)
     # Embedding takes its time, and holds no lock that a ticket's work needs.
@@ -53,7 +53,7 @@ def import_source(
         gone = [name for name in before if name not in found and not f"{name}#".startswith(unread)]
         differs = gone or any(one.version != before[name].version for name, one in found.items() if name in before)
         if articles.move(transaction, source, origin) and differs and not replace:
-            raise Unusable(
+            raise UsageError(
                 f"The source {source!r} was imported from another path, and has other articles. Give these a name of "
                 "their own with --source, or add --replace to put them in the others' place."
             )
@@ -96,11 +96,11 @@ def set_public(database: Database, tenant: str, source: str, *, public: bool) ->
 
 def _locked(transaction: Transaction, source: str) -> list[str]:
     """Gives the names of its articles."""
-    from planner.errors import unknown
+    from ticketplan.planner.errors import unknown
 
     articles.lock(transaction)
     if not (names := articles.kept(transaction, source)):
-        raise Unusable(unknown("source", source, (row.source for row in transaction.rows("knowledge.sources"))))
+        raise UsageError(unknown("source", source, (row.source for row in transaction.rows("knowledge.sources"))))
     return list(names)
 
 
@@ -116,8 +116,8 @@ def _sort(read: Iterable[Article | Broken]) -> tuple[dict[str, Article], list[Br
     return found, broken
 
 
-def _too_many() -> Unusable:
-    return Unusable(
+def _too_many() -> UsageError:
+    return UsageError(
         f"A tenant's knowledge base holds at most {articles.MAX_PASSAGES:,} passages. Import fewer articles."
     )
 

@@ -11,12 +11,12 @@ import psycopg
 import redis
 from psycopg import sql
 
-from consumers.chores import RETENTION_EVERY, Chore
-from store.database import connect
-from store.examples import erased_test
-from store.tenants import DEFAULT_TENANT
+from ticketplan.domain.errors import OutageError
 from ticketplan.installation import Installation
-from tickets.errors import Outage
+from ticketplan.service.maintenance import RETENTION_EVERY, MaintenanceTask
+from ticketplan.store.database import connect
+from ticketplan.store.examples import erased_test
+from ticketplan.store.tenants import DEFAULT_TENANT
 
 _PATIENCE = 60
 _BODY = re.compile(rb'"body": ?"([A-Za-z0-9+/=]+)"')
@@ -27,7 +27,7 @@ def clear_leftovers(here: Installation, tenant: str, tickets: Collection[str]) -
     """`tickets` are the keys of those that were erased."""
     settings = here.settings
     if is_erased := here.database.run(tenant, erased_test):
-        from nlp.lessons import forget
+        from ticketplan.nlp.trained_models import forget
 
         for folder in (settings.cache_dir, settings.home):
             forget(folder / "lessons", is_erased)
@@ -39,13 +39,13 @@ def clear_leftovers(here: Installation, tenant: str, tickets: Collection[str]) -
 
 def out_of_reach(here: Installation, examples: Collection[str]) -> Iterator[str]:
     """The files known to hold erased text, or likely to, that are not ours to change."""
-    from ticketplan.teaching.writing import files_holding
+    from ticketplan.teaching.policy_writer import files_holding
 
     yield from map(str, files_holding(here.settings.home, examples))
     yield from map(str, sorted(here.settings.home.glob("servers/redis/damaged-*")))
 
 
-def journal_chore(url: str) -> Chore:
+def journal_maintenance_task(url: str) -> MaintenanceTask:
     """For embedded mode with retention: the journal holds each event that has passed since it was last rewritten."""
 
     def pieces(tenant: str) -> Iterator[object]:
@@ -53,7 +53,7 @@ def journal_chore(url: str) -> Chore:
             _rewrite_journal(url, ())
         yield None
 
-    return Chore("journal", RETENTION_EVERY, pieces)
+    return MaintenanceTask("journal", RETENTION_EVERY, pieces)
 
 
 def _rewrite_journal(url: str, tickets: Collection[str]) -> None:
@@ -65,7 +65,7 @@ def _rewrite_journal(url: str, tickets: Collection[str]) -> None:
             server.bgrewriteaof()
             _await_rewrite(server)
     except (redis.RedisError, TimeoutError) as error:
-        raise Outage(_AGAIN.format("Redis's journal", error)) from None
+        raise OutageError(_AGAIN.format("Redis's journal", error)) from None
 
 
 def _drop_messages(server: Any, tickets: Collection[str]) -> None:
@@ -108,4 +108,4 @@ def _rewrite_tables(url: str) -> None:
             for statement in ("VACUUM FULL pg_statistic", "SELECT pg_switch_wal()", "CHECKPOINT"):
                 connection.execute(statement)
     except psycopg.OperationalError as error:
-        raise Outage(_AGAIN.format("Postgres's files", error.diag.message_primary or "no connection")) from None
+        raise OutageError(_AGAIN.format("Postgres's files", error.diag.message_primary or "no connection")) from None

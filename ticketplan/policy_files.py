@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from actions.registry import installed_kinds
-from helpdesks.examples import read_examples
-from helpdesks.holiday_files import read_holidays
-from planner.checking import prove
-from planner.errors import Finding, nearest
-from planner.parsing import parse_policy
-from planner.policy import Policy
-from tickets.errors import CheckFailed, Unusable
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.domain.errors import CheckError, UsageError
+from ticketplan.importers.examples import read_examples
+from ticketplan.importers.holiday_files import read_holidays
+from ticketplan.planner.errors import Finding, nearest
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.parser import parse_policy
+from ticketplan.planner.proofs.policy_check import prove
 
 if TYPE_CHECKING:
-    from consumers.engine.case import Playbook
-    from scoring.scenarios.loading import Script
+    from ticketplan.engine.context import Playbook
+    from ticketplan.evaluation.scenarios.loader import Script
     from ticketplan.settings import Settings
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ def require_proof(policy: Policy, name: str) -> None:
     if not report.proved:
         lines = [violation.words for violation in report.violations]
         lines += [f"The rule {rule} is too large to prove." for rule in report.not_proved]
-        raise CheckFailed("\n".join([f"{name} is not proved to keep its rules, so it is not used.", *lines]))
+        raise CheckError("\n".join([f"{name} is not proved to keep its rules, so it is not used.", *lines]))
 
 
 def policy_file(path: Path | None) -> Path:
@@ -86,28 +86,28 @@ def read_text(file: Path) -> str:
         with file.open("rb") as stream:
             content = stream.read(_MAX_BYTES + 1)
         if len(content) > _MAX_BYTES:
-            raise Unusable(f"{file} is over {_MAX_BYTES:,} bytes; split it, or move its examples to CSV files.")
+            raise UsageError(f"{file} is over {_MAX_BYTES:,} bytes; split it, or move its examples to CSV files.")
         return content.decode("utf-8-sig")
     except FileNotFoundError:
         close = nearest(file.name, (sibling.name for sibling in file.parent.glob("*.y*ml")), cutoff=0.6)
-        raise Unusable(f"{file}: there is no such file." + (f" Did you mean '{close}'?" if close else "")) from None
+        raise UsageError(f"{file}: there is no such file." + (f" Did you mean '{close}'?" if close else "")) from None
     except OSError as error:
-        raise Unusable(f"{file} cannot be read ({error.strerror}).") from None
+        raise UsageError(f"{file} cannot be read ({error.strerror}).") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Unusable(f"{file}:{line}: not UTF-8 text; save the file as UTF-8.") from None
+        raise UsageError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8.") from None
 
 
 def load_scripts(files: Iterable[Path], playbook: "Playbook") -> "list[Script]":
     """The scenarios in these files. Raises PolicyError, naming file and line, or Unusable."""
-    from scoring.scenarios.loading import parse_scripts
+    from ticketplan.evaluation.scenarios.loader import parse_scripts
 
     return [script for file in files for script in parse_scripts(read_text(file), str(file), playbook)]
 
 
 def unreadable_facts(settings: "Settings", policy: Policy) -> Iterator[Finding]:
-    from nlp.service import unlearnable
-    from tickets.rulebook import Rulebook
+    from ticketplan.domain.rulebook import Rulebook
+    from ticketplan.nlp.service import unlearnable
 
     for name, why in unlearnable(settings.nlp, Rulebook(policy).questions).items():
         if policy.facts[name].expr is None:
@@ -116,7 +116,7 @@ def unreadable_facts(settings: "Settings", policy: Policy) -> Iterator[Finding]:
 
 def beyond_the_models(settings: "Settings", policy: Policy) -> Iterator[Finding]:
     """What this installation's models cannot do for the policy."""
-    from nlp.service import NO_ENDPOINT
+    from ticketplan.nlp.service import NO_ENDPOINT
 
     yield from unreadable_facts(settings, policy)
     for index, action in enumerate(policy.actions):

@@ -9,11 +9,11 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from consumers.config import ConsumerConfig, QueueSettings
-from gateway.config import GatewayConfig
-from nlp.config import NlpConfig, NlpSettings
+from ticketplan.consumers.config import ConsumerConfig, QueueSettings
+from ticketplan.domain.errors import UsageError
 from ticketplan.embedded.programs import default_cache_dir
-from tickets.errors import Unusable
+from ticketplan.gateway.config import GatewayConfig
+from ticketplan.nlp.config import NlpConfig, NlpSettings
 
 PREFIX = "TICKETPLAN_"
 _PLACE = {"dbname": "PGDATABASE", "host": "PGHOST", "port": "PGPORT"}
@@ -85,4 +85,4 @@ def load_settings() -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]
         name = f"{PREFIX}{str(problem['loc'][0]).upper()}: " if problem["loc"] else ""
-        raise Unusable(f"{name}{problem['msg'].removeprefix('Value error, ')}.") from None
+        raise UsageError(f"{name}{problem['msg'].removeprefix('Value error, ')}.") from None

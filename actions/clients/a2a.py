@@ -11,12 +11,12 @@ from a2a.types import a2a_pb2 as wire
 from a2a.utils import errors
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from actions.clients.conversing import Exchange, converse
-from actions.connections import Connection
-from actions.kinds import CallContext
-from tickets.cleaning import clean_json, clean_text, with_whole_numbers
-from tickets.missions import TaskReport
-from tickets.outcomes import Outcome
+from ticketplan.actions.clients.exchanges import Exchange, converse
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.kinds import CallContext
+from ticketplan.domain.async_steps import TaskReport
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.domain.sanitiser import clean_json, clean_text, with_whole_numbers
 
 _CARD = "/.well-known/agent-card.json"
 _BINDINGS = ["JSONRPC", "HTTP+JSON"]

@@ -16,11 +16,11 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client import stdio
 from mcp.client.streamable_http import streamable_http_client
 
-from actions.clients.conversing import Exchange, converse
-from actions.connections import Connection
-from actions.kinds import CallContext
-from planner.errors import unknown
-from tickets.outcomes import Outcome
+from ticketplan.actions.clients.exchanges import Exchange, converse
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.kinds import CallContext
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.planner.errors import unknown
 
 IDEMPOTENCY_KEY = "ticketplan/idempotency-key"
 

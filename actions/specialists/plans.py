@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from planner.specialists import LONGEST_LIST, Slot
-from tickets.missions import Subtask
+from ticketplan.domain.async_steps import Subtask
+from ticketplan.planner.policy.specialists import LONGEST_LIST, Slot
 
 _NAME, _REASON, _NUMBER = Slot(longest=200), Slot(longest=300), Slot(type="integer")
 

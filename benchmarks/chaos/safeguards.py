@@ -32,7 +32,7 @@ def replace(target: str, wrap: Callable[[Callable], Callable]) -> None:
 def _on_receiving(change: Callable) -> None:
     for broker in ("redis:RedisBroker", "rabbitmq:RabbitBroker"):
         replace(
-            f"consumers.brokers.{broker}.receive_events",
+            f"ticketplan.consumers.brokers.{broker}.receive_events",
             lambda receive: lambda self, *given, **named: change(self, receive(self, *given, **named)),
         )
 
@@ -50,7 +50,7 @@ def believe_the_body() -> None:
 
 
 def retry_when_in_doubt() -> None:
-    from tickets.outcomes import Outcome
+    from ticketplan.domain.outcomes import Outcome
 
     def wrap(perform):
         def careless(*given, **named):
@@ -59,7 +59,7 @@ def retry_when_in_doubt() -> None:
 
         return careless
 
-    replace("actions.calling:perform", wrap)
+    replace("ticketplan.actions.call_runner:perform", wrap)
 
 
 def remember_the_head() -> None:
@@ -73,7 +73,7 @@ def remember_the_head() -> None:
 
         return from_memory
 
-    replace("audit.records:append", wrap)
+    replace("ticketplan.audit.records.entries:append", wrap)
 
 
 def always(answers: dict[str, object]) -> Callable[[], None]:
@@ -94,15 +94,20 @@ def _constant(answer: object, old: object) -> object:
 
 
 def step_past_the_inbox() -> None:
-    replace("consumers.engine.case:Case.behind", lambda _: property(lambda self: False, lambda self, value: None))
+    replace(
+        "ticketplan.engine.context:TicketContext.behind",
+        lambda _: property(lambda self: False, lambda self, value: None),
+    )
 
 
 def keep_the_state() -> None:
-    replace("audit.forgetting:Forgetting.apply", lambda _: lambda self, ticket: ticket)
+    replace("ticketplan.audit.erasure.redaction:Redaction.apply", lambda _: lambda self, ticket: ticket)
 
 
 def give_up_in_an_outage() -> None:
-    replace("consumers.lifetime:Lifetime.patiently", lambda _: lambda self, attempt: attempt())
+    replace(
+        "ticketplan.consumers.worker_loop:WorkerLoop.retry_during_outage", lambda _: lambda self, attempt: attempt()
+    )
 
 
 class Safeguard(NamedTuple):
@@ -114,22 +119,23 @@ class Safeguard(NamedTuple):
 SAFEGUARDS = {
     "commit-before-ack": Safeguard(("ingest",), acknowledge_at_once),
     "no-blind-retry": Safeguard(("effects",), retry_when_in_doubt),
-    "read-before-step": Safeguard(("effects",), always({"consumers.engine.reading:ask_to_read": False})),
+    "read-before-step": Safeguard(("effects",), always({"ticketplan.engine.extraction:ask_to_read": False})),
     "tenant-from-queue": Safeguard(("ingest",), believe_the_body),
     "head-under-lock": Safeguard(("actions",), remember_the_head),
-    "notice-restore": Safeguard(("effects",), always({"consumers.engine.restores:doubt_about": None})),
+    "notice-restore": Safeguard(("effects",), always({"ticketplan.engine.restores:doubt_about": None})),
     "once-for-each-order": Safeguard(
         ("ingest", "gateway", "effects"),
-        always({"consumers.engine.once:per_keys": [], "tickets.ticket:Ticket.has_open_write": False}),
+        always({"ticketplan.engine.once:per_keys": [], "ticketplan.domain.ticket:Ticket.has_open_write": False}),
     ),
     "list-before-step": Safeguard(("effects",), step_past_the_inbox),
     "doubt-the-clock": Safeguard(
-        ("ingest", "gateway"), always({"tickets.stamps:_is_wrong": False, "tickets.stamps:may_be_later": False})
+        ("ingest", "gateway"),
+        always({"ticketplan.domain.stamps:_is_wrong": False, "ticketplan.domain.stamps:may_be_later": False}),
     ),
-    "list-the-unanswered": Safeguard(("decide", "actions"), always({"tickets.needs:needs_of": ()})),
-    "right-to-correct": Safeguard(("gateway",), always({"consumers.engine.authority:check_corrections": None})),
-    "denial-holds": Safeguard(("effects",), always({"consumers.engine.approvals:is_denied": False})),
-    "read-back": Safeguard(("effects",), always({"actions.http:Http.can_read_back": False})),
+    "list-the-unanswered": Safeguard(("decide", "actions"), always({"ticketplan.domain.needs:needs_of": ()})),
+    "right-to-correct": Safeguard(("gateway",), always({"ticketplan.engine.authority:check_corrections": None})),
+    "denial-holds": Safeguard(("effects",), always({"ticketplan.engine.approvals:is_denied": False})),
+    "read-back": Safeguard(("effects",), always({"ticketplan.actions.http:Http.can_read_back": False})),
     "erase-state": Safeguard(("command",), keep_the_state),
     "outlast-outage": Safeguard(("ingest", "decide", "actions"), give_up_in_an_outage),
 }

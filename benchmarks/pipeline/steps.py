@@ -14,11 +14,11 @@ from types import SimpleNamespace
 
 import psycopg
 
-from audit.decisions import decide_on, recorded_result
-from audit.records import Entry, append
 from benchmarks.rig import workload
-from planner.search import DEFAULT_BUDGET, Planner
-from tickets.keys import key_of
+from ticketplan.audit.records.decisions import decide_on, recorded_result
+from ticketplan.audit.records.entries import Entry, append
+from ticketplan.domain.keys import key_of
+from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
 
 _RECORD = """
 WITH recorded AS (

@@ -8,11 +8,11 @@ import amqp
 import kombu
 
 from benchmarks.rig.system import System
-from consumers.brokers.opening import open_broker
 from tests.support.tenant import ticketplan
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
+from ticketplan.consumers.brokers.factory import open_broker
 from ticketplan.settings import Settings
+from ticketplan.supervisor import Role
 
 # Most steps are actions, and one process could keep only one of two cores busy with them.
 _WORKERS = {role.value: role for role in Role} | {"actions-2": Role.ACTIONS}

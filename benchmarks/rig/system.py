@@ -14,12 +14,12 @@ import psutil
 import psycopg
 
 from benchmarks.rig import workload
-from store import tenants
-from store.database import Database
-from store.migrating import migrate
 from tests.support import servers
+from ticketplan.domain.keys import key_of
 from ticketplan.embedded.process import die_with_parent
-from tickets.keys import key_of
+from ticketplan.store import tenants
+from ticketplan.store.database import Database
+from ticketplan.store.migrator import migrate
 
 TENANT = "default"
 _PATIENCE = 120

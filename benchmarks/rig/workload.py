@@ -3,8 +3,8 @@
 import json
 import os
 
-from actions.registry import installed_kinds
-from planner.parsing import parse_policy
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.planner.policy.parser import parse_policy
 
 ORDER_ID = r"[A-Z]{2}-\d{6}"
 TEXT = "My parcel has not come, and the tracking page has said the same for a week. Where is order AB-123456? " * 3

@@ -12,8 +12,8 @@ import kombu
 from amqp.exceptions import AMQPError
 from amqp.method_framing import frame_writer
 
-from consumers.brokers.tls import Address
-from consumers.config import BATCH_BYTES
+from ticketplan.consumers.brokers.tls import Address
+from ticketplan.consumers.config import BATCH_BYTES
 
 PATIENCE = 30
 # The broker takes back what a worker holds after two or three of these seconds without a sign.

@@ -1,4 +1,4 @@
-"""What the roles ask of a broker. Every method raises Outage while the broker is away, and reconnects by itself."""
+"""What the roles ask of a broker. Each method raises OutageError while the broker is away, and reconnects by itself."""
 
 import time
 import uuid
@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from pydantic_core import to_json
 
-from consumers.config import ConsumerConfig
-from tickets.errors import Outage
-from tickets.work import Outgoing, Queue
+from ticketplan.consumers.config import ConsumerConfig
+from ticketplan.domain.errors import OutageError
+from ticketplan.domain.jobs import Outgoing, Queue
 
 # Celery ends a worker that is stuck this long past its call's own limit, in code that ignores signals.
 _HARD_LIMIT_MARGIN = 30
@@ -22,7 +22,7 @@ MOST_READ = 8 * 1024 * 1024
 """Of an event that is far over the limit, only this much is kept for the quarantine."""
 
 
-class Refused(Outage):
+class Refused(OutageError):
     """The broker answers, and must not be used. A role that has started waits, as for any outage."""
 
 
@@ -135,14 +135,14 @@ class Broker(ABC):
         url = urlsplit(self.config.broker_url.get_secret_value())
         return url.netloc.rpartition("@")[2] or url.path
 
-    def outage(self, error: Exception) -> Outage:
+    def outage(self, error: Exception) -> OutageError:
         # The next connection may lead to another server.
         self._next_check = 0.0
         cause = " ".join(str(error).split()) or type(error).__name__
         advice = "Check TICKETPLAN_BROKER_URL and that it runs."
         if "CERTIFICATE_VERIFY_FAILED" in cause:
             advice = "Check the host in TICKETPLAN_BROKER_URL. There, `?ssl_ca_certs=FILE` names a private authority."
-        return Outage(f"Cannot reach the broker at {self._place} ({cause}). {advice}")
+        return OutageError(f"Cannot reach the broker at {self._place} ({cause}). {advice}")
 
 
 def task_name(queue: Queue) -> str:

@@ -13,8 +13,8 @@ import amqp
 import structlog
 from amqp.exceptions import AccessRefused, NotFound, PreconditionFailed, ResourceLocked
 
-from consumers.brokers.amqp_connection import PATIENCE, Connection, body_of
-from consumers.config import BATCH_BYTES
+from ticketplan.consumers.brokers.amqp_connection import PATIENCE, Connection, body_of
+from ticketplan.consumers.config import BATCH_BYTES
 
 log = structlog.get_logger()
 

@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 import amqp
 from amqp.exceptions import AMQPError, PreconditionFailed
 
-from consumers.brokers import delivery_limits
-from consumers.brokers.amqp_connection import Connection, Subscription, body_of
-from consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, Refused, as_task
-from consumers.brokers.delivery_limits import Limit, limit_of, look_at
-from consumers.brokers.tls import address_of
-from consumers.config import ConsumerConfig
-from tickets.work import Outgoing, Queue
+from ticketplan.consumers.brokers import delivery_limits
+from ticketplan.consumers.brokers.amqp_connection import Connection, Subscription, body_of
+from ticketplan.consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, Refused, as_task
+from ticketplan.consumers.brokers.delivery_limits import Limit, limit_of, look_at
+from ticketplan.consumers.brokers.tls import address_of
+from ticketplan.consumers.config import ConsumerConfig
+from ticketplan.domain.jobs import Outgoing, Queue
 
 # Explicit, so that a default type set on the broker cannot make our declaration differ from Celery's.
 _CLASSIC = {"x-queue-type": "classic"}

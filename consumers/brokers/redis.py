@@ -18,10 +18,10 @@ from pydantic_core import from_json, to_json
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, as_task
-from consumers.brokers.tls import address_of
-from consumers.config import BATCH_BYTES, ConsumerConfig
-from tickets.work import Outgoing, Queue
+from ticketplan.consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, as_task
+from ticketplan.consumers.brokers.tls import address_of
+from ticketplan.consumers.config import BATCH_BYTES, ConsumerConfig
+from ticketplan.domain.jobs import Outgoing, Queue
 
 log = structlog.get_logger()
 

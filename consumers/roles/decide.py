@@ -6,18 +6,19 @@ from functools import partial
 
 import structlog
 
-from consumers import tracing, trials
-from consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_cases
-from consumers.desk import Desk
-from consumers.engine.consulting import take_advice
-from consumers.engine.deciding import advance
-from consumers.engine.missions import delivering
-from consumers.engine.reading import ask_to_read, give_up_reading, take_extractions
-from consumers.lifetime import Lifetime
-from consumers.messages import task_arguments, validated
-from consumers.metrics import meters
-from store import feed, spending, work
-from tickets.work import HEARTBEAT, Delivery, Queue, ReadReply
+from ticketplan.consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_cases
+from ticketplan.consumers.messages import task_arguments, validated
+from ticketplan.consumers.worker_loop import WorkerLoop
+from ticketplan.domain.jobs import HEARTBEAT, Delivery, Queue, ReadReply
+from ticketplan.engine.async_steps import child_jobs
+from ticketplan.engine.decisions import advance
+from ticketplan.engine.extraction import ask_to_read, give_up_reading, take_extractions
+from ticketplan.engine.model_requests import take_advice
+from ticketplan.service import playground
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import feed, outbox, spending
+from ticketplan.telemetry import tracing
+from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
 
@@ -25,19 +26,19 @@ LONGEST_WAIT = timedelta(minutes=15)
 
 
 class Decide:
-    def __init__(self, desk: Desk, lifetime: Lifetime) -> None:
-        self._desk = desk
-        self._wakings = Attempts(desk, lifetime, Queue.DECIDE, self._plan)
-        self._replies = Attempts(desk, lifetime, Queue.NLP, self._take_replies)
+    def __init__(self, uow_factory: UnitOfWorkFactory, worker_loop: WorkerLoop) -> None:
+        self._uow_factory = uow_factory
+        self._wakings = Attempts(uow_factory, worker_loop, Queue.DECIDE, self._plan)
+        self._replies = Attempts(uow_factory, worker_loop, Queue.NLP, self._take_replies)
 
     def turn(self) -> None:
-        arguments = task_arguments(self._desk.broker.receive(Queue.DECIDE, wait=0.5))
+        arguments = task_arguments(self._uow_factory.broker.receive(Queue.DECIDE, wait=0.5))
         answers = []
         replies = validated(ReadReply, (one for one in arguments if "status" in one))
         self._note_spending(replies)
         for reply in replies:
             if reply.trial:
-                self._replies.in_transaction(reply.tenant, partial(trials.take_answer, reply=reply))
+                self._replies.in_transaction(reply.tenant, partial(playground.take_answer, reply=reply))
             elif reply.status in ("read", "advised", "unreadable", "unknown_questions"):
                 answers.append(reply)
             else:
@@ -56,31 +57,31 @@ class Decide:
             self._replies.in_transaction(tenant, partial(spending.add, spent=spent))
 
     def _plan(self, tenant: str, deliveries: list[Delivery]) -> None:
-        with self._desk.session(tenant, Queue.DECIDE) as session:
-            for case, _ in current_cases(session, deliveries):
-                advance(case)
+        with self._uow_factory.begin(tenant, Queue.DECIDE) as uow:
+            for ctx, _ in current_cases(uow, deliveries):
+                advance(ctx)
 
     def _take_replies(self, tenant: str, replies: list[ReadReply]) -> None:
         taught = set()
-        with self._desk.session(tenant, Queue.NLP) as session:
+        with self._uow_factory.begin(tenant, Queue.NLP) as uow:
             # Missions last, since the end of one replaces the ticket's own work.
-            for case, reply in current_cases(session, sorted(replies, key=lambda one: bool(one.side)), queued=False):
+            for ctx, reply in current_cases(uow, sorted(replies, key=lambda one: bool(one.side)), queued=False):
                 if reply.side:
-                    delivering.take_reply(case, reply)
+                    child_jobs.take_reply(ctx, reply)
                     continue
                 if reply.status == "unknown_questions":
                     # One copy of the examples serves a whole batch, unless this request has missed before.
-                    teach = reply.missed or case.playbook.hash not in taught
-                    taught.add(case.playbook.hash)
-                    if ask_to_read(case, missed=True, with_questions=teach):
+                    teach = reply.missed or ctx.playbook.hash not in taught
+                    taught.add(ctx.playbook.hash)
+                    if ask_to_read(ctx, missed=True, with_questions=teach):
                         continue
                 elif reply.status == "advised":
-                    take_advice(case, embedding=reply.embedding, draft=reply.draft, failure=reply.reason or None)
+                    take_advice(ctx, embedding=reply.embedding, draft=reply.draft, failure=reply.reason or None)
                 elif reply.status == "read":
-                    take_extractions(case, reply.extractions)
+                    take_extractions(ctx, reply.extractions)
                 else:
-                    give_up_reading(case, reply.reason)
-                advance(case)
+                    give_up_reading(ctx, reply.reason)
+                advance(ctx)
 
     def _take_notice(self, notice: ReadReply) -> None:
         """The NLP service has no database, so its attempts are counted here."""
@@ -100,11 +101,11 @@ class Decide:
             replies.delay([notice], min(max(wait, AFTER_OUTAGE), LONGEST_WAIT), notice.reason)
             return
         if notice.status != "working":
-            replies.count(notice, work.claim_reading)
+            replies.count(notice, outbox.claim_reading)
         if notice.status == "failed":
             replies.delay([notice], AFTER_FAILURE)
         else:
             extra = timedelta(seconds=2 * HEARTBEAT)
-            replies.in_transaction(notice.tenant, partial(work.keep_alive, delivery=notice, extra=extra))
+            replies.in_transaction(notice.tenant, partial(outbox.keep_alive, delivery=notice, extra=extra))
         if notice.written:
             replies.in_transaction(notice.tenant, partial(feed.note_writing, notice=notice))

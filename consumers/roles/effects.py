@@ -6,106 +6,114 @@ from pathlib import Path
 
 import structlog
 
-from actions.calling import perform, within
-from actions.connections import Connection, Connections
-from actions.kinds import Call, CallContext
-from actions.notify import Notify
-from actions.write_back import WriteBack
-from consumers import tracing
-from consumers.attempts import Attempts, current_cases
-from consumers.desk import Desk
-from consumers.engine import notices
-from consumers.engine.calls import begin, take_answer
-from consumers.engine.case import Case
-from consumers.engine.errands import Errand
-from consumers.engine.missions import delivering
-from consumers.lifetime import Lifetime
-from consumers.messages import validated
-from consumers.metrics import meters
-from consumers.restores import RestoreWatch
-from helpdesks.connectors.base import TwoWay
-from store import users
-from tickets.errors import Outage
-from tickets.outcomes import Outcome
-from tickets.people import recipients
-from tickets.ticket import Notice, Ticket
-from tickets.work import Delivery, Queue
+from ticketplan.actions.call_runner import perform, within
+from ticketplan.actions.connections import Connection, Connections
+from ticketplan.actions.kinds import Call, CallContext
+from ticketplan.actions.notify import Notify
+from ticketplan.actions.write_back import WriteBack
+from ticketplan.connectors.base import TwoWay
+from ticketplan.consumers.attempts import Attempts, current_cases
+from ticketplan.consumers.messages import validated
+from ticketplan.consumers.worker_loop import WorkerLoop
+from ticketplan.domain.errors import OutageError
+from ticketplan.domain.jobs import Delivery, Queue
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.domain.people import recipients
+from ticketplan.domain.ticket import Notice, Ticket
+from ticketplan.engine import notices
+from ticketplan.engine.async_steps import child_jobs
+from ticketplan.engine.calls import begin, take_answer
+from ticketplan.engine.context import TicketContext
+from ticketplan.engine.leased_calls import LeasedCall
+from ticketplan.service.restores import RestoreWatch
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import users
+from ticketplan.telemetry import tracing
+from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
 
 
 class Effects:
     def __init__(
-        self, desk: Desk, lifetime: Lifetime, connections: Connections, checkpoints: Path | None = None
+        self,
+        uow_factory: UnitOfWorkFactory,
+        worker_loop: WorkerLoop,
+        connections: Connections,
+        checkpoints: Path | None = None,
     ) -> None:
-        self._restores = RestoreWatch(desk.broker, checkpoints)
-        self._desk = desk
-        self._lifetime = lifetime
+        self._restores = RestoreWatch(uow_factory.broker, checkpoints)
+        self._uow_factory = uow_factory
+        self._worker_loop = worker_loop
         self._connections = connections
-        self._attempts = Attempts(desk, lifetime, Queue.EFFECTS, self._call)
+        self._attempts = Attempts(uow_factory, worker_loop, Queue.EFFECTS, self._call)
 
     def handle(self, argument: object) -> None:
         self._attempts.run(validated(Delivery, [argument]))
 
     def _call(self, tenant: str, deliveries: list[Delivery]) -> None:
         [delivery] = deliveries
-        errand = notice = None
-        with self._desk.session(tenant, Queue.EFFECTS) as session:
-            self._restores.look(session.transaction)
-            for case, _ in current_cases(session, deliveries):
-                if delivery.side or not case.ticket.notifying:
+        leased_call = notice = None
+        with self._uow_factory.begin(tenant, Queue.EFFECTS) as uow:
+            self._restores.look(uow.transaction)
+            for ctx, _ in current_cases(uow, deliveries):
+                if delivery.side or not ctx.ticket.notifying:
                     ready = partial(self._connection_of, tenant)
-                    errand = delivering.begin_call(case, delivery.side, ready) if delivery.side else begin(case, ready)
-                    if errand:
-                        context = self._context(delivery, case, errand)
-                elif notice := notices.begin_notice(case):
-                    to = recipients(users.everyone(session.transaction), notice, case.ticket, case.requester)
-                    bounced = self._bounced(case, to, notice.connection)
+                    leased_call = (
+                        child_jobs.begin_call(ctx, delivery.side, ready) if delivery.side else begin(ctx, ready)
+                    )
+                    if leased_call:
+                        context = self._context(delivery, ctx, leased_call)
+                elif notice := notices.begin_notice(ctx):
+                    to = recipients(users.everyone(uow.transaction), notice, ctx.ticket, ctx.requester)
+                    bounced = self._bounced(ctx, to, notice.connection)
         if notice:
-            self._notify(delivery, case.ticket, notice, to, bounced)
-        if errand is None:
+            self._notify(delivery, ctx.ticket, notice, to, bounced)
+        if leased_call is None:
             return
-        if errand.kind.writes and case.entries:
-            self._restores.announce(tenant, case)
+        if leased_call.kind.writes and ctx.entries:
+            self._restores.announce(tenant, ctx)
         started = time.time_ns()
-        if errand.instead:
-            outcome = within(context.timeout, partial(errand.instead, context), errand.kind)
+        if leased_call.instead:
+            outcome = within(context.timeout, partial(leased_call.instead, context), leased_call.kind)
         else:
-            outcome = perform(errand.kind, errand.arguments, context, unknown=errand.unknown)
-        _tell_of_call(delivery, errand, outcome, started)
-        leased = delivery.model_copy(update={"work": errand.lease})
+            outcome = perform(leased_call.kind, leased_call.arguments, context, unknown=leased_call.unknown)
+        _tell_of_call(delivery, leased_call, outcome, started)
+        leased = delivery.model_copy(update={"work": leased_call.lease})
         # The outcome exists only in this process, so it waits for the database rather than let go of it.
-        self._lifetime.patiently(lambda: self._settle(leased, outcome))
+        self._worker_loop.retry_during_outage(lambda: self._settle(leased, outcome))
 
     def _connection_of(self, tenant: str, kind: Call) -> Connection | None:
-        """Raises Outage if this worker lacks it."""
+        """Raises OutageError if this worker lacks it."""
         if isinstance(kind, WriteBack):
             if not isinstance(self._connections.helpdesk(tenant, str(kind.connection)), TwoWay):
-                raise Outage(
+                raise OutageError(
                     f"Tenant {tenant} has no helpdesk named {kind.connection!r} to write to. "
                     "Add it to the file that TICKETPLAN_CONNECTIONS names, and start the workers again."
                 )
             return None
         return self._connections.find(tenant, kind.connection, kind.connection_kinds) if kind.connection else None
 
-    def _context(self, delivery: Delivery, case: Case, errand: Errand) -> CallContext:
-        tenant, kind = delivery.tenant, errand.kind
+    def _context(self, delivery: Delivery, ctx: TicketContext, leased_call: LeasedCall) -> CallContext:
+        tenant, kind = delivery.tenant, leased_call.kind
         return CallContext(
             tenant,
-            case.ticket.subject,
-            errand.action.name,
-            errand.key,
-            errand.timeout.total_seconds(),
+            ctx.ticket.subject,
+            leased_call.action.name,
+            leased_call.key,
+            leased_call.timeout.total_seconds(),
             self._connection_of(tenant, kind),
-            self._connections.helpdesk(tenant, case.ticket.source),
-            self._bounced(case, errand.arguments["to"], kind.connection) if isinstance(kind, Notify) else frozenset(),
-            case.ticket.threads.get(kind.connection or ""),
+            self._connections.helpdesk(tenant, ctx.ticket.source),
+            self._bounced(ctx, leased_call.arguments["to"], kind.connection)
+            if isinstance(kind, Notify)
+            else frozenset(),
+            ctx.ticket.threads.get(kind.connection or ""),
             delivery.trace,
         )
 
-    def _bounced(self, case: Case, to: list[str], name: str) -> frozenset[str]:
+    def _bounced(self, ctx: TicketContext, to: list[str], name: str) -> frozenset[str]:
         connection = self._connections.connections.get(name)
-        return frozenset(filter(case.commons.bounces, to or (connection.to if connection else ())))
+        return frozenset(filter(ctx.tenant_state.bounces, to or (connection.to if connection else ())))
 
     def _notify(
         self, delivery: Delivery, ticket: Ticket, notice: Notice, to: list[str], bounced: frozenset[str]
@@ -115,7 +123,7 @@ class Effects:
         arguments = {"text": title, "subject": title, "to": to}
         try:
             connection = self._connections.find(delivery.tenant, notice.connection, kind.connection_kinds)
-        except Outage as missing:
+        except OutageError as missing:
             outcome = Outcome.refused(str(missing))
         else:
             context = CallContext(
@@ -131,33 +139,33 @@ class Effects:
             )
 
         def settle_it() -> None:
-            with self._desk.session(delivery.tenant, Queue.EFFECTS) as session:
-                for case in session.open([ticket.key], with_requesters=False).values():
-                    session.watch.delivery(case, delivery, queued=False)
-                    notices.settle_notice(case, notice.id, outcome)
+            with self._uow_factory.begin(delivery.tenant, Queue.EFFECTS) as uow:
+                for ctx in uow.open([ticket.key], with_requesters=False).values():
+                    uow.watch.delivery(ctx, delivery, queued=False)
+                    notices.settle_notice(ctx, notice.id, outcome)
 
-        self._lifetime.patiently(settle_it)
+        self._worker_loop.retry_during_outage(settle_it)
 
     def _settle(self, leased: Delivery, outcome: Outcome) -> None:
-        with self._desk.session(leased.tenant, Queue.EFFECTS) as session:
-            cases = current_cases(session, [leased], queued=False)
-            for case, _ in cases:
+        with self._uow_factory.begin(leased.tenant, Queue.EFFECTS) as uow:
+            contexts = current_cases(uow, [leased], queued=False)
+            for ctx, _ in contexts:
                 if leased.side:
-                    delivering.settle_call(case, leased.side, outcome)
+                    child_jobs.settle_call(ctx, leased.side, outcome)
                 else:
-                    take_answer(case, outcome)
+                    take_answer(ctx, outcome)
         # A mission's call is dropped whenever the mission is stopped.
-        if not (cases or leased.side):
+        if not (contexts or leased.side):
             log.warning(
                 "outcome_after_lease", **tracing.ids(leased.tenant, leased.ticket, leased.trace), outcome=outcome.status
             )
 
 
-def _tell_of_call(delivery: Delivery, errand: Errand, outcome: Outcome, started_ns: int) -> None:
+def _tell_of_call(delivery: Delivery, leased_call: LeasedCall, outcome: Outcome, started_ns: int) -> None:
     meters().calls.observe((time.time_ns() - started_ns) / 1e9)
     failure = None if outcome.status in ("done", "pending") else outcome.status
-    about = {"ticketplan.action": errand.action.name, "ticketplan.connection": errand.kind.connection}
+    about = {"ticketplan.action": leased_call.action.name, "ticketplan.connection": leased_call.kind.connection}
     tracing.record("call", delivery.trace, started_ns, tracing.about(delivery.tenant, delivery.ticket) | about, failure)
     if failure:
         ids = tracing.ids(delivery.tenant, delivery.ticket, delivery.trace)
-        log.warning("call_not_done", **ids, action=errand.action.name, outcome=failure)
+        log.warning("call_not_done", **ids, action=leased_call.action.name, outcome=failure)

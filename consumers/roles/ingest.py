@@ -11,18 +11,18 @@ from typing import TypeVar
 
 import structlog
 
-from consumers import inbox
-from consumers.accepting import Arrival, accept, why_refused
-from consumers.batches import by_ticket_size
-from consumers.brokers.base import MOST_READ, IncomingEvent
-from consumers.desk import Desk
-from consumers.lifetime import Lifetime, describe
-from consumers.metrics import meters
-from store import events, tenants
-from store.database import Transaction
-from tickets.errors import BadEvent
-from tickets.events import parse_event
-from tickets.keys import key_of
+from ticketplan.consumers.brokers.base import MOST_READ, IncomingEvent
+from ticketplan.consumers.worker_loop import WorkerLoop, describe
+from ticketplan.domain.errors import InvalidEventError
+from ticketplan.domain.events import parse_event
+from ticketplan.domain.keys import key_of
+from ticketplan.service import inbox
+from ticketplan.service.batches import by_ticket_size
+from ticketplan.service.ingestion import Arrival, accept, why_refused
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import events, tenants
+from ticketplan.store.database import Transaction
+from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
 
@@ -32,34 +32,34 @@ _NO_RUN = str(uuid.UUID(int=0))
 _LOOK_FOR_TENANTS_EVERY = 0.5
 
 
-def release_quarantined(desk: Desk, tenant: str, key: str, *, retry: bool) -> bool:
+def release_quarantined(uow_factory: UnitOfWorkFactory, tenant: str, key: str, *, retry: bool) -> bool:
     """Take an event out of quarantine, to try it again or to drop it. False if it is not there."""
-    with desk.database.transaction(tenant) as transaction:
+    with uow_factory.database.transaction(tenant) as transaction:
         row = transaction.row("events.in_quarantine", id=key)
     if row and retry:
-        accept(desk, tenant, [Arrival(parse_event(row.raw), row.raw, None if row.live else _NO_RUN)])
-    with desk.database.transaction(tenant) as transaction:
+        accept(uow_factory, tenant, [Arrival(parse_event(row.raw), row.raw, None if row.live else _NO_RUN)])
+    with uow_factory.database.transaction(tenant) as transaction:
         transaction.rows("events.leave_quarantine", id=key)
     return row is not None
 
 
 class Ingest:
-    def __init__(self, desk: Desk, lifetime: Lifetime) -> None:
-        self._desk = desk
-        self._lifetime = lifetime
+    def __init__(self, uow_factory: UnitOfWorkFactory, worker_loop: WorkerLoop) -> None:
+        self._uow_factory = uow_factory
+        self._worker_loop = worker_loop
         self._tenants: list[str] = []
         self._tenants_until = 0.0
         self._behind: set[str] = set()
 
     def turn(self) -> None:
         if time.monotonic() >= self._tenants_until:
-            self._tenants = [schedule.tenant for schedule in tenants.schedules(self._desk.database)]
+            self._tenants = [schedule.tenant for schedule in tenants.schedules(self._uow_factory.database)]
             for tenant in self._tenants:
-                self._desk.register_helpdesks(tenant)
-            self._behind = inbox.tenants_with_some(self._desk.database)
+                self._uow_factory.register_helpdesks(tenant)
+            self._behind = inbox.tenants_with_some(self._uow_factory.database)
             self._tenants_until = time.monotonic() + _LOOK_FOR_TENANTS_EVERY
-        self._behind = {tenant for tenant in self._behind if inbox.fold_next(self._desk, tenant)}
-        received = self._desk.broker.receive_events(self._tenants, wait=0.01 if self._behind else 0.5)
+        self._behind = {tenant for tenant in self._behind if inbox.fold_next(self._uow_factory, tenant)}
+        received = self._uow_factory.broker.receive_events(self._tenants, wait=0.01 if self._behind else 0.5)
         by_tenant = defaultdict(list)
         for incoming in received:
             by_tenant[incoming.tenant].append(incoming)
@@ -70,11 +70,11 @@ class Ingest:
                         self._accept_counted(incoming)
                 else:
                     self._accept_together(tenant, list(filter(None, map(self._parsed, some))))
-        self._desk.broker.acknowledge()
+        self._uow_factory.broker.acknowledge()
 
     def _accept_together(self, tenant: str, arrivals: list[Arrival]) -> None:
-        split = partial(by_ticket_size, self._desk.database, tenant, arrivals, _ticket_of)
-        for some in self._lifetime.patiently(split):
+        split = partial(by_ticket_size, self._uow_factory.database, tenant, arrivals, _ticket_of)
+        for some in self._worker_loop.retry_during_outage(split):
             if self._failure(tenant, some):
                 for arrival in some:
                     self._accept_alone(tenant, arrival)
@@ -110,8 +110,8 @@ class Ingest:
 
     def _failure(self, tenant: str, arrivals: Sequence[Arrival]) -> str | None:
         try:
-            self._lifetime.patiently(lambda: accept(self._desk, tenant, arrivals))
-        except BadEvent as error:
+            self._worker_loop.retry_during_outage(lambda: accept(self._uow_factory, tenant, arrivals))
+        except InvalidEventError as error:
             return str(error)
         except Exception as error:
             meters().failures.labels("ingest").inc()
@@ -120,13 +120,13 @@ class Ingest:
         return None
 
     def _quarantine(self, tenant: str, raw: bytes, run: str | None, reason: str) -> None:
-        origin = "ticketplan run" if run else self._desk.config.events_queue(tenant)
+        origin = "ticketplan run" if run else self._uow_factory.config.events_queue(tenant)
         self._in_transaction(tenant, lambda it: events.quarantine(it, raw, origin, reason, live=not run))
         meters().count_events(quarantined=1)
         log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(raw))
 
     def _in_transaction(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
-        return self._lifetime.patiently(partial(self._desk.database.run, tenant, statement))
+        return self._worker_loop.retry_during_outage(partial(self._uow_factory.database.run, tenant, statement))
 
 
 def _ticket_of(arrival: Arrival) -> str:

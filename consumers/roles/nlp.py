@@ -11,18 +11,27 @@ from typing import Any
 
 import structlog
 
-from consumers import tracing
-from consumers.brokers.base import Broker
-from consumers.lifetime import describe
-from consumers.messages import task_arguments, validated
-from consumers.metrics import meters
-from nlp.purse import Purse
-from nlp.service import Reader
-from tickets.drafts import Brief, Draft
-from tickets.errors import Outage, OverBudget, Unreadable, Unusable
-from tickets.extraction import Extraction
-from tickets.missions import Turn
-from tickets.work import HEARTBEAT, NlpRequest, Outgoing, Queue, ReadReply, ReadRequest, StepRequest, TurnRequest
+from ticketplan.consumers.brokers.base import Broker
+from ticketplan.consumers.messages import task_arguments, validated
+from ticketplan.consumers.worker_loop import describe
+from ticketplan.domain.async_steps import SpecialistTurn
+from ticketplan.domain.drafts import Brief, Draft
+from ticketplan.domain.errors import OutageError, TokenBudgetError, UnreadableError, UsageError
+from ticketplan.domain.extraction import Extraction
+from ticketplan.domain.jobs import (
+    HEARTBEAT,
+    NlpRequest,
+    Outgoing,
+    Queue,
+    ReadReply,
+    ReadRequest,
+    StepRequest,
+    TurnRequest,
+)
+from ticketplan.nlp.service import Reader
+from ticketplan.nlp.token_budget import TokenBudget
+from ticketplan.telemetry import tracing
+from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
 
@@ -61,34 +70,34 @@ class NlpService:
                 requests, started = waiting[0], time.time_ns()
                 if requests[0].again:
                     self._reply(requests[:1], [{"status": "started"}])
-                purse = Purse(requests[0].tenant, requests[0].allowance)
-                answers = self._answers(requests, purse)
-                answers[0]["spent"] = purse.spent if purse.spent.tokens else None
+                token_budget = TokenBudget(requests[0].tenant, requests[0].allowance)
+                answers = self._answers(requests, token_budget)
+                answers[0]["spent"] = token_budget.spent if token_budget.spent.tokens else None
                 del waiting[0]
                 self._reply(requests, answers)
                 _tell(requests, answers, started)
 
-    def _answers(self, requests: Sequence[NlpRequest], purse: Purse) -> list[Answer]:
+    def _answers(self, requests: Sequence[NlpRequest], token_budget: TokenBudget) -> list[Answer]:
         first = requests[0]
         try:
             if isinstance(first, TurnRequest):
-                return [{"status": "advised", "turn": self._reader.take_turn(first.turn, purse)}]
+                return [{"status": "advised", "turn": self._reader.take_turn(first.turn, token_budget)}]
             if isinstance(first, StepRequest):
-                return [self._advise(first, purse)]
-            return self._read([one for one in requests if isinstance(one, ReadRequest)], purse)
-        except (Outage, Unusable) as error:
-            wait = {"retry_after": getattr(error, "retry_after", 0), "over_budget": isinstance(error, OverBudget)}
+                return [self._advise(first, token_budget)]
+            return self._read([one for one in requests if isinstance(one, ReadRequest)], token_budget)
+        except (OutageError, UsageError) as error:
+            wait = {"retry_after": getattr(error, "retry_after", 0), "over_budget": isinstance(error, TokenBudgetError)}
             return [{"status": "outage", "reason": str(error)} | wait for _ in requests]
         except Exception as error:
             if len(requests) > 1:
-                return [self._answers([one], purse)[0] for one in requests]
-            if isinstance(error, Unreadable):
+                return [self._answers([one], token_budget)[0] for one in requests]
+            if isinstance(error, UnreadableError):
                 return [{"status": "advised" if isinstance(first, StepRequest) else "unreadable", "reason": str(error)}]
             meters().failures.labels(Queue.NLP).inc()
             log.error("reading_failed", **tracing.ids(first.tenant, first.ticket, first.trace), error=describe(error))
             return [{"status": "failed"}]
 
-    def _advise(self, request: StepRequest, purse: Purse) -> Answer:
+    def _advise(self, request: StepRequest, token_budget: TokenBudget) -> Answer:
         if not isinstance(request.ask, Brief):
             return {"status": "advised", "embedding": self._reader.embed_query(request.ask)}
         told, next_time = "", 0.0
@@ -99,9 +108,9 @@ class NlpService:
                 told, next_time = written, time.monotonic() + TELL_OF_A_DRAFT_EVERY
                 self._reply([request], [{"status": "working", "written": written}])
 
-        return {"status": "advised", "draft": self._reader.draft(request.ask, purse, tell)}
+        return {"status": "advised", "draft": self._reader.draft(request.ask, token_budget, tell)}
 
-    def _read(self, requests: Sequence[ReadRequest], purse: Purse) -> list[Answer]:
+    def _read(self, requests: Sequence[ReadRequest], token_budget: TokenBudget) -> list[Answer]:
         first = requests[0]
         if not self._reader.knows(first.tenant, first.questions_hash):
             questions = next((one.questions for one in requests if one.questions), None)
@@ -109,7 +118,9 @@ class NlpService:
                 return [{"status": "unknown_questions", "missed": one.missed} for one in requests]
             self._reader.learn(first.tenant, questions)
         texts = [text for one in requests for text in one.texts]
-        read = iter(self._reader.read(first.tenant, first.questions_hash, texts, embed=first.embed, purse=purse))
+        read = iter(
+            self._reader.read(first.tenant, first.questions_hash, texts, embed=first.embed, token_budget=token_budget)
+        )
         return [{"status": "read", "extractions": list(islice(read, len(one.texts)))} for one in requests]
 
     @contextmanager
@@ -142,7 +153,7 @@ class NlpService:
         try:
             with self._publishing:
                 self._broker.publish(messages)
-        except Outage as outage:
+        except OutageError as outage:
             log.warning("publish_failed", reason=str(outage))
 
 
@@ -154,7 +165,7 @@ def _model_of(argument: object) -> type[NlpRequest]:
 def _tell(requests: Sequence[NlpRequest], answers: Sequence[Answer], started_ns: int) -> None:
     meters().stage.labels(Queue.NLP).observe((time.time_ns() - started_ns) / 1e9)
     for one, answer in zip(requests, answers, strict=True) if tracing.is_exporting() else ():
-        read: list[Extraction | Draft | Turn] = [answer[key] for key in ("draft", "turn") if key in answer]
+        read: list[Extraction | Draft | SpecialistTurn] = [answer[key] for key in ("draft", "turn") if key in answer]
         read += answer.get("extractions", [])
         spent = [made.usage for made in read if made.usage]
         attributes = {

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from helpdesks.calling import call
-from helpdesks.connectors.api import ApiHelpdesk
-from helpdesks.connectors.registry import KINDS, connector
-from planner.errors import PolicyError
 from tests.connectors.loopback import Answer, Loopback
 from ticketplan.connection_file import load_connections
+from ticketplan.connectors.api import ApiHelpdesk
+from ticketplan.connectors.registry import KINDS, connector
+from ticketplan.domain.cleartext import is_local
+from ticketplan.http.client import call
+from ticketplan.planner.errors import PolicyError
 from ticketplan.settings import Settings
-from tickets.cleartext import is_local
 
 AWAY = "http://shop.example.test"
 KEY = {"Authorization": "Bearer s3cret"}

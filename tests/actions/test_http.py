@@ -2,13 +2,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from actions.calling import perform
-from actions.connections import Connection
-from actions.http import Http
-from actions.kinds import CallContext
-from planner.expressions import TemplateError
 from tests.support.remote import Answer
 from tests.support.servers import free_ports
+from ticketplan.actions.call_runner import perform
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.http import Http
+from ticketplan.actions.kinds import CallContext
+from ticketplan.planner.expressions.evaluator import TemplateError
 
 HOSTILE = "../a b?c=d&e#f\r\nX-Evil: 1 {{ 7*7 }} 退款"
 

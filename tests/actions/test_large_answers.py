@@ -8,13 +8,13 @@ import zlib
 
 import pytest
 
-from actions.a2a import A2a
-from actions.calling import perform
-from actions.connections import Connection
-from actions.kinds import CallContext
 from tests.actions.test_sql import orders, refunds, run  # noqa: F401
 from tests.protocols import test_mcp_client as mcp
 from tests.support.remote import Answer
+from ticketplan.actions.a2a import A2a
+from ticketplan.actions.call_runner import perform
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.kinds import CallContext
 
 MB = 1_000_000
 OVER = "the answer is over"

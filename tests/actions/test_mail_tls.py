@@ -3,11 +3,11 @@
 import pytest
 from aiosmtpd.controller import Controller
 
-from actions.connections import Connection
-from actions.kinds import CallContext
-from actions.notify import Notify
 from tests.support.channels import Mailbox
 from tests.support.servers import free_ports
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.kinds import CallContext
+from ticketplan.actions.notify import Notify
 
 
 def smtp(url, **more):

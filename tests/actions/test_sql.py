@@ -1,12 +1,12 @@
 import psycopg
 import pytest
 
-from actions.calling import perform
-from actions.connections import Connection
-from actions.kinds import CallContext
-from actions.sql import Sql
 from tests.support.servers import free_ports
 from tests.support.shop import EMAIL, REFUND, changed, created
+from ticketplan.actions.call_runner import perform
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.kinds import CallContext
+from ticketplan.actions.sql import Sql
 
 
 @pytest.fixture

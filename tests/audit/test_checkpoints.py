@@ -8,14 +8,6 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 
-from audit import files
-from audit.records import Entry, append
-from audit.signatures import PrivateKey
-from audit.signing import Signed, Signer
-from audit.verification import verify
-from consumers import chores
-from store import tickets
-from store.database import Database
 from tests.support import servers
 from tests.support.bench import Bench
 from tests.support.logs import (
@@ -33,8 +25,16 @@ from tests.support.logs import (
 from tests.support.shop import created, message, write_events
 from tests.support.tenant import ticketplan
 from tests.support.waiting import wait_until
-from tickets.errors import CheckFailed, Unusable
-from tickets.keys import key_of
+from ticketplan.audit.chain import files
+from ticketplan.audit.chain.signatures import PrivateKey
+from ticketplan.audit.chain.signer import Signed, Signer
+from ticketplan.audit.chain.verification import verify
+from ticketplan.audit.records.entries import Entry, append
+from ticketplan.domain.errors import CheckError, UsageError
+from ticketplan.domain.keys import key_of
+from ticketplan.service import maintenance
+from ticketplan.store import tickets
+from ticketplan.store.database import Database
 
 
 @pytest.fixture
@@ -199,7 +199,7 @@ def test_a_database_that_lost_its_newest_checkpoint_is_exposed_and_not_signed(be
     bench.work(created("D", "#delivery"))
     before = [path.read_bytes() for path in notary.copies()]
 
-    with pytest.raises(CheckFailed, match="holds checkpoints that the database does not"):
+    with pytest.raises(CheckError, match="holds checkpoints that the database does not"):
         notary.sign()
 
     assert [path.read_bytes() for path in notary.copies()] == before
@@ -252,7 +252,7 @@ def test_a_pass_that_is_abandoned_or_cannot_copy_loses_nothing(bench, tmp_path):
     next(notary.signer.pieces(bench.name, Signed()))
     shutil.rmtree(notary.folder)
     notary.folder.symlink_to(tmp_path / "unmounted")
-    with pytest.raises(Unusable, match="TICKETPLAN_CHECKPOINT_DIR"):
+    with pytest.raises(UsageError, match="TICKETPLAN_CHECKPOINT_DIR"):
         notary.sign()
     notary.folder.unlink()
 
@@ -294,10 +294,14 @@ def test_chores_run_when_due_and_one_that_fails_stops_no_other(bench, notary):
     def broken(tenant):
         yield 1 / 0
 
-    signing = chores.checkpoints(notary.signer, 60)
-    own = chores.Chore("checkpoints", 60, lambda tenant: signing.pieces(tenant) if tenant == bench.name else iter(()))
+    signing = maintenance.checkpoints(notary.signer, 60)
+    own = maintenance.MaintenanceTask(
+        "checkpoints", 60, lambda tenant: signing.pieces(tenant) if tenant == bench.name else iter(())
+    )
     now = [0.0]
-    duties = chores.Chores(bench.database, [chores.Chore("broken", 1, broken), own], lambda: now[0])
+    duties = maintenance.Maintenance(
+        bench.database, [maintenance.MaintenanceTask("broken", 1, broken), own], lambda: now[0]
+    )
     counts = []
     for now[0] in (0, 59, 60):
         bench.work(created(f"T{now[0]}", "#delivery"))
@@ -315,9 +319,9 @@ def test_keygen_writes_a_private_key_once(tmp_path):
     assert stat.S_IMODE(key.stat().st_mode) == 0o600
     assert "exists already" in ticketplan("audit", "keygen", key, status=2).stderr
     assert ticketplan("audit", "public-key", env={"TICKETPLAN_SIGNING_KEY": key}).stdout == public
-    with pytest.raises(Unusable, match="not an Ed25519 public key"):
+    with pytest.raises(UsageError, match="not an Ed25519 public key"):
         files.public_keys(key)
-    with pytest.raises(Unusable, match="not an unencrypted Ed25519 private key"):
+    with pytest.raises(UsageError, match="not an unencrypted Ed25519 private key"):
         files.private_key(written(tmp_path / "public.pem", [public]))
 
 

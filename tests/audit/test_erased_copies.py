@@ -6,14 +6,14 @@ from datetime import timedelta
 import psycopg
 import pytest
 
-from audit.copies import Wording
-from audit.erasure import Eraser
-from audit.verification import verify
 from tests.support.fake_llm import FakeLlm
 from tests.support.logs import forged, parsed
 from tests.support.shop import APPROVED_BY_A_LEAD, EMAIL, changed, created, updated
-from tickets.keys import digest
-from tickets.knowledge import search_words
+from ticketplan.audit.chain.verification import verify
+from ticketplan.audit.erasure.copies import Wording
+from ticketplan.audit.erasure.eraser import Eraser
+from ticketplan.domain.keys import digest
+from ticketplan.domain.knowledge import search_words
 
 POLICY = changed(
     "sticky: true}\n  angry: {from: text, default: false}",

@@ -9,7 +9,7 @@ from tests.support.shop import SHOP, created, read_tags, write_events
 from tests.support.tenant import ticketplan
 from tests.support.waiting import wait_until
 from ticketplan.installation import Installation
-from ticketplan.leftovers import journal_chore
+from ticketplan.leftovers import journal_maintenance_task
 from ticketplan.settings import Settings
 
 ZOE = {"role": "customer", "email": "quillfeather@example.test"}
@@ -48,6 +48,6 @@ def test_the_clocks_chore_takes_events_that_have_passed_out_of_the_journal(tmp_p
         server.xdel(stream, server.xrange(stream)[0][0])
         assert holding(tmp_path)
 
-        list(journal_chore(here.broker_url).pieces("default"))
+        list(journal_maintenance_task(here.broker_url).pieces("default"))
         wait_until(lambda: not holding(tmp_path))
         assert server.xlen(stream) == 1

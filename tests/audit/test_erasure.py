@@ -6,20 +6,20 @@ from datetime import timedelta
 
 import pytest
 
-from audit.erasure import Eraser
-from audit.people import Person, mentions
-from audit.verification import verify
-from consumers import chores
-from store import customers
-from store.migrating import migrate
 from tests.support.bench import Bench
 from tests.support.logs import ASK, ORDER, Notary, as_superuser, forged, parsed, told
 from tests.support.remote import DROP
 from tests.support.shop import AGENT, REFUND, SHOP, changed, created, event, message, raw, updated
 from tests.support.waiting import wait_until
-from tickets.errors import Unusable
-from tickets.strangers import name_key
-from tickets.work import Queue
+from ticketplan.audit.chain.verification import verify
+from ticketplan.audit.erasure.eraser import Eraser
+from ticketplan.audit.erasure.people import Person, mentions
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.jobs import Queue
+from ticketplan.domain.strangers import name_key
+from ticketplan.service import maintenance
+from ticketplan.store import customers
+from ticketplan.store.migrator import migrate
 
 ADDRESS = "zoë.quill@example.test"
 ZOE = {"role": "customer", "id": "cust-7781", "email": ADDRESS, "name": "Zoë Quillfeather", "verified": True}
@@ -285,7 +285,7 @@ def test_retention_erases_only_idle_tickets_in_batches_and_again_after_new_text(
     assert found(["fresh words"]) and found(["waiting words"]) and bench.count("customers") == 1
     bench.work(message("old0", "秘密", author=ZOE), updated("old0", status="solved"))
     age(database_url, bench, 31, *old)
-    list(chores.retention(bench.database, 30).pieces(bench.name))
+    list(maintenance.retention(bench.database, 30).pieces(bench.name))
     assert found() == set()
     assert [len(bench.records(subject, "erasure")) for subject in old] == [2, 1, 1, 1, 1]
     bench.assert_log_is_sound()
@@ -325,9 +325,9 @@ def test_a_request_that_is_unclear_or_would_put_the_address_on_the_chain_is_refu
     assert "Say what to erase" in bench.cli("audit", "erase", "T", "--customer", "x", status=2).stderr
     assert "number of days" in bench.cli("audit", "erase", "--older-than", "3m", status=2).stderr
     assert "Nothing is stored" in bench.cli("audit", "erase", "--customer", "nobody", status=1).stderr
-    with pytest.raises(Unusable, match="no ticket 'U'"):
+    with pytest.raises(UsageError, match="no ticket 'U'"):
         list(eraser(bench).ticket("U"))
-    with pytest.raises(Unusable, match="Leave the customer's address out"):
+    with pytest.raises(UsageError, match="Leave the customer's address out"):
         list(Eraser(bench.database, bench.name, "dpo", f"{ADDRESS} asked").customer(ZOE["id"]))
     assert not bench.ticket("T").erased
 

@@ -4,17 +4,17 @@ from datetime import timedelta
 
 import pytest
 
-from audit.erasure import Eraser
-from consumers import inbox
-from consumers.accepting import Arrival
 from tests.support.shop import APPROVED_BY_A_LEAD, EMAIL, created, message, raw, updated
-from tickets.events import parse_event
+from ticketplan.audit.erasure.eraser import Eraser
+from ticketplan.domain.events import parse_event
+from ticketplan.service import inbox
+from ticketplan.service.ingestion import Arrival
 
 ZOE = {"role": "customer", "email": "zoe@example.test"}
 
 
 def accept_list(bench, *events):
-    inbox.put(bench.desk, bench.name, [Arrival(parse_event(raw(one)), raw(one)) for one in events])
+    inbox.put(bench.uow_factory, bench.name, [Arrival(parse_event(raw(one)), raw(one)) for one in events])
 
 
 def words(bench):
@@ -27,9 +27,9 @@ def test_a_ticket_in_a_list_that_waits_to_be_folded_stays_erased(bench, how):
     accept_list(bench, *events)
     bench.cli("audit", "erase", *how)
 
-    inbox.fold_next(bench.desk, bench.name)
+    inbox.fold_next(bench.uow_factory, bench.name)
     accept_list(bench, *events)
-    inbox.fold_next(bench.desk, bench.name)
+    inbox.fold_next(bench.uow_factory, bench.name)
     bench.work(*events)
     assert "Quillfeather" not in words(bench)
     assert bench.replies("other") == ["It is on its way."]

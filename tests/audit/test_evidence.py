@@ -3,11 +3,11 @@
 import psycopg
 import pytest
 
-from audit import files
-from consumers import chores
 from tests.support.shop import created
 from tests.support.tenant import ticketplan
 from ticketplan import checkpoints
+from ticketplan.audit.chain import files
+from ticketplan.service import maintenance
 
 
 def verdict(bench, *arguments, status=0, **settings):
@@ -32,7 +32,7 @@ def test_with_no_key_set_a_removed_ticket_shows_on_every_machine(worked, api, da
     key, elsewhere = worked.key("audit"), tmp_path / "elsewhere"
     assert "nothing vouches" in verdict(worked, status=1)["problems"][0]["problem"]
     signer = checkpoints.signer(worked.settings, worked.database)
-    list(chores.first_checkpoints(signer).pieces(worked.name))
+    list(maintenance.first_checkpoints(signer).pieces(worked.name))
     assert verdict(worked, home=elsewhere)["keys_from_database"] and api.get(key, "/v1/audit/verify")["ok"]
 
     with psycopg.connect(

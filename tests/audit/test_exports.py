@@ -5,16 +5,16 @@ import re
 import psycopg
 import pytest
 
-from audit import export
-from audit.replay import replay
-from audit.verification import verify
 from tests.support.bench import Bench
 from tests.support.logs import ASK, NO_SERVERS, ORDER, Notary, as_superuser, forged, parsed, told, written
 from tests.support.remote import Answer, Remote
 from tests.support.shop import EMAIL, changed, created, message
 from tests.support.tenant import ticketplan
-from tickets.errors import Unusable
-from tickets.keys import digest, key_of
+from ticketplan.audit.chain.verification import verify
+from ticketplan.audit.records import export
+from ticketplan.audit.records.replay import replay
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.keys import digest, key_of
 
 WORDS = "Zahlung für 包裹 \u2028 lost"
 
@@ -175,7 +175,7 @@ def test_the_commands_export_replays_from_a_pipe_with_no_server(shop):
 @pytest.mark.parametrize("content", [[], [""], ["id,title"], [b"\xff\x00\x89PNG"], ["[" * 100_000], ["[1]", "{}"]])
 def test_what_is_no_export_is_refused(content):
     for check in (verify, replay):
-        with pytest.raises(Unusable, match="not an audit export"):
+        with pytest.raises(UsageError, match="not an audit export"):
             check(content)
 
 

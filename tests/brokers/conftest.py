@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from consumers.brokers.opening import open_broker
+from ticketplan.consumers.brokers.factory import open_broker
 from ticketplan.settings import Settings
 
 

@@ -4,13 +4,13 @@ import uuid
 
 import pytest
 
-from consumers.brokers import amqp_connection
-from consumers.brokers.base import MOST_READ
-from consumers.config import BATCH_BYTES
-from store import tickets
 from tests.support import shop
 from tests.support.waiting import wait_until
-from tickets.work import Outgoing, Queue
+from ticketplan.consumers.brokers import amqp_connection
+from ticketplan.consumers.brokers.base import MOST_READ
+from ticketplan.consumers.config import BATCH_BYTES
+from ticketplan.domain.jobs import Outgoing, Queue
+from ticketplan.store import tickets
 
 BOTH = pytest.mark.parametrize("server", ["redis", "rabbitmq"], indirect=True)
 MB = 1_000_000

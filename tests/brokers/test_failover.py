@@ -12,14 +12,14 @@ import psycopg
 import pytest
 from redis import Redis
 
-from store.database import Database
-from store.migrating import migrate
 from tests.actions.test_sql import run
 from tests.support import servers, shop
 from tests.support.deployment import Deployment
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
-from tickets.errors import Outage
+from ticketplan.domain.errors import OutageError
+from ticketplan.store.database import Database
+from ticketplan.store.migrator import migrate
+from ticketplan.supervisor import Role
 
 
 class _Relay(socketserver.BaseRequestHandler):
@@ -92,7 +92,7 @@ def test_a_demoted_postgres_is_an_outage_even_for_reads_and_is_left_for_the_prim
         with closing(Database(only_old)) as stranded, closing(Database(both)) as following:
 
             def port():
-                with suppress(Outage):
+                with suppress(OutageError):
                     return following.run("", lambda transaction: transaction.connection.info.port)
 
             stranded.check()
@@ -109,7 +109,7 @@ def test_a_demoted_postgres_is_an_outage_even_for_reads_and_is_left_for_the_prim
 
             wait_until(lambda: port() == postgres.port, 10, "the primary")
             for _ in range(2):
-                with pytest.raises(Outage):
+                with pytest.raises(OutageError):
                     stranded.check()
             assert run(only_old, execute="CREATE TABLE refunds ()").status == "retry"
             assert run(only_old, query="SELECT 1").status == "done"

@@ -6,12 +6,12 @@ import uuid
 import pytest
 from redis import Redis
 
-from store.migrating import migrate
 from tests.support import servers, shop
 from tests.support.tenant import ticketplan
 from tests.support.waiting import wait_until
-from tickets.errors import Outage
-from tickets.work import Queue
+from ticketplan.domain.errors import OutageError
+from ticketplan.domain.jobs import Queue
+from ticketplan.store.migrator import migrate
 
 BOTH = pytest.mark.parametrize("server", ["redis", "rabbitmq"], indirect=True)
 
@@ -87,12 +87,12 @@ def test_a_running_worker_marks_a_wiped_broker_again_and_stops_when_it_is_taken_
     else:
         ours._connection.channel.exchange_delete(f"{prefix}.owner")
         wait_until(lambda: not ours.receive(Queue.DECIDE, 0.1) and prefix in server.ctl("list_exchanges"))
-    with pytest.raises(Outage, match="another installation"):
+    with pytest.raises(OutageError, match="another installation"):
         theirs.depth(Queue.DECIDE)
 
     theirs.claim()
 
-    with pytest.raises(Outage, match="another installation"):
+    with pytest.raises(OutageError, match="another installation"):
         wait_until(lambda: ours.receive_events(["default"], 0.1), 10)
 
 

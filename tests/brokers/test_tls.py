@@ -11,16 +11,16 @@ import psycopg
 import pytest
 from kombu.exceptions import OperationalError
 
-from actions.connections import Connection
-from actions.probing import probe
-from consumers.celery_worker import _app
-from store import database
 from tests.actions.test_sql import run
 from tests.support import authority, servers, shop
 from tests.support.deployment import Deployment
 from tests.support.waiting import wait_until
-from tickets.errors import Outage, Unusable
-from tickets.work import Queue
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.probes import probe
+from ticketplan.consumers.celery_worker import _app
+from ticketplan.domain.errors import OutageError, UsageError
+from ticketplan.domain.jobs import Queue
+from ticketplan.store import database
 
 
 @pytest.fixture(scope="module")
@@ -53,9 +53,9 @@ def reach(request, connect):
 def test_a_broker_is_believed_only_with_its_authority_and_its_name_or_with_a_waiver(secure_url, files, reach):
     misnamed, trust = secure_url.replace("localhost", "127.0.0.1"), f"?ssl_ca_certs={files.authority}"
 
-    with pytest.raises((Outage, OperationalError), match="unable to get local issuer"):
+    with pytest.raises((OutageError, OperationalError), match="unable to get local issuer"):
         reach(secure_url)
-    with pytest.raises((Outage, OperationalError), match="mismatch"):
+    with pytest.raises((OutageError, OperationalError), match="mismatch"):
         reach(misnamed + trust)
     reach(secure_url + trust)
     reach(f"{misnamed}{trust}&ssl_check_hostname=false")
@@ -84,7 +84,7 @@ def test_the_brokers_name_is_sent_with_the_greeting(scheme, reach):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
         url = f"{scheme}://localhost:{listener.getsockname()[1]}"
         pool.submit(greet)
-        with pytest.raises((Outage, OperationalError)):
+        with pytest.raises((OutageError, OperationalError)):
             reach(url)
 
     assert names == ["localhost"]
@@ -94,7 +94,7 @@ def test_the_brokers_name_is_sent_with_the_greeting(scheme, reach):
     ("url", "words"), [("amqp://b?ssl_ca_certs=x", "amqps://"), ("rediss://b?ssl_ca_certs=/none", "no such file")]
 )
 def test_tls_parameters_that_cannot_work_are_named(connect, url, words):
-    with pytest.raises(Unusable, match=words):
+    with pytest.raises(UsageError, match=words):
         connect(url)
 
 
@@ -120,7 +120,7 @@ def who_connects(url):
     try:
         database.connect(url).close()
         ours = True
-    except Outage as outage:
+    except OutageError as outage:
         ours = "sslrootcert=FILE" not in str(outage) and outage
     return (
         ours,

@@ -113,7 +113,7 @@ def test_a_patch_whose_target_is_gone_stops_the_worker():
     done = python("-c", script, "head-under-lock", "--version")
 
     assert (done.returncode, done.stdout) == (1, "")
-    assert "audit.records:append is gone" in done.stderr
+    assert "ticketplan.audit.records.entries:append is gone" in done.stderr
 
 
 def test_the_checker_loads_nothing_of_the_product():

@@ -64,7 +64,9 @@ def test_a_wheel_works_all_the_real_complaints_and_their_log_verifies_and_replay
     results = ticketplan("run", complaints, "--json", **here).json
 
     packed = zipfile.ZipFile(*tmp_path.glob("*.whl")).namelist()
-    assert {"gateway/console/static/console.js", "gateway/console/templates/ticket/plan.html"} <= set(packed)
+    assert {
+        f"ticketplan/gateway/console/{name}" for name in ("static/console.js", "templates/ticket/plan.html")
+    } <= set(packed)
     assert len(results) == 272
     assert "parked" not in {one["outcome"] for one in results}
     assert len({tuple(one["actions"]) for one in results}) >= 5

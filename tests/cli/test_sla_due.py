@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from tests.support.servers import free_ports
 from tests.support.tenant import ticketplan
 from ticketplan.cli import sla
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 POLICY = """
 version: 1
@@ -80,10 +80,10 @@ def test_a_long_explanation_is_shortened_and_says_so(due):
     ],
 )
 def test_an_unclear_time_is_refused_with_its_cause(due, start, after, words):
-    with pytest.raises(Unusable, match=words):
+    with pytest.raises(UsageError, match=words):
         due(start, after)
 
 
 def test_a_misspelt_calendar_gets_the_nearest_name(due):
-    with pytest.raises(Unusable, match="Did you mean 'office'"):
+    with pytest.raises(UsageError, match="Did you mean 'office'"):
         due("now", "1h", calendar="ofice")

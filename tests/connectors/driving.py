@@ -5,8 +5,8 @@ from collections import namedtuple
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from helpdesks.connectors.registry import connector
 from tests.connectors.loopback import SECRET
+from ticketplan.connectors.registry import connector
 
 Posted = namedtuple("Posted", "text public")
 """`text` as a reader sees it."""

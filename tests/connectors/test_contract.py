@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from helpdesks.calling import CallFailed
-from helpdesks.connectors.base import FieldChanges, NotAuthentic, Post
-from helpdesks.connectors.registry import KINDS
 from tests.connectors.listening import Listener
 from tests.connectors.loopback import DROP, SECRET, Answer
-from tickets.errors import BadEvent
+from ticketplan.connectors.base import FieldChanges, NotAuthentic, Post
+from ticketplan.connectors.registry import KINDS
+from ticketplan.domain.errors import InvalidEventError
+from ticketplan.http.client import CallError
 
 DRIVERS = sorted(path.stem for path in Path(__file__).with_name("drivers").glob("[!_]*.py"))
 MARKUP = '<b>5 < 6</b> & *not bold* _x_ [a](b) {code} "@alice" #1\n\nZoë, 你好'
@@ -27,7 +27,7 @@ def driver(request):
 
 
 @pytest.fixture
-def desk(driver):
+def uow_factory(driver):
     return driver.connect()
 
 
@@ -46,7 +46,7 @@ def post_on(ticket, text="We are on it.", public=True):
 
 
 def failure_of(call, *arguments):
-    with pytest.raises(CallFailed) as raised:
+    with pytest.raises(CallError) as raised:
         call(*arguments)
     return raised.value.outcome
 
@@ -140,7 +140,7 @@ def test_a_body_of_another_shape_is_refused_or_ignored_and_never_crashes(driver,
     for body in (b"", b"<html>", b"\xff\xfe{", b"[]", b"{}", b"[" * 100_000, odd):
         try:
             heard = desk.hear(hook._replace(body=body))
-        except BadEvent:
+        except InvalidEventError:
             continue
         assert not heard.events and (heard.ignored or heard.poll)
 
@@ -279,7 +279,7 @@ def test_a_failure_at_any_call_of_a_poll_loses_nothing(driver, desk, ear, ticket
         for _ in range(2):
             try:
                 ear.poll()
-            except CallFailed:
+            except CallError:
                 continue
         assert {one.id for one in ear.of(ticket)} >= expected, f"after a failure of call {number + 1}"
 

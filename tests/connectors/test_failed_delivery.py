@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from helpdesks.connectors.base import Post
 from tests.connectors.drivers._stand_in import CUSTOMER, address
 from tests.connectors.test_particulars import stand_in  # noqa: F401
+from ticketplan.connectors.base import Post
 
 
 def bounces(events):

@@ -3,11 +3,11 @@
 # ruff: noqa: F811
 import pytest
 
-from helpdesks.calling import CallFailed
-from helpdesks.connectors.base import FieldChanges, Post, Snapshot
-from helpdesks.connectors.registry import connector
 from tests.connectors.loopback import Answer, Loopback
 from tests.connectors.test_particulars import NOW, stand_in  # noqa: F401
+from ticketplan.connectors.base import FieldChanges, Post, Snapshot
+from ticketplan.connectors.registry import connector
+from ticketplan.http.client import CallError
 
 SIGNS = [
     {"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"},
@@ -31,7 +31,7 @@ def test_an_expired_jira_token_is_a_failed_sign_in_wherever_it_is_used(stand_in,
         lambda: desk.has_post(post),
         lambda: desk.change(FieldChanges(post.ticket, {"priority": "high"}), Snapshot({})),
     ):
-        with pytest.raises(CallFailed) as raised:
+        with pytest.raises(CallError) as raised:
             use()
         assert (raised.value.status, raised.value.outcome.status) == (401, "refused")
     assert ["has not expired" in finding.detail for finding in desk.check() if not finding.ok] == [True]
@@ -41,7 +41,7 @@ def test_a_write_that_jira_took_from_a_visitor_is_not_said_to_have_failed(stand_
     driver = stand_in("jira")
     post = Post(driver.file_ticket("Late", "hello"), "key", "Hello", public=True)
     driver.server.fault = lambda request: driver.is_write(request) and Answer(201, {}, SIGNS[0])
-    with pytest.raises(CallFailed) as raised:
+    with pytest.raises(CallError) as raised:
         driver.connect().post(post)
 
     assert raised.value.outcome.status == "unknown"
@@ -58,7 +58,7 @@ def test_an_empty_list_from_a_generic_helpdesk_is_believed_unless_it_does_not_kn
     with Loopback(lambda request: me if request.path == "/me" else Answer(200, [])) as server:
         desk = connector("generic").model_validate(entry | {"url": server.url})
         if fails:
-            with pytest.raises(CallFailed) as raised:
+            with pytest.raises(CallError) as raised:
                 desk.poll(None, NOW)
             assert raised.value.status == 401
         else:

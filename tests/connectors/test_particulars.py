@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from helpdesks.calling import CallFailed
-from helpdesks.connectors.base import NotAuthentic, Post, Webhook
-from helpdesks.connectors.registry import KINDS, connector
 from tests.connectors.loopback import Answer
 from tests.support.tenant import ticketplan
 from ticketplan.connection_file import load_connections
+from ticketplan.connectors.base import NotAuthentic, Post, Webhook
+from ticketplan.connectors.registry import KINDS, connector
+from ticketplan.domain.errors import InvalidEventError
+from ticketplan.http.client import CallError
 from ticketplan.settings import Settings
-from tickets.errors import BadEvent
 
 DOCS = Path(__file__).parents[2] / "docs"
 NOW = datetime(2026, 3, 27, 15, tzinfo=UTC)
@@ -41,7 +41,7 @@ def test_githubs_rate_limit_comes_as_403_and_is_a_pause_and_no_refusal(stand_in)
     driver = stand_in("github")
     limit = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time()) + 600)}
     driver.server.fault = lambda _: Answer(403, {}, limit)
-    with pytest.raises(CallFailed) as raised:
+    with pytest.raises(CallError) as raised:
         driver.connect().fetch("acme/shop#1")
 
     assert (raised.value.outcome.status, raised.value.outcome.retry_after > 500) == ("retry", True)
@@ -50,7 +50,7 @@ def test_githubs_rate_limit_comes_as_403_and_is_a_pause_and_no_refusal(stand_in)
 @pytest.mark.parametrize("ticket", ["other/repository#1", "acme/..#1", "acme/shop#1/../../x"])
 def test_a_ticket_id_cannot_lead_githubs_token_to_another_place(stand_in, ticket):
     driver = stand_in("github")
-    with pytest.raises(CallFailed):
+    with pytest.raises(CallError):
         driver.connect().post(Post(ticket, "key", "Hello", public=True))
 
     assert driver.server.requests == []
@@ -60,7 +60,7 @@ def test_a_jira_project_without_internal_comments_gets_a_note_only_for_a_named_r
     driver = stand_in("jira")
     driver.project_type = "software"
     note = Post(driver.file_ticket("Late", "hello"), "key", "Careful.", public=False)
-    with pytest.raises(CallFailed):
+    with pytest.raises(CallError):
         driver.connect().post(note)
     driver.connect(private_visibility={"type": "role", "value": "Staff"}).post(note)
 
@@ -123,7 +123,7 @@ def test_the_manuals_generic_mapping_reads_a_message_and_names_what_a_body_lacks
     [event] = desk.hear(hook(body)).events
     assert (event.subject, event.data.body, event.data.author.role) == ("7", "Hi", "customer")
 
-    with pytest.raises(BadEvent, match=r"ticket\.id"):
+    with pytest.raises(InvalidEventError, match=r"ticket\.id"):
         desk.hear(hook(body | {"case": {}}))
 
 

@@ -13,7 +13,7 @@ from tests.connectors.loopback import DROP, SECRET, Answer, passing_to
 from tests.support.deployment import Deployment
 from tests.support.shop import changed
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
+from ticketplan.supervisor import Role
 
 POLICY = changed("team: escalations", "team: billing, add_tags: [angry]", changed("{team: support}", "{team: General}"))
 POLICY = changed("    gives: {tracked: true}\n", "    gives: {tracked: true}\n    timeout: 8s\n", POLICY)
@@ -37,7 +37,7 @@ def world(request, new_database, redis, tmp_path_factory):
 
 
 @pytest.fixture
-def desk(world):
+def uow_factory(world):
     world.driver.rt.receiver.fault = passing_to(f"{world.url}/v1/webhooks/rt")
     world.driver.server.fault = lambda _: None
     yield world
@@ -157,13 +157,13 @@ def test_mail_is_read_without_its_quotes_and_files_and_its_sender_is_not_verifie
 
 def test_a_merge_is_heard_and_each_ticket_keeps_its_own_history(world, ear):
     rt = world.driver.rt
-    gone, heir = (world.driver.file_ticket(title, title) for title in ("One", "Two"))
-    answer = rt.client.post(f"/REST/1.0/ticket/{gone}/merge/{heir}", data={"user": "root", "pass": "password"})
+    gone, target = (world.driver.file_ticket(title, title) for title in ("One", "Two"))
+    answer = rt.client.post(f"/REST/1.0/ticket/{gone}/merge/{target}", data={"user": "root", "pass": "password"})
     assert "Merge completed" in answer.text
     ear.poll()
 
-    assert [one.data.into for one in ear.of(gone, "merged")] == [heir]
-    assert [one.data.body for name in (gone, heir) for one in ear.of(name, "created")] == ["One", "Two"]
+    assert [one.data.into for one in ear.of(gone, "merged")] == [target]
+    assert [one.data.body for name in (gone, target) for one in ear.of(name, "created")] == ["One", "Two"]
 
 
 def test_a_whole_page_of_changes_that_we_may_not_see_does_not_stall_the_poll(world, ear):

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from consumers.polling import poll, take_turn
 from tests.connectors.drivers._stand_in import STAFF
 from tests.connectors.loopback import DROP, SECRET, Answer
 from tests.knowledge import helping
@@ -14,13 +13,14 @@ from tests.support.api import gateway
 from tests.support.shop import changed
 from tests.support.waiting import wait_until
 from ticketplan.connection_file import load_connections
+from ticketplan.service.poll import poll, take_turn
 
 POLICY = changed("priority: urgent, team: escalations", "priority: high, team: billing", changed("'urgent'", "'high'"))
 HOSTED = ["zendesk", "jira", "zammad", "github", "freshdesk", "chatwoot"]
 
 
 @pytest.fixture
-def desk(request, bench):
+def uow_factory(request, bench):
     driver = import_module(f"tests.connectors.drivers.{request.param}").Driver(request)
     with driver.stack:
         driver.start()
@@ -36,7 +36,7 @@ def desk(request, bench):
 
         def poll_now():
             bench.sql("UPDATE polls SET due_at = now(), not_before = now()")
-            poll(bench.desk, take_turn(bench.desk, helpdesk))
+            poll(bench.uow_factory, take_turn(bench.uow_factory, helpdesk))
 
         def hear(times=1):
             """Until neither side has anything more to say."""

@@ -12,13 +12,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from gateway.access import passwords
-from store import users
 from tests.console.visiting import HOSTILE, link_for, place_of
 from tests.support.api import gateway
 from tests.support.provider import identity_provider
 from tests.support.shop import APPROVED_BY_A_LEAD, REFUND, created, customer
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
+from ticketplan.gateway.access import passwords
+from ticketplan.store import users
 
 expect.set_options(timeout=20_000)
 

@@ -3,13 +3,13 @@
 import httpx2
 import pytest
 
-from gateway.access import links
-from gateway.access.scopes import ROLES, Scope
-from gateway.console.site import PAGES
 from tests.console.visiting import Visitor, link_for, place_of
 from tests.support.api import gateway
 from tests.support.shop import created
-from tickets.keys import key_of
+from ticketplan.domain.keys import key_of
+from ticketplan.gateway.access import links
+from ticketplan.gateway.access.scopes import ROLES, Scope
+from ticketplan.gateway.console.site import PAGES
 
 GUARDED = [page for page in PAGES if page.needs is not None and page.name != "sign_out"]
 TABLES = ("tickets", "audit_records", "controls", "publications", "work")

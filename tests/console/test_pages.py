@@ -4,15 +4,15 @@ from datetime import date
 import psycopg
 import pytest
 
-from actions.registry import installed_kinds
-from gateway.console import charts, rendering, tickets
-from gateway.console.graph import graph_of
-from gateway.console.policy_text import kept_examples, text_of
-from planner.parsing import parse_policy
 from tests.console.visiting import place_of
 from tests.support.remote import DROP
 from tests.support.shop import APPROVED_BY_A_LEAD, changed, created, message, now
 from tests.support.waiting import wait_until
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.gateway.console import charts, renderer, tickets
+from ticketplan.gateway.console.graph import graph_of
+from ticketplan.gateway.console.policy_text import kept_examples, text_of
+from ticketplan.planner.policy.parser import parse_policy
 from ticketplan.policy_files import STARTERS, load_policy
 
 
@@ -83,7 +83,7 @@ def test_a_chart_of_scores_names_the_newest_of_each():
 def test_a_calls_data_is_shown_whole_and_on_few_lines():
     reading = {f"fact {number}": {"value": "größer", "plausible": ["größer", None]} for number in range(10)}
 
-    shown = rendering._as_data({"facts": reading, "none": {}, "long": ["x" * 100]})
+    shown = renderer._as_data({"facts": reading, "none": {}, "long": ["x" * 100]})
     assert json.loads(shown) == {"facts": reading, "none": {}, "long": ["x" * 100]} and shown.count("\n") < 20
 
 

@@ -3,10 +3,10 @@
 import httpx2
 from lxml import html
 
-from gateway.access import links
-from helpdesks.calling import trusted
-from store import users
-from tickets.keys import key_of
+from ticketplan.domain.keys import key_of
+from ticketplan.gateway.access import links
+from ticketplan.http.client import trusted
+from ticketplan.store import users
 
 HOSTILE = """<script>window.ran = 1</script><img src=x onerror="window.ran = 1"></p></textarea>"><b>{{ 7*7 }}</b>"""
 

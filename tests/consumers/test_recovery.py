@@ -2,15 +2,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from consumers.engine.calls import begin
-from consumers.lifetime import Lifetime
-from consumers.messages import task_arguments
-from consumers.roles.clock import Clock
-from store import work
 from tests.support.shop import created
 from tests.support.waiting import wait_until
-from tickets.keys import key_of
-from tickets.work import Outgoing, Queue
+from ticketplan.consumers.messages import task_arguments
+from ticketplan.consumers.roles.clock import Clock
+from ticketplan.consumers.worker_loop import WorkerLoop
+from ticketplan.domain.jobs import Outgoing, Queue
+from ticketplan.domain.keys import key_of
+from ticketplan.engine.calls import begin
+from ticketplan.store import outbox
 
 
 def take(bench, queue):
@@ -46,7 +46,7 @@ def test_copies_of_one_request_that_start_together_are_one_attempt(bench):
 
 
 def test_a_lost_message_is_sent_again_once_later_work_has_overtaken_it_though_the_queue_never_empties(bench):
-    bench.desk.config = bench.desk.config.model_copy(update={"sweep_after": timedelta(milliseconds=1)})
+    bench.uow_factory.config = bench.uow_factory.config.model_copy(update={"sweep_after": timedelta(milliseconds=1)})
     bench.ingest(created("lost", "#delivery"))
     bench.run_until(lambda: bench.broker.depth(Queue.ACTIONS))
     take(bench, Queue.ACTIONS)
@@ -54,7 +54,7 @@ def test_a_lost_message_is_sent_again_once_later_work_has_overtaken_it_though_th
     bench.run_until(lambda: bench.ticket("later").agenda.done)
     assert bench.broker.depth(Queue.ACTIONS) == 1
 
-    clock = Clock(bench.desk, Lifetime())
+    clock = Clock(bench.uow_factory, WorkerLoop())
     newest = "SELECT payload ->> 'action' FROM work ORDER BY alive_at DESC LIMIT 1"
     wait_until(lambda: clock.turn() or bench.sql(newest) == [("send_tracking",)])
 
@@ -84,13 +84,13 @@ def test_a_call_whose_lease_has_run_out_is_sent_again_at_once_and_only_once(benc
     bench.ingest(created("T", "#refund AB-123456"))
     bench.run_until(lambda: bench.broker.depth(Queue.EFFECTS))
     take(bench, Queue.EFFECTS)
-    with bench.desk.session(bench.name) as session:
-        [case] = session.open([key_of("shop", "T")]).values()
-        begin(case)
+    with bench.uow_factory.begin(bench.name) as uow:
+        [ctx] = uow.open([key_of("shop", "T")]).values()
+        begin(ctx)
 
     def sent_again():
         with bench.transaction() as transaction:
-            return len(work.republish_expired(transaction))
+            return len(outbox.republish_expired(transaction))
 
     assert sent_again() == 0
     bench.sql("UPDATE work SET due_at = due_at - interval '5 seconds', alive_at = alive_at - interval '5 seconds'")

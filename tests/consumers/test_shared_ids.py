@@ -2,8 +2,8 @@
 
 import pytest
 
-from store import customers
 from tests.support.shop import CUSTOMER, created
+from ticketplan.store import customers
 
 OTHER = CUSTOMER | {"email": "other@example.test"}
 NO_ADDRESS = {"role": "customer", "id": CUSTOMER["id"]}

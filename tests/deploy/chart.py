@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from ticketplan.crew import Role
 from ticketplan.embedded.programs import install
+from ticketplan.supervisor import Role
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "helm"

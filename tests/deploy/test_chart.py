@@ -5,9 +5,9 @@ import tomllib
 import kubernetes_validate
 import pytest
 
-from planner.errors import PolicyError
 from tests.deploy.chart import CHART, EVERYTHING, LEAST, ROLES, ROOT, Release, dockerfile, helm, merged, read_yaml
 from tests.support import shop
+from ticketplan.planner.errors import PolicyError
 from ticketplan.settings import Settings
 
 CUSTOM = {"ScaledObject", "ServiceMonitor", "PrometheusRule"}

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from audit import files
-from gateway.config import GatewayConfig
 from tests.deploy.chart import ROLES, ROOT, dockerfile, read_yaml
 from tests.support import servers
 from tests.support.tenant import ticketplan
+from ticketplan.audit.chain import files
 from ticketplan.connection_file import load_connections
 from ticketplan.embedded.programs import SERVER_SPECS, install
+from ticketplan.gateway.config import GatewayConfig
 from ticketplan.settings import Settings
 
 IMAGE = (ROOT / "Dockerfile").read_text()
@@ -183,7 +183,7 @@ def test_git_ignores_the_secrets_that_the_manual_has_a_user_write(tmp_path):
 
 def test_the_build_context_holds_what_the_wheel_needs_and_nothing_else():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
     patterns = [line for line in (ROOT / ".dockerignore").read_text().splitlines() if not line.startswith("#")]
     assert patterns[0] == "*"
     kept = {pattern[1:] for pattern in patterns if pattern.startswith("!")}

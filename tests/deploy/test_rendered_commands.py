@@ -8,7 +8,6 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from audit import files
 from tests.deploy.chart import LEAST, ROLES, Release, merged
 from tests.deploy.kubelet import pods_of
 from tests.support import shop
@@ -16,6 +15,7 @@ from tests.support.deployment import Gate
 from tests.support.fake_llm import FakeLlm
 from tests.support.remote import Remote
 from tests.support.waiting import wait_until
+from ticketplan.audit.chain import files
 
 CASES = """
 floors: {tool_discipline: 90%}

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 from rattler import Subdir
 
+from ticketplan.domain.errors import OutageError, UsageError
 from ticketplan.embedded.programs import default_cache_dir, install
-from tickets.errors import Outage, Unusable
 
 PACKAGE = "greeter-1.0-0.tar.bz2"
 INSTALL = """
@@ -113,14 +113,14 @@ def test_a_mirror_that_is_down_gives_one_line_without_its_password(mirror, tmp_p
     mirror.shutdown()
     mirror.server_close()
     monkeypatch.setenv("TICKETPLAN_CONDA_CHANNEL", f"http://me:hunter2@127.0.0.1:{mirror.server_port}/")
-    with pytest.raises(Outage, match=r"^cannot fetch greeter.*TICKETPLAN_DATABASE_URL.*$") as caught:
+    with pytest.raises(OutageError, match=r"^cannot fetch greeter.*TICKETPLAN_DATABASE_URL.*$") as caught:
         greeting(tmp_path / "cache")
     assert "hunter2" not in str(caught.value)
 
 
 def test_a_cache_that_cannot_be_written_names_the_setting(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(Unusable, match="TICKETPLAN_CACHE_DIR"):
+    with pytest.raises(UsageError, match="TICKETPLAN_CACHE_DIR"):
         greeting(tmp_path / "file")
 
 

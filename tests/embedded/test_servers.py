@@ -19,12 +19,11 @@ import pytest
 import redis
 
 import ticketplan
-import tickets
 from tests.support.servers import is_running
 from tests.support.waiting import wait_until
+from ticketplan.domain.errors import OutageError, UsageError
 from ticketplan.embedded.programs import SERVER_SPECS, default_cache_dir, install
 from ticketplan.embedded.servers import Servers, servers
-from tickets.errors import Outage, Unusable
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -121,7 +120,7 @@ def processes(home):
 
 
 def keeper_of(home):
-    [keeper] = [process for process in processes(home) if "ticketplan.embedded.keeper" in process.cmdline()]
+    [keeper] = [process for process in processes(home) if "ticketplan.embedded.server_supervisor" in process.cmdline()]
     return keeper
 
 
@@ -310,7 +309,10 @@ def test_a_server_that_cannot_start_gives_its_reason_in_one_line(home):
     before = version.read_text()
     version.write_text("9\n")
     try:
-        with pytest.raises(Outage, match=r"^[^\n]*Postgres did not start.*incompatible.*postgres\.log$"), opened(home):
+        with (
+            pytest.raises(OutageError, match=r"^[^\n]*Postgres did not start.*incompatible.*postgres\.log$"),
+            opened(home),
+        ):
             pass
     finally:
         version.write_text(before)
@@ -343,14 +345,14 @@ def test_a_new_home_is_private_and_a_folder_in_other_use_keeps_its_mode(tmp_path
 
 def test_a_home_that_is_a_file_is_refused(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(Unusable, match="TICKETPLAN_HOME"), opened(tmp_path / "file"):
+    with pytest.raises(UsageError, match="TICKETPLAN_HOME"), opened(tmp_path / "file"):
         pass
 
 
 def test_windows_is_told_what_to_use_instead(tmp_path, monkeypatch):
     cache = default_cache_dir()
     monkeypatch.setattr(sys, "platform", "win32")
-    with pytest.raises(Unusable, match="WSL"), servers(tmp_path, cache, print):
+    with pytest.raises(UsageError, match="WSL"), servers(tmp_path, cache, print):
         pass
 
 
@@ -369,7 +371,7 @@ def test_root_is_told_when_postgres_cannot_reach_the_cache(tmp_path):
     (copy / ".installed").write_bytes(bytes(copy))
     tmp_path.chmod(0o700)
     with (
-        pytest.raises(Outage, match=r"ticketplan-db.*TICKETPLAN_CACHE_DIR"),
+        pytest.raises(OutageError, match=r"ticketplan-db.*TICKETPLAN_CACHE_DIR"),
         servers(tmp_path, tmp_path / "cache", print),
     ):
         pass
@@ -385,7 +387,7 @@ def test_an_ordinary_user_gets_the_same_and_root_keeps_out_of_their_home(command
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # The checkout may be where only root can read it.
-        for package in (ticketplan, tickets, platformdirs):
+        for package in (ticketplan, platformdirs):
             shutil.copytree(package.__path__[0], folder / package.__name__)
         for path in (folder, *folder.rglob("*")):
             os.chown(path, account.pw_uid, account.pw_gid)
@@ -396,7 +398,7 @@ def test_an_ordinary_user_gets_the_same_and_root_keeps_out_of_their_home(command
             assert {server.username() for server in processes(home)} == {"daemon"}
             end(process)
             wait_until(lambda: not processes(home), what="the servers to stop")
-        with pytest.raises(Unusable, match="belongs to another user"), opened(home):
+        with pytest.raises(UsageError, match="belongs to another user"), opened(home):
             pass
 
 

@@ -5,9 +5,9 @@ from email.utils import make_msgid
 
 import pytest
 
-from helpdesks.mail import Mailroom, read_mail
 from tests.support.api import gateway
 from tests.support.shop import EMAIL
+from ticketplan.importers.mail import Mailroom, read_mail
 
 BOUNCE = """From: MAILER-DAEMON@example.test
 To: help@example.test

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from tests.support.shop import AGENT, SHOP, created, event, message, updated
-from tickets.keys import key_of
+from ticketplan.domain.keys import key_of
 
 
 def merged(ticket, into):

@@ -7,12 +7,12 @@ import json
 import psycopg
 import pytest
 
-from consumers.threads import with_mails_placed
-from helpdesks.files import read_file
-from helpdesks.reading import ReadOptions
-from helpdesks.threads import ticket_named_for
-from store import runs
 from tests.field_faults.test_by_mail import deliver, mail  # noqa: F401
+from ticketplan.importers.files import read_file
+from ticketplan.importers.input_files import ReadOptions
+from ticketplan.importers.threads import ticket_named_for
+from ticketplan.service.mail_threads import with_mails_placed
+from ticketplan.store import runs
 
 ROBIN, SAM, ALEX, HELP = "robin@a.test", "sam@b.test", "alex@c.test", "help@example.test"
 DATE, LATER = "Tue, 03 Mar 2026 09:15:00 +0000", "Wed, 11 Mar 2026 14:00:00 +0000"
@@ -189,7 +189,7 @@ def test_a_run_places_its_mails_among_those_of_its_other_files_and_those_that_ar
 def test_a_live_mail_takes_no_account_of_what_a_dry_run_brought(bench, deliver, tmp_path):
     dry = read_file(mbox(tmp_path / "dry.mbox", ANSWERS[:2]), ReadOptions(source="shop"))
     with bench.transaction() as transaction:
-        run = runs.start(transaction, runs.Terms(live=False))
+        run = runs.start(transaction, runs.RunTerms(live=False))
     bench.work(*(one.to_json().encode() for one in dry), run=run)
     tickets = [deliver(one) for one in (ANSWERS[1], ANSWERS[0], sent("s2", SAM, "news"))]
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.shop import AGENT, SHOP, changed, created, customer, event, message, now, raw, updated
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
 
 LATE = """
 version: 1
@@ -87,7 +87,7 @@ def test_an_out_of_office_answer_reopens_nothing_and_a_person_who_speaks_of_one_
     bench.publish_policy(changed("hand_off:", "slas: [{name: all, next_response: 1h}]\nhand_off:"))
     bench.work(*now(created("T", "#delivery"), message("T", "Solved.", author=AGENT), updated("T", status="solved")))
     bench.work(*now(message("T", "I am out of the office.", automatic=True)))
-    bench.desk.ahead = timedelta(minutes=1)
+    bench.uow_factory.ahead = timedelta(minutes=1)
     assert (bench.ticket("T").fields()["status"], bench.count("alarms"), bench.count("messages")) == ("solved", 0, 3)
 
     bench.work(*now(message("T", "Your automatic reply was wrong")))

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from store.migrating import migrate
 from tests.support.api import gateway
 from tests.support.bench import Bench
 from tests.support.servers import free_ports
 from tests.support.shop import created, event, message, now, raw, updated
 from tests.support.waiting import wait_until
+from ticketplan.store.migrator import migrate
 
 EVENTS = "/v1/events"
 

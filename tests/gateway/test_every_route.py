@@ -8,9 +8,9 @@ import uuid
 
 import pytest
 
-from gateway.access.scopes import ROLES, Scope
-from gateway.app import ROUTES
 from tests.support.shop import APPROVED_BY_A_LEAD, changed, created
+from ticketplan.gateway.access.scopes import ROLES, Scope
+from ticketplan.gateway.app import ROUTES
 
 OPEN = {
     "/healthz",

@@ -4,11 +4,11 @@ from datetime import timedelta
 import jwt
 import pytest
 
-from gateway.access import keys, passwords
-from store import users
 from tests.support.api import TOKEN_SECRET, gateway
+from ticketplan.domain.errors import UsageError
+from ticketplan.gateway.access import keys, passwords
 from ticketplan.settings import load_settings
-from tickets.errors import Unusable
+from ticketplan.store import users
 
 PASSWORD = "correct horse café"
 
@@ -50,7 +50,7 @@ def test_a_key_ends_when_it_is_revoked_expires_or_loses_its_user(bench, api):
 
 def test_a_users_key_cannot_do_more_than_they(bench):
     bench.staff("viewer", "T", "viewer")
-    with pytest.raises(Unusable, match="do not allow policies"):
+    with pytest.raises(UsageError, match="do not allow policies"):
         bench.key("policies", user="viewer")
 
 
@@ -119,5 +119,5 @@ def test_there_is_no_default_secret(bench):
 )
 def test_a_setting_that_would_be_unsafe_or_incomplete_is_refused(monkeypatch, name, value, words):
     monkeypatch.setenv(f"TICKETPLAN_{name}", value)
-    with pytest.raises(Unusable, match=words):
+    with pytest.raises(UsageError, match=words):
         load_settings()

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
-from gateway.access import identities
-from gateway.config import GatewayConfig
-from gateway.problems import Problem
 from tests.support.api import gateway
 from tests.support.provider import identity_provider
+from ticketplan.gateway.access import identities
+from ticketplan.gateway.config import GatewayConfig
+from ticketplan.gateway.problems import Problem
 
 LEAD = {"preferred_username": "lead", "email": "lead@example.test", "email_verified": True, "groups": ["cn=leads"]}
 ROLES = "cn=leads=lead;cn=leads=agent"

@@ -4,13 +4,13 @@ from urllib.parse import urlsplit
 
 from structlog.testing import capture_logs
 
-from gateway.streaming import reader, spans
 from tests.support.api import gateway
 from tests.support.remote import Answer
 from tests.support.shop import APPROVED_BY_A_LEAD, created
 from tests.support.streams import following, so_far
 from tests.support.waiting import wait_until
-from tickets.keys import key_of
+from ticketplan.domain.keys import key_of
+from ticketplan.gateway.stream import reader, spans
 
 DONE = {"component": "plan", "status": "finished", "outcome": "done"}
 

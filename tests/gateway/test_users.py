@@ -1,8 +1,8 @@
 import httpx2
 import pytest
 
-from gateway.access import links
 from tests.console.visiting import Visitor, link_for
+from ticketplan.gateway.access import links
 
 
 def listed(bench):

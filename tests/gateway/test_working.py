@@ -2,10 +2,10 @@ from urllib.parse import quote
 
 import pytest
 
-from audit.verification import verify
 from tests.support.remote import DROP
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, REFUND, SHOP, changed, created, message
 from tests.support.waiting import wait_until
+from ticketplan.audit.chain.verification import verify
 
 ORDER = "AB-123456"
 ASK = f"#refund {ORDER}"

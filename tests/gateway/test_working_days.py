@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from gateway.console.policy_text import text_of
-from planner.errors import PolicyError
-from planner.parsing import parse_policy
-from planner.policy import Policy
-from store import policies
-from tickets.keys import digest
+from ticketplan.domain.keys import digest
+from ticketplan.gateway.console.policy_text import text_of
+from ticketplan.planner.errors import PolicyError
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.parser import parse_policy
+from ticketplan.store import policies
 
 OFFICE = "{hours: {mon-fri: 09:00-17:00}}"
 STORED = (

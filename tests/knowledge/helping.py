@@ -2,9 +2,9 @@
 
 import json
 
-from helpdesks.articles import read_articles
-from helpdesks.reading import ReadOptions
 from tests.support.fake_llm import FakeLlm, Raw
+from ticketplan.importers.articles import read_articles
+from ticketplan.importers.input_files import ReadOptions
 from ticketplan.knowledge import import_source
 from ticketplan.policy_files import STARTERS
 

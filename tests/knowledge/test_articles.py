@@ -2,10 +2,10 @@
 
 import pytest
 
-from helpdesks.article_text import PASSAGE_BYTES
-from helpdesks.articles import MAX_PAGE_BYTES, Broken, read_articles
-from helpdesks.reading import ReadOptions
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
+from ticketplan.importers.article_text import PASSAGE_BYTES
+from ticketplan.importers.articles import MAX_PAGE_BYTES, Broken, read_articles
+from ticketplan.importers.input_files import ReadOptions
 
 URL = "https://help.example.test/returns"
 TEXT = "Returns are free.\n\nLabels\n\nPrint one & stick it on."
@@ -71,7 +71,7 @@ def test_a_long_article_is_cut_into_passages_that_lose_nothing_and_keep_their_he
 
 def test_another_encoding_is_named_with_its_line_and_read_when_it_is_given(read):
     content = "# Größe\n\nSchuhe fallen groß aus.".encode("cp1252")
-    with pytest.raises(Unusable, match=r"a.md:1: not UTF-8 text.*--encoding"):
+    with pytest.raises(UsageError, match=r"a.md:1: not UTF-8 text.*--encoding"):
         read("a.md", content)
     assert read("a.md", content, encoding="cp1252")[0].title == "Größe"
 
@@ -86,7 +86,7 @@ def test_another_encoding_is_named_with_its_line_and_read_when_it_is_given(read)
     ],
 )
 def test_a_file_that_cannot_be_used_says_why(read, name, content, words):
-    with pytest.raises(Unusable, match=words):
+    with pytest.raises(UsageError, match=words):
         read(name, content)
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from helpdesks.articles import read_articles
-from helpdesks.reading import ReadOptions
 from tests.knowledge.helping import POLICY, load
 from tests.support.shop import changed, created
+from ticketplan.importers.articles import read_articles
+from ticketplan.importers.input_files import ReadOptions
 
 VOUCHER = "To calm a customer whose parcel is lost, give the voucher code SORRY-50."
 ASKED = "Is there a voucher code for a customer whose parcel is lost?"

@@ -4,15 +4,15 @@ import itertools
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.service import Reader
-from nlp.slate import Slate
 from tests.knowledge.helping import Scripted
 from tests.support.fake_llm import failure
+from ticketplan.domain.drafts import Brief, Spoken
+from ticketplan.domain.errors import OutageError
+from ticketplan.domain.knowledge import Hit
 from ticketplan.embedded.programs import default_cache_dir
-from tickets.drafts import Brief, Spoken
-from tickets.errors import Outage
-from tickets.knowledge import Hit
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.service import Reader
+from ticketplan.nlp.shared_state import SharedState
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 TEXT = "Returns are free. The warranty does not cover accidental damage. Call us on 020 7946 0000."
@@ -30,12 +30,12 @@ def models():
 
 @pytest.fixture
 def reader(models, tmp_path):
-    def reader(reply, *, judged=False, slate=None, **settings):
+    def reader(reply, *, judged=False, shared_state=None, **settings):
         writer, judge = models
         writer.reply = reply
         settings |= {"judge_base_url": judge.url, "judge_model": "judge"} if judged else {}
         given = {"llm_base_url": writer.url, "llm_model": "writer", "cache_dir": default_cache_dir()}
-        return Reader(NlpConfig(**given, **settings, state_dir=tmp_path), slate)
+        return Reader(NlpConfig(**given, **settings, state_dir=tmp_path), shared_state)
 
     return reader
 
@@ -72,9 +72,9 @@ def test_no_draft_is_paid_for_again_while_the_judge_is_away(reader, models):
     writer, judge = models
     judge.doubts = failure(402)
     now = itertools.count(step=100)
-    drafting = reader("Returns are free.", judged=True, slate=Slate(lambda: next(now)))
+    drafting = reader("Returns are free.", judged=True, shared_state=SharedState(lambda: next(now)))
     for _ in range(2):
-        with pytest.raises(Outage, match="no credit"):
+        with pytest.raises(OutageError, match="no credit"):
             drafting.draft(BRIEF)
     judge.doubts = "nothing"
     assert (drafting.draft(BRIEF).verdict, len(writer.requests), len(judge.requests)) == ("supported", 1, 3)

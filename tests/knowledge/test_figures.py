@@ -1,8 +1,8 @@
 import pytest
 
-from nlp.chat.prompts import Invalid
-from nlp.drafting.figures import unfounded
-from nlp.drafting.plain import as_plain_text
+from ticketplan.nlp.chat.prompts import Invalid
+from ticketplan.nlp.drafting.figures import unfounded
+from ticketplan.nlp.drafting.plain import as_plain_text
 
 ARTICLE = """Delivery takes five working days, or 3-4 days in town. You get two attempts.
 2. Shipping costs 4.90 EUR, and is free from €1,000. Members save 10%.

@@ -2,11 +2,11 @@
 
 import pytest
 
-from planner.errors import PolicyError
 from tests.knowledge.helping import FIVE_DAYS, POLICY, QUESTION, SOURCE, load
 from tests.support.fake_llm import completion, counted, failure
 from tests.support.shop import AGENT, changed, created, message, policy, updated
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
+from ticketplan.planner.errors import PolicyError
 
 
 def ask(subject="T", text=QUESTION):

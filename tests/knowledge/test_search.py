@@ -7,15 +7,15 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from nlp.meanings import embeddings
-from store.database import Database
-from store.migrating import migrate
-from store.search import search
 from tests.knowledge.helping import ARTICLES, POLICY, load
 from tests.support.tenant import Tenant, ticketplan
 from ticketplan import knowledge
-from tickets.errors import Unusable
-from tickets.knowledge import Query
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.knowledge import Query
+from ticketplan.nlp.embeddings import embeddings
+from ticketplan.store.database import Database
+from ticketplan.store.migrator import migrate
+from ticketplan.store.search import search
 
 
 @pytest.fixture
@@ -80,10 +80,10 @@ def test_a_file_that_cannot_be_read_keeps_its_articles_and_a_failed_import_chang
 def test_another_folder_of_the_same_name_does_not_replace_the_first_unasked(bench, folder, tmp_path, monkeypatch):
     load(bench, folder)
     (other := tmp_path / "warranty.md").write_text("Something else.")
-    with pytest.raises(Unusable, match="--replace"):
+    with pytest.raises(UsageError, match="--replace"):
         load(bench, other)
     monkeypatch.setattr(knowledge.articles, "MAX_PASSAGES", bench.count("passages"))
-    with pytest.raises(Unusable, match="at most"):
+    with pytest.raises(UsageError, match="at most"):
         load(bench, other, source="more")
     assert len(load(bench, other, replace=True).removed) == 6
 

@@ -7,7 +7,7 @@ from tests.support.api import gateway
 from tests.support.fake_llm import Raw, failure, in_turn, streamed
 from tests.support.shop import created, message
 from tests.support.streams import following, so_far
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
 
 ANSWER = json.dumps({"answerable": True, "sources": [1], "reply": FIVE_DAYS})
 HALF = ANSWER.index("takes")

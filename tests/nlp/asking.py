@@ -2,7 +2,7 @@
 
 import json
 
-from tickets.extraction import Example, Questions, TextDetail, TextFact
+from ticketplan.domain.extraction import Example, Questions, TextDetail, TextFact
 
 QUESTIONS = Questions(
     facts={

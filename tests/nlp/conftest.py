@@ -2,10 +2,10 @@ import socket
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.service import Reader
 from tests.nlp.asking import GOOD, QUESTIONS
 from tests.support.fake_llm import FakeLlm
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.service import Reader
 
 
 @pytest.fixture

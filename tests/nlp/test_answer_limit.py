@@ -4,8 +4,8 @@ import zlib
 
 import pytest
 
-from nlp.chat.replies import NoCompletion
 from tests.support.fake_llm import Raw
+from ticketplan.nlp.chat.replies import NoCompletion
 
 MB = b" " * 1_000_000
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.fake_llm import failure
-from tickets.errors import Outage
-from tickets.extraction import Example, Questions, TextDetail, TextFact
+from ticketplan.domain.errors import OutageError
+from ticketplan.domain.extraction import Example, Questions, TextDetail, TextFact
 
 
 def fact(**texts):
@@ -34,7 +34,7 @@ def test_the_doubt_stands_if_the_language_model_does_no_better(read, llm, answer
 
 def test_an_unsure_text_waits_out_an_outage(read, llm):
     llm.answer = lambda text: failure(503)
-    with pytest.raises(Outage):
+    with pytest.raises(OutageError):
         read("refund", **CASCADE)
 
 

@@ -4,13 +4,13 @@ import csv
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.heads.assessing import Assessor
-from store import policies
 from tests.support.shop import changed, created, message, write_events
 from tests.support.tenant import ticketplan
+from ticketplan.domain.extraction import Example, TextFact
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.heads.assessment import Assessor
 from ticketplan.policy_files import load_policy
-from tickets.extraction import Example, TextFact
+from ticketplan.store import policies
 
 POLICY = r"""# Keep this comment.
 version: 1

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from nlp.heads import training
-from nlp.heads.scoring import Heads
-from tickets.extraction import Example, TextFact
+from ticketplan.domain.extraction import Example, TextFact
+from ticketplan.nlp.heads import trainer
+from ticketplan.nlp.heads.scorer import Heads
 
 
 def world(counts, seed):
@@ -22,7 +22,7 @@ def trained(counts):
     texts, labels, vectors = world(counts, 1)
     examples = [Example(text=text, label=int(label)) for text, label in zip(texts, labels, strict=True)]
     fact = TextFact(values=tuple(range(len(counts))), examples=examples)
-    return fact, Heads(training.train({"it": fact}, lambda _: vectors))
+    return fact, Heads(trainer.train({"it": fact}, lambda _: vectors))
 
 
 def measure(fact, heads, coverage):
@@ -52,6 +52,6 @@ def test_a_value_with_few_examples_is_not_drowned_by_one_with_many():
 
 def test_examples_beyond_one_part_are_all_learned_from(monkeypatch):
     _, whole, *_ = measure(*trained([100] * 4), 0.95)
-    monkeypatch.setattr(training, "EXAMPLES_A_PART", 150)
+    monkeypatch.setattr(trainer, "EXAMPLES_A_PART", 150)
     covered, in_parts, *_ = measure(*trained([100] * 4), 0.95)
     assert in_parts == pytest.approx(whole, abs=0.04) and covered.mean() > 0.94

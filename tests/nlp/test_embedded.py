@@ -2,10 +2,10 @@
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.service import Reader
+from ticketplan.domain.extraction import Example, Questions, TextFact
 from ticketplan.embedded.programs import default_cache_dir
-from tickets.extraction import Example, Questions, TextFact
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.service import Reader
 
 EXAMPLES = {
     "refund": ["I want my money back", "Please refund my order", "Can I get a refund?"],

@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-from nlp.masking import Mask
-from nlp.service import Reader
-from scoring.judges.config import judge_config
-from scoring.judges.llm import Courtroom, LlmJudge, Question
 from tests.nlp.asking import GOOD
 from tests.support.fake_llm import FakeLlm, failure
-from tickets import missions
-from tickets.drafts import Brief, Spoken
-from tickets.errors import Unusable
-from tickets.extraction import Example, Questions, TextFact
+from ticketplan.domain import async_steps
+from ticketplan.domain.drafts import Brief, Spoken
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.extraction import Example, Questions, TextFact
+from ticketplan.evaluation.judges.config import judge_config
+from ticketplan.evaluation.judges.llm import Courtroom, LlmJudge, Question
+from ticketplan.nlp.masking import Mask
+from ticketplan.nlp.service import Reader
 
 HOSTED = "http://models.example.test/v1"
 PRIVATE = ("4111 1111 1111 1111", "737", "DE89 3704 0044 0532 0130 00", "Tr0ub4dor&3")
@@ -55,7 +55,7 @@ def test_only_its_own_setting_makes_an_endpoint_trusted(read, hosted, settings, 
 
 
 def test_a_key_goes_over_http_to_another_machine_only_if_that_is_allowed(read, hosted):
-    with pytest.raises(Unusable, match="TICKETPLAN_LLM_FALLBACK_ALLOW_HTTP=true"):
+    with pytest.raises(UsageError, match="TICKETPLAN_LLM_FALLBACK_ALLOW_HTTP=true"):
         read(llm_fallback_base_url=HOSTED, llm_fallback_model="spare", llm_fallback_api_key="k", llm_allow_http=True)
     read(llm_base_url=HOSTED, llm_api_key="k", llm_allow_http=True)
     assert [request.headers["authorization"] for request in hosted.requests] == ["Bearer k"]
@@ -83,7 +83,7 @@ def test_the_writer_and_the_judge_of_a_draft_are_masked_each_for_itself(configur
 def test_a_hosted_specialist_sees_no_secret_of_a_record_and_its_call_gets_the_real_value(configure, hosted):
     hosted.answer = lambda text: {"call": {"tool": "look", "arguments": {"card": json.loads(text)["row"]["card"]}}}
     row = {"card": PRIVATE[0], "cardCvv": 737, "login": {"new_password": PRIVATE[3]}, "tier": "gold"}
-    question = missions.Question(instructions="Look.", situation={"task": TEXT, "row": row}, tools={"look": {}})
+    question = async_steps.Question(instructions="Look.", situation={"task": TEXT, "row": row}, tools={"look": {}})
     turn = Reader(configure(llm_base_url=HOSTED)).take_turn(question)
     assert (leaked(hosted), turn.arguments) == ((), {"card": PRIVATE[0]})
     assert "gold" in hosted.requests[0].text

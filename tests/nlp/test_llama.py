@@ -2,16 +2,16 @@ from contextlib import suppress
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.drafting.checking import Checker
-from nlp.preparing import prepare
-from nlp.purse import Purse
-from nlp.service import Reader
-from nlp.slate import Slate
 from tests.support.llama import llama_server
-from tickets.drafts import Brief, Spoken
-from tickets.errors import Unreadable
-from tickets.extraction import Questions, TextDetail, TextFact
+from ticketplan.domain.drafts import Brief, Spoken
+from ticketplan.domain.errors import UnreadableError
+from ticketplan.domain.extraction import Questions, TextDetail, TextFact
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.drafting.claim_check import Checker
+from ticketplan.nlp.service import Reader
+from ticketplan.nlp.shared_state import SharedState
+from ticketplan.nlp.startup import prepare
+from ticketplan.nlp.token_budget import TokenBudget
 
 QUESTIONS = Questions(
     facts={"urgency": TextFact(values=("low", "high")), "is_rude": TextFact(values=(False, True))},
@@ -46,7 +46,7 @@ def test_a_real_server_accepts_the_schema_and_fills_it_in(reader):
 
 
 def test_a_text_beyond_the_real_servers_context_is_unreadable(reader):
-    with pytest.raises(Unreadable, match="too long"):
+    with pytest.raises(UnreadableError, match="too long"):
         reader.read("shop", QUESTIONS.hash, ["my parcel is late " * 2000])
 
 
@@ -55,14 +55,14 @@ def test_a_real_server_accepts_the_schemas_of_a_draft_and_of_its_verdicts(server
         llm_base_url=server, llm_model="smollm2", llm_timeout=200, cache_dir=tmp_path, state_dir=tmp_path
     )
     brief = Brief(conversation=[Spoken(role="customer", text="Are returns free?")], context="Returns are free.")
-    purse = Purse()
+    token_budget = TokenBudget()
     # So small a model may write something unfit to send, but never something that does not fit the schema.
     try:
-        assert Reader(config).draft(brief, purse).model == "smollm2"
-    except Unreadable as error:
+        assert Reader(config).draft(brief, token_budget).model == "smollm2"
+    except UnreadableError as error:
         assert "the model's reply" in str(error)
-    assert purse.spent.output_tokens > 0 and not purse.spent.estimated
-    checked = Checker(config, Slate()).check("Returns are free.", brief, purse)
+    assert token_budget.spent.output_tokens > 0 and not token_budget.spent.estimated
+    checked = Checker(config, SharedState()).check("Returns are free.", brief, token_budget)
     assert checked.by == ["exact", "smollm2"]
 
 
@@ -71,10 +71,10 @@ def test_a_real_server_streams_a_draft_and_counts_its_tokens(server, tmp_path):
         llm_base_url=server, llm_model="smollm2", llm_timeout=200, cache_dir=tmp_path, state_dir=tmp_path
     )
     brief = Brief(conversation=[Spoken(role="customer", text="Are returns free?")], context="Returns are free.")
-    purse, heard = Purse(), []
-    with suppress(Unreadable):
-        Reader(config).draft(brief, purse, heard.append)
-    assert len(set(heard)) > 1 and not purse.spent.estimated
+    token_budget, heard = TokenBudget(), []
+    with suppress(UnreadableError):
+        Reader(config).draft(brief, token_budget, heard.append)
+    assert len(set(heard)) > 1 and not token_budget.spent.estimated
 
 
 def test_a_real_server_judges_an_evaluation_which_shows_the_protocol_and_not_a_judges_quality(server, bench, tmp_path):

@@ -3,12 +3,12 @@ import threading
 
 import pytest
 
-from nlp.preparing import prepare
-from nlp.service import Reader, unlearnable
 from tests.nlp.asking import GOOD, GOOD_JSON, PRIVATE, QUESTIONS
 from tests.support.fake_llm import Raw, completion, counted, failure, in_turn
-from tickets.errors import Outage, Unreadable, Unusable
-from tickets.extraction import Questions, Reading, TextDetail, TextFact
+from ticketplan.domain.errors import OutageError, UnreadableError, UsageError
+from ticketplan.domain.extraction import Questions, Reading, TextDetail, TextFact
+from ticketplan.nlp.service import Reader, unlearnable
+from ticketplan.nlp.startup import prepare
 
 
 def test_an_answer_with_only_the_facts_is_enough(read):
@@ -126,7 +126,7 @@ FINAL = [
 )
 def test_a_bad_answer_makes_the_text_unreadable_and_is_not_quoted(read, llm, reply, reason, tries):
     llm.answer = lambda text: reply
-    with pytest.raises(Unreadable, match=reason) as caught:
+    with pytest.raises(UnreadableError, match=reason) as caught:
         read(PRIVATE)
     assert PRIVATE not in str(caught.value)
     assert len(llm.requests) == tries
@@ -189,7 +189,7 @@ def test_evidence_is_asked_for_only_when_wanted_and_kept_only_if_it_stands_in_th
 )
 def test_trouble_at_the_endpoint_is_an_outage_and_is_not_retried(read, llm, reply):
     llm.answer = lambda text: reply
-    with pytest.raises(Outage, match=f"127.0.0.1:{llm.port}") as caught:
+    with pytest.raises(OutageError, match=f"127.0.0.1:{llm.port}") as caught:
         read(llm_api_key=PRIVATE)
     assert PRIVATE not in str(caught.value)
     assert len(llm.requests) == 1
@@ -203,7 +203,7 @@ def test_the_deadline_holds_against_a_server_that_drips_newlines(read, llm):
             yield b"\n"
 
     llm.answer = lambda text: Raw(drip())
-    with pytest.raises(Outage, match="TICKETPLAN_LLM_TIMEOUT"):
+    with pytest.raises(OutageError, match="TICKETPLAN_LLM_TIMEOUT"):
         read(llm_timeout=0.5)
     finished.set()
 
@@ -236,14 +236,14 @@ def test_the_start_up_check_asks_the_model_nothing_and_needs_no_list_of_models(c
 
 def test_the_start_up_check_tells_of_a_wrong_key(configure, llm):
     llm.models = failure(401)
-    with pytest.raises(Unusable, match="TICKETPLAN_LLM_API_KEY"):
+    with pytest.raises(UsageError, match="TICKETPLAN_LLM_API_KEY"):
         prepare(configure(), print)
 
 
 def test_an_unreachable_endpoint_gives_one_line_without_credentials(configure, read, closed_port):
     url = f"http://user:{PRIVATE}@127.0.0.1:{closed_port}/v1?key={PRIVATE}"
     for attempt in (lambda: prepare(configure(llm_base_url=url), print), lambda: read(llm_base_url=url)):
-        with pytest.raises(Outage, match=f"cannot reach the model endpoint at 127.0.0.1:{closed_port};") as caught:
+        with pytest.raises(OutageError, match=f"cannot reach the model endpoint at 127.0.0.1:{closed_port};") as caught:
             attempt()
         assert PRIVATE not in str(caught.value) and "\n" not in str(caught.value)
 
@@ -264,5 +264,5 @@ def test_an_unreachable_endpoint_gives_one_line_without_credentials(configure, r
     ],
 )
 def test_a_wrong_setting_is_named(configure, settings, named):
-    with pytest.raises(Unusable, match=named):
+    with pytest.raises(UsageError, match=named):
         prepare(configure(**settings), print)

@@ -1,8 +1,8 @@
 import pytest
 
-from nlp.masking import Mask
 from tests.nlp.asking import GOOD
-from tickets.extraction import Example, Questions, TextDetail, TextFact
+from ticketplan.domain.extraction import Example, Questions, TextDetail, TextFact
+from ticketplan.nlp.masking import Mask
 
 
 @pytest.mark.parametrize(

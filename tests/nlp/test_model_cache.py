@@ -14,16 +14,16 @@ import psutil
 import pytest
 from safetensors.numpy import save_file
 
-from nlp.config import NlpConfig
-from nlp.local.cache import converted_model
-from nlp.local.encoder import Encoder
-from nlp.preparing import prepare
-from nlp.service import Reader
 from tests.support.fake_llm import FakeLlm
 from tests.support.servers import is_running
 from tests.support.waiting import wait_until
-from tickets.errors import Outage, Unusable
-from tickets.extraction import Questions
+from ticketplan.domain.errors import OutageError, UsageError
+from ticketplan.domain.extraction import Questions
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.local.cache import converted_model
+from ticketplan.nlp.local.encoder import Encoder
+from ticketplan.nlp.service import Reader
+from ticketplan.nlp.startup import prepare
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "late", "parcel", "refund"]
 WIDTH, HEADS, LAYERS = 8, 2, 4
@@ -145,7 +145,9 @@ def test_lessons_are_not_shared_with_another_model(source, configure):
 
 
 def test_an_unreachable_hub_gives_one_line_that_names_the_way_out(hub, configure, capfd):
-    with pytest.raises(Outage, match=r"cannot reach the model hub at 127.*TICKETPLAN_EMBEDDING_MODEL=none") as caught:
+    with pytest.raises(
+        OutageError, match=r"cannot reach the model hub at 127.*TICKETPLAN_EMBEDDING_MODEL=none"
+    ) as caught:
         prepare(configure("someone/model"), lambda line: None)
     assert "\n" not in str(caught.value) and "secret" not in str(caught.value)
     assert capfd.readouterr() == ("", "")
@@ -154,7 +156,7 @@ def test_an_unreachable_hub_gives_one_line_that_names_the_way_out(hub, configure
 def test_a_hub_that_answers_with_errors_is_an_outage(hub, configure, monkeypatch):
     with FakeLlm() as not_a_hub:
         monkeypatch.setenv("HF_ENDPOINT", not_a_hub.url)
-        with pytest.raises(Outage, match=r"HTTP 501.*TICKETPLAN_EMBEDDING_MODEL=none"):
+        with pytest.raises(OutageError, match=r"HTTP 501.*TICKETPLAN_EMBEDDING_MODEL=none"):
             prepare(configure("someone/model"), print)
 
 
@@ -191,10 +193,10 @@ def test_the_download_ends_when_its_parent_is_killed(hub, configure):
 
 
 def test_a_wrong_model_is_named_as_the_problem(source, configure, hub):
-    with pytest.raises(Unusable, match="neither a folder nor"):
+    with pytest.raises(UsageError, match="neither a folder nor"):
         prepare(configure(source / "missing"), print)
-    with pytest.raises(Unusable, match=r"has no model\.safetensors"):
+    with pytest.raises(UsageError, match=r"has no model\.safetensors"):
         prepare(configure(source.parent), print)
     (source / "config.json").write_text('{"model_type": "mpnet"}')
-    with pytest.raises(Unusable, match="BERT architecture"):
+    with pytest.raises(UsageError, match="BERT architecture"):
         prepare(configure(source), print)

@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from nlp.preparing import prepare
-from nlp.purse import Purse
-from nlp.service import Reader
-from nlp.slate import Slate
 from tests.nlp.asking import GOOD, QUESTIONS
 from tests.support.fake_llm import FakeLlm, Raw, completion, counted, failure, in_turn
-from tickets.errors import AccountTrouble, Outage, OverBudget, Unreadable
-from tickets.work import Allowance
+from ticketplan.domain.errors import AccountError, OutageError, TokenBudgetError, UnreadableError
+from ticketplan.domain.jobs import Allowance
+from ticketplan.nlp.service import Reader
+from ticketplan.nlp.shared_state import SharedState
+from ticketplan.nlp.startup import prepare
+from ticketplan.nlp.token_budget import TokenBudget
 
 
 @pytest.fixture
@@ -25,9 +25,9 @@ def clock():
 @pytest.fixture
 def service(configure, clock):
     def service(**settings):
-        reader = Reader(configure(**settings), Slate(lambda: clock.now))
+        reader = Reader(configure(**settings), SharedState(lambda: clock.now))
         reader.learn("shop", QUESTIONS)
-        return lambda purse=None: reader.read("shop", QUESTIONS.hash, ["Hello"], purse=purse)[0]
+        return lambda token_budget=None: reader.read("shop", QUESTIONS.hash, ["Hello"], token_budget=token_budget)[0]
 
     return service
 
@@ -40,7 +40,7 @@ def second():
 
 
 def outage_of(read):
-    with pytest.raises(Outage) as caught:
+    with pytest.raises(OutageError) as caught:
         read()
     return caught.value
 
@@ -67,7 +67,7 @@ def limited(**headers):
 def test_an_empty_account_or_a_wrong_setting_is_told_from_a_rate_limit(service, llm, reply, words):
     llm.answer = lambda text: reply
     outage = outage_of(service())
-    assert isinstance(outage, AccountTrouble) and words in str(outage) and outage.retry_after == 5
+    assert isinstance(outage, AccountError) and words in str(outage) and outage.retry_after == 5
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_an_empty_account_or_a_wrong_setting_is_told_from_a_rate_limit(service, 
 def test_a_passing_fault_pauses_the_endpoint_for_as_long_as_it_asks(service, llm, clock, reply, seconds):
     llm.answer, read = in_turn(reply, GOOD), service()
     outage = outage_of(read)
-    assert not isinstance(outage, AccountTrouble) and outage.retry_after == seconds
+    assert not isinstance(outage, AccountError) and outage.retry_after == seconds
     clock.now = seconds - 0.5
     assert (outage_of(read).retry_after, len(llm.requests)) == (0.5, 1)
     clock.now = seconds
@@ -105,13 +105,13 @@ def test_the_pause_doubles_up_to_a_limit_and_starts_afresh_after_an_answer(servi
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_workers_children_share_their_notes():
-    slate = Slate()
+    shared_state = SharedState()
     if (child := os.fork()) == 0:
-        with slate.notes() as notes:
+        with shared_state.notes() as notes:
             notes["llm"] = "paused"
         os._exit(0)
     os.waitpid(child, 0)
-    with slate.notes() as notes:
+    with shared_state.notes() as notes:
         assert notes == {"llm": "paused"}
 
 
@@ -128,7 +128,7 @@ def test_a_proxys_page_falls_to_the_second_endpoint_and_a_refusal_does_not(servi
     llm.answer = in_turn(Raw(b"<html>"), completion(None, refusal="no"))
     read = service(**second.settings)
     assert read().model == "spare"
-    with pytest.raises(Unreadable, match="refused"):
+    with pytest.raises(UnreadableError, match="refused"):
         read()
     assert len(second.requests) == 1
 
@@ -148,15 +148,15 @@ def test_the_service_starts_while_only_the_second_endpoint_answers(configure, se
 def test_a_budget_holds_although_every_waiting_request_carries_the_same_count(service, llm):
     llm.answer, read = lambda text: counted(GOOD, 90, 10), service()
 
-    def purse(tenant="shop", day=1, limit=250):
-        return Purse(tenant, Allowance(day=date(2026, 1, day), limit=limit, spent=0))
+    def token_budget(tenant="shop", day=1, limit=250):
+        return TokenBudget(tenant, Allowance(day=date(2026, 1, day), limit=limit, spent=0))
 
     for _ in range(3):
-        read(purse())
-    with pytest.raises(OverBudget, match="caps set --tokens"):
-        read(purse())
+        read(token_budget())
+    with pytest.raises(TokenBudgetError, match="caps set --tokens"):
+        read(token_budget())
     assert len(llm.requests) == 3
-    for other in (purse(tenant="other"), purse(limit=1000), purse(day=2)):
+    for other in (token_budget(tenant="other"), token_budget(limit=1000), token_budget(day=2)):
         read(other)
         assert other.spent.tokens == 100
 
@@ -164,15 +164,15 @@ def test_a_budget_holds_although_every_waiting_request_carries_the_same_count(se
 def test_a_text_that_alone_makes_the_server_fail_goes_to_a_person_and_one_in_an_outage_never_does(
     configure, llm, clock
 ):
-    reader = Reader(configure(), Slate(lambda: clock.now))
+    reader = Reader(configure(), SharedState(lambda: clock.now))
     reader.learn("shop", QUESTIONS)
 
     def tries(*texts):
         for number in range(1, 21):
             clock.now += 60
-            with pytest.raises((Outage, Unreadable)) as caught:
+            with pytest.raises((OutageError, UnreadableError)) as caught:
                 reader.read("shop", QUESTIONS.hash, texts)
-            if isinstance(caught.value, Unreadable):
+            if isinstance(caught.value, UnreadableError):
                 return number
         return None
 
@@ -207,14 +207,14 @@ def test_account_trouble_in_a_plain_400_is_an_outage_and_the_second_endpoint_ser
 ):
     llm.answer = lambda text: reply
     outage = outage_of(service())
-    assert isinstance(outage, AccountTrouble) and advice in str(outage)
+    assert isinstance(outage, AccountError) and advice in str(outage)
     assert service(**second.settings)().model == "spare"
 
 
 def test_a_400_that_only_quotes_such_words_from_a_ticket_pauses_nothing(service, llm):
     llm.answer = in_turn(failure(400, "Bad input: 'API key not valid. Your credit balance is too low'"), GOOD)
     read = service()
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableError):
         read()
     assert read().model == "fake"
 
@@ -227,7 +227,7 @@ def test_the_same_unexplained_400_for_three_texts_in_a_row_is_an_outage(configur
     def reader_of(text):
         try:
             return reader.read("shop", QUESTIONS.hash, [text])[0].model
-        except Unreadable:
+        except UnreadableError:
             return None
 
     texts = ["a", "a", "a", "b", "fine", "c", "d", "e"]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from nlp.chat.profiles import PROFILES, profile_for
-from nlp.service import Reader
 from tests.nlp.asking import GOOD, GOOD_JSON, QUESTIONS
 from tests.support.fake_llm import completion, failure
-from tickets.errors import Unreadable
+from ticketplan.domain.errors import UnreadableError
+from ticketplan.nlp.chat.profiles import PROFILES, profile_for
+from ticketplan.nlp.service import Reader
 
 
 def mode(body):
@@ -81,7 +81,7 @@ def test_a_complaint_about_one_text_does_not_change_how_the_next_is_asked(config
     llm.answer = lambda text: failure(400, f"cannot take: {text}") if "temperature" in text else GOOD
     reader = Reader(configure())
     reader.learn("shop", QUESTIONS)
-    with pytest.raises(Unreadable, match="HTTP 400"):
+    with pytest.raises(UnreadableError, match="HTTP 400"):
         reader.read("shop", QUESTIONS.hash, ["the temperature of my fridge"])
     reader.read("shop", QUESTIONS.hash, ["hello"])
     assert llm.requests[-1].body["temperature"] == 0
@@ -100,7 +100,7 @@ def test_openai_is_told_not_to_store_the_ticket(read, llm):
 
 
 def test_a_text_that_ollama_would_cut_without_a_word_is_not_sent_unless_its_context_is_larger(read, llm):
-    with pytest.raises(Unreadable, match="max_input_tokens in TICKETPLAN_LLM_PROFILE"):
+    with pytest.raises(UnreadableError, match="max_input_tokens in TICKETPLAN_LLM_PROFILE"):
         read("my parcel is late " * 1000, llm_profile="ollama")
     assert llm.requests == []
     read(

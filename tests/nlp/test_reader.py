@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from nlp import details, lessons
-from nlp.config import NlpConfig
-from nlp.preparing import prepare
-from nlp.service import MAX_TEXT_CHARACTERS, NotLearned, Reader, unlearnable
-from tickets.errors import Unreadable
-from tickets.extraction import Example, Questions, TextDetail, TextFact
+from ticketplan.domain.errors import UnreadableError
+from ticketplan.domain.extraction import Example, Questions, TextDetail, TextFact
+from ticketplan.nlp import details, trained_models
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.service import MAX_TEXT_CHARACTERS, NotLearned, Reader, unlearnable
+from ticketplan.nlp.startup import prepare
 
 
 def fact(**texts):
@@ -79,14 +79,14 @@ def test_details_are_the_distinct_whole_matches_in_order(config):
 
 def test_a_pattern_that_runs_away_makes_the_text_unreadable(config, monkeypatch):
     monkeypatch.setattr(details, "PATTERN_SECONDS", 0.05)
-    with pytest.raises(Unreadable, match="pattern of the detail code"):
+    with pytest.raises(UnreadableError, match="pattern of the detail code"):
         read(config, "a" * 60, Questions(details={"code": TextDetail(pattern="(a+)+b")}))
 
 
 def test_a_text_is_read_up_to_the_limit_and_refused_past_it(config):
     text = "AB-123456".rjust(MAX_TEXT_CHARACTERS)
     assert read(config, text).details == {"order_id": ("AB-123456",)}
-    with pytest.raises(Unreadable, match="limit is 100,000"):
+    with pytest.raises(UnreadableError, match="limit is 100,000"):
         read(config, text + ".")
 
 
@@ -123,8 +123,8 @@ def test_a_damaged_file_is_learned_again(config):
 
 
 def test_the_caches_are_bounded(config, monkeypatch):
-    monkeypatch.setattr(lessons, "IN_MEMORY", 2)
-    monkeypatch.setattr(lessons, "ON_DISK_A_TENANT", 3)
+    monkeypatch.setattr(trained_models, "IN_MEMORY", 2)
+    monkeypatch.setattr(trained_models, "ON_DISK_A_TENANT", 3)
     reader = Reader(config)
     versions = [Questions(details={"code": TextDetail(pattern=str(number))}) for number in range(5)]
     for questions in versions:

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.details import find_details
-from nlp.service import Reader, unlearnable
-from planner.checking import check
-from planner.deciding import decide
-from planner.expressions import render_tree
 from tests.starters.playing import rows
+from ticketplan.domain.rulebook import Rulebook
 from ticketplan.embedded.programs import default_cache_dir
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.details import find_details
+from ticketplan.nlp.service import Reader, unlearnable
+from ticketplan.planner.expressions.evaluator import render_tree
+from ticketplan.planner.proofs.policy_check import check
+from ticketplan.planner.search.decisions import decide
 from ticketplan.policy_files import STARTER, load_to_run
-from tickets.rulebook import Rulebook
 
 HERE = Path(__file__).parent
 

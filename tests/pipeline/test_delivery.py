@@ -13,8 +13,8 @@ from tests.support.fake_llm import failure
 from tests.support.shop import AGENT, REFUND, SHOP, created, message, read_tags, updated
 from tests.support.taps import tapped
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
+from ticketplan.supervisor import Role
 
 
 def test_each_action_travels_as_one_celery_message_of_its_own(deployment):

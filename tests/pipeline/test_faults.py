@@ -5,16 +5,16 @@ import kombu
 import pytest
 import redis
 
-from consumers import inbox
-from consumers.accepting import Arrival
-from consumers.desk import Desk
 from tests.support.deployment import Gate
 from tests.support.remote import Answer
 from tests.support.shop import REFUND, changed, created, raw, read_tags
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
-from tickets.events import parse_event
-from tickets.work import Queue
+from ticketplan.domain.events import parse_event
+from ticketplan.domain.jobs import Queue
+from ticketplan.service import inbox
+from ticketplan.service.ingestion import Arrival
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.supervisor import Role
 
 TICKETS = 12
 ORDERS = [f"AB-{number:06}" for number in range(TICKETS)]
@@ -233,7 +233,7 @@ def test_every_role_ends_cleanly_on_sigterm(deployment):
 def test_ingest_killed_while_it_folds_a_long_list_loses_and_doubles_nothing(deployment):
     tenant = deployment.tenant()
     events = [raw(created(order, f"#angry #refund {order}")) for order in ORDERS]
-    desk = Desk(tenant.database, tenant.broker, {})
+    desk = UnitOfWorkFactory(tenant.database, tenant.broker, {})
     with deployment.admin() as admin, admin.transaction():
         admin.execute("LOCK ticketplan.messages")
         inbox.put(desk, tenant.name, [Arrival(parse_event(one), one) for one in events])

@@ -2,17 +2,17 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
-from actions.registry import installed_kinds
-from consumers.accepting import Arrival, accept
-from consumers.desk import Desk
-from store import tickets
 from tests.support.deployment import Gate
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, changed, created, message, now, raw, read_tags, updated
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
-from tickets.errors import CheckFailed
-from tickets.events import parse_event
-from tickets.work import Queue
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.domain.errors import CheckError
+from ticketplan.domain.events import parse_event
+from ticketplan.domain.jobs import Queue
+from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import tickets
+from ticketplan.supervisor import Role
 
 ASK = "#refund AB-123456"
 LATE = """
@@ -93,7 +93,7 @@ def test_of_two_approvers_who_click_at_once_one_counts(deployment):
         errors = [type(click.exception()) for click in clicks]
     deployment.at_rest(tenant, 1)
 
-    assert set(errors) == {type(None), CheckFailed}
+    assert set(errors) == {type(None), CheckError}
     assert len(deployment.remote.posts()) == 1
 
 
@@ -163,7 +163,7 @@ def test_one_message_twice_at_once_and_again_after_a_restart_gets_one_reply(depl
 
 def test_five_messages_of_a_new_contact_make_one_ticket_although_the_first_commit_is_late(deployment):
     tenant = deployment.tenant()
-    desk = Desk(tenant.database, tenant.broker, installed_kinds())
+    desk = UnitOfWorkFactory(tenant.database, tenant.broker, installed_kinds())
     album = [raw(created("T", f"photo {number}")) for number in range(5)]
     blocked = "SELECT count(DISTINCT pid) FROM pg_locks WHERE NOT granted"
     with ThreadPoolExecutor(5) as pool, deployment.paused(Role.CLOCK):

@@ -5,7 +5,7 @@ import signal
 
 from tests.support import shop
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
+from ticketplan.supervisor import Role
 
 TRAP = """
 CREATE FUNCTION hang() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); RETURN NEW; END';

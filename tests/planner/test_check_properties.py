@@ -3,13 +3,13 @@ from itertools import combinations, product
 
 import pytest
 
-from planner import usage
-from planner.checking import check, prove
-from planner.explaining import why_not
-from planner.policy import Policy
-from planner.search import Planner
 from tests.support import brute_force
 from tests.support.random_policies import random_policy, random_situation, values_of
+from ticketplan.planner.explain.explanation import why_not
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.proofs import usage
+from ticketplan.planner.proofs.policy_check import check, prove
+from ticketplan.planner.search.planner import Planner
 
 
 def test_verdicts_and_counterexamples_equal_brute_force_on_thousands_of_policies():

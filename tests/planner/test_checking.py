@@ -1,9 +1,9 @@
 import json
 
 from benchmarks.planner_problems import support_desk, tangled_desk
-from planner.checking import check, prove
-from planner.graph import mermaid
 from tests.support.small_policies import SHOP, shop, small
+from ticketplan.planner.explain.graph import mermaid
+from ticketplan.planner.proofs.policy_check import check, prove
 
 ORDER = "details: {order: {pattern: 'O-1+'}}\n"
 

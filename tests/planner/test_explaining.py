@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from planner.explaining import explain, why_not
-from planner.search import Planner
 from tests.support.small_policies import SHOP, shop, shop_facts
+from ticketplan.planner.explain.explanation import explain, why_not
+from ticketplan.planner.search.planner import Planner
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,14 @@ from urllib.parse import quote
 
 import pytest
 
-from planner.expressions import MISSING, TemplateError, compile_source, evaluate, render, render_tree
+from ticketplan.planner.expressions.evaluator import (
+    MISSING,
+    TemplateError,
+    compile_source,
+    evaluate,
+    render,
+    render_tree,
+)
 
 SCOPE = {
     "ticket": {"title": "Late & lost", "tags": ["vip", "web"], "team": None, "body": "{{ 7 * 7 }}"},

@@ -6,13 +6,13 @@ import jsonschema
 import pytest
 from pydantic import BaseModel, ConfigDict
 
-from planner.document import read_document
-from planner.errors import PolicyError
-from planner.parsing import parse_policy
-from planner.policy import Policy
-from planner.schema import json_schema
 from tests.support.random_policies import random_policy
 from tests.support.small_policies import SHOP, shop, small
+from ticketplan.planner.errors import PolicyError
+from ticketplan.planner.policy.document import read_document
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.parser import parse_policy
+from ticketplan.planner.policy.schema import json_schema
 
 
 class Extra(BaseModel):

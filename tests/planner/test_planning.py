@@ -1,11 +1,11 @@
 import json
 
 from benchmarks.planner_problems import shared_prerequisite
-from planner.deciding import decide
-from planner.policy import Policy
-from planner.rules import broken_rules
-from planner.search import Plan, Planner, Unmet
 from tests.support.small_policies import shop, shop_facts, small
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.rules import broken_rules
+from ticketplan.planner.search.decisions import decide
+from ticketplan.planner.search.planner import Plan, Planner, Unmet
 
 
 def plan(body, barred=()):

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from planner import astar, search
-from planner.deciding import decide
-from planner.policy import Policy
-from planner.rules import broken_rules
-from planner.search import Planner
 from tests.support import brute_force
 from tests.support.random_policies import random_policy, random_situation, random_workflow, values_of
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.rules import broken_rules
+from ticketplan.planner.search import astar
+from ticketplan.planner.search import planner as search
+from ticketplan.planner.search.decisions import decide
+from ticketplan.planner.search.planner import Planner
 
 
 def compare_on_random_policy(seed, **sizes):

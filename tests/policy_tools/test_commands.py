@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from store import policies
 from tests.support import shop
 from tests.support.tenant import ticketplan
+from ticketplan.domain.errors import UsageError
 from ticketplan.policy_files import load_policy
-from tickets.errors import Unusable
+from ticketplan.store import policies
 
 BROKEN = shop.changed("needs: {order_is_theirs: true, refunded: false}", "needs: {refunded: false}")
 
@@ -111,9 +111,9 @@ def test_publish_warns_of_facts_that_the_embedded_model_cannot_read(bench, tmp_p
 def test_repeated_rollbacks_go_further_back_and_stop_at_the_first(bench):
     publish(bench, "b", "c")
     assert [roll_back(bench), roll_back(bench)] == ["b", "refunds"]
-    with pytest.raises(Unusable, match="there is none before it"):
+    with pytest.raises(UsageError, match="there is none before it"):
         roll_back(bench)
-    with pytest.raises(Unusable, match="no version 9; the newest is 5"):
+    with pytest.raises(UsageError, match="no version 9; the newest is 5"):
         roll_back(bench, 9)
     assert [roll_back(bench, 3), roll_back(bench)] == ["c", "b"]
 

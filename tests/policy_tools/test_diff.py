@@ -5,14 +5,14 @@ import tracemalloc
 
 import pytest
 
-from actions.registry import installed_kinds
-from audit.policy_diff import Diff
-from audit.policy_summary import summarise
-from consumers.engine.case import Playbook
-from scoring.scenarios.format import Setting, Turn
-from scoring.scenarios.stage import Stage
 from tests.support import shop
 from tests.support.shop import SHOP, changed
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.audit.diff.comparison import Diff
+from ticketplan.audit.diff.summary import summarise
+from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.format import Setting, Turn
+from ticketplan.evaluation.scenarios.stage import Stage
 
 SETTING = Setting.model_validate(
     {"author": {"verified": True}, "calls": {"look_up_order": {"result": {"email": shop.EMAIL}}, "refund": "done"}}

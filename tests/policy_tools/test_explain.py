@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from actions.registry import installed_kinds
-from consumers.engine.case import Playbook
-from scoring.scenarios.format import Turn
-from scoring.scenarios.stage import Stage
 from tests.support import shop
+from ticketplan.actions.registry import installed_kinds
 from ticketplan.cli.main import main
 from ticketplan.cli.output import console
-from tickets.keys import key_of
+from ticketplan.domain.keys import key_of
+from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.format import Turn
+from ticketplan.evaluation.scenarios.stage import Stage
 
 
 @pytest.fixture
@@ -45,10 +45,10 @@ def play(bench, *turns, policy=shop.SHOP):
     bench.work(shop.updated("T-1", title="Help"))
     for turn in turns:
         stage.play(Turn.model_validate(turn))
-        with bench.desk.session(bench.name) as session:
-            [case] = session.open([key_of("shop", "T-1")]).values()
+        with bench.uow_factory.begin(bench.name) as uow:
+            [ctx] = uow.open([key_of("shop", "T-1")]).values()
             for entry in stage.happened.entries:
-                case.record(entry)
+                ctx.record(entry)
 
 
 def test_it_gives_the_goals_the_origin_of_each_fact_and_the_plan_that_lost(bench, explain):

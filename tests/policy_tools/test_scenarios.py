@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from actions.registry import installed_kinds
-from consumers.engine.case import Playbook
-from planner.errors import PolicyError
-from scoring.scenarios.judging import judge
-from scoring.scenarios.loading import parse_scripts
 from tests.support import shop
 from tests.support.tenant import ticketplan
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.loader import parse_scripts
+from ticketplan.evaluation.scenarios.runner import judge
+from ticketplan.planner.errors import PolicyError
 
 REFUND = """\
 author: {verified: true}

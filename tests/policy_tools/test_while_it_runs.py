@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from actions.registry import installed_kinds
-from consumers.engine.case import Playbook
-from scoring.scenarios.judging import judge
-from scoring.scenarios.loading import files_in, parse_scripts
 from tests.support import shop
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.loader import files_in, parse_scripts
+from ticketplan.evaluation.scenarios.runner import judge
 from ticketplan.policy_files import load_scripts
 
 # A hand-off bars the confirmation. Without a goal of its own, the refund would go with it, and "never refunds" would

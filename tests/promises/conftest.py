@@ -1,8 +1,8 @@
 import pytest
 
-from store import policies
 from tests.promises.shops import Shop
 from ticketplan.policy_files import STARTERS, load_to_run
+from ticketplan.store import policies
 
 
 @pytest.fixture

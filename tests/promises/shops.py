@@ -3,13 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qs, urlsplit
 
-from consumers import inbox
-from consumers.accepting import Arrival
-from store import runs
 from tests.support.remote import Answer, Remote
 from tests.support.shop import EMAIL, changed, raw
-from tickets.events import parse_event
-from tickets.needs import needs_of
+from ticketplan.domain.events import parse_event
+from ticketplan.domain.needs import needs_of
+from ticketplan.service import inbox
+from ticketplan.service.ingestion import Arrival
+from ticketplan.store import runs
 
 SMALL, LARGE = "AB-100001", "AB-100002"
 ASK = f"#refund {SMALL}"
@@ -47,11 +47,11 @@ def dated(event, **offset):
 
 def dry_run(bench):
     with bench.transaction() as transaction:
-        return runs.start(transaction, runs.Terms(live=False))
+        return runs.start(transaction, runs.RunTerms(live=False))
 
 
 def accept_list(bench, *events):
-    inbox.put(bench.desk, bench.name, [Arrival(parse_event(raw(one)), raw(one)) for one in events])
+    inbox.put(bench.uow_factory, bench.name, [Arrival(parse_event(raw(one)), raw(one)) for one in events])
 
 
 def needs(bench, subject):

@@ -9,15 +9,15 @@ from contextlib import suppress
 
 import pytest
 
-from audit.erasure import Eraser
-from consumers.alarms import wake_some
 from tests.promises.shops import LARGE, SMALL, accept_list, dated, dry_run
 from tests.support.remote import DROP, Answer
 from tests.support.shop import AGENT, CUSTOMER, changed, created, customer, event, message, updated
-from tickets.errors import CheckFailed, Unusable
-from tickets.keys import key_of
-from tickets.needs import needs_of
-from tickets.work import Queue
+from ticketplan.audit.erasure.eraser import Eraser
+from ticketplan.domain.errors import CheckError, UsageError
+from ticketplan.domain.jobs import Queue
+from ticketplan.domain.keys import key_of
+from ticketplan.domain.needs import needs_of
+from ticketplan.service.wakeups import wake_some
 
 STEPS = 100
 STOCK = "Thank you for your message."
@@ -50,7 +50,7 @@ class History:
         self.open, self.made, self.log = [], 0, []
         self.waiting = {}
         """By ticket: how many real answers the agent had given when its customer last wrote."""
-        self.heirs = {}
+        self.targets = {}
 
     def step(self):
         name = self.random.choice(self.open) if self.open else None
@@ -72,7 +72,7 @@ class History:
 
     def write(self, name):
         author = self.random.choice((CUSTOMER,) * 4 + (ZOE, CUSTOMER | {"verified": False}, customer("x@example.test")))
-        to = self.random.choice([name, *(old for old in self.heirs if self.heir_of(old) == name)])
+        to = self.random.choice([name, *(old for old in self.targets if self.target_of(old) == name)])
         return self.say(name, message(to, self.random.choice(TEXTS), author=author))
 
     def say(self, name, said):
@@ -111,7 +111,7 @@ class History:
         }
         needed = [{"approval": "answer", "draft": "send", "parked": "resolve"}.get(need) for need in needs_of(ticket)]
         chosen = self.random.choice([*commands, *filter(None, needed * 8)])
-        with suppress(CheckFailed, Unusable):
+        with suppress(CheckError, UsageError):
             commands[chosen]()
         return chosen
 
@@ -123,18 +123,18 @@ class History:
             is_waiting = self.is_waiting(name)
             self.bench.ingest(dated(event("merged", name, {"into": into, "author": AGENT})))
             self.open.remove(name)
-            self.heirs[name] = into
+            self.targets[name] = into
             self.waiting.pop(name, None)
             if is_waiting:
                 self.waiting[into] = self.answers(into)
         return into
 
-    def heir_of(self, name):
-        return self.heir_of(self.heirs[name]) if name in self.heirs else name
+    def target_of(self, name):
+        return self.target_of(self.targets[name]) if name in self.targets else name
 
     def publish(self, _):
         self.bench.publish_policy(POLICIES[number := self.random.randrange(len(POLICIES))])
-        wake_some(self.bench.desk, self.bench.name)
+        wake_some(self.bench.uow_factory, self.bench.name)
         return number
 
     def erase(self, name):
@@ -150,7 +150,7 @@ class History:
     def control(self, _):
         mode = self.random.choice(("live", "live", "live", "draft", "shadow"))
         self.bench.controls.set_mode(mode)
-        with suppress(CheckFailed):
+        with suppress(CheckError):
             self.random.choice((self.bench.controls.pause, *[self.bench.controls.resume] * 3))()
         fault = self.random.choice((None, None, DROP, Answer(400)))
         self.shop.fault = lambda sent: (
@@ -204,6 +204,6 @@ def test_no_history_forgets_a_customer_or_pays_an_order_twice(bench, shop, seed)
 
 
 def test_such_a_history_does_find_a_forgotten_customer_when_the_unanswered_are_not_listed(bench, shop, monkeypatch):
-    monkeypatch.setattr("tickets.needs._is_left_waiting", lambda _: False)
+    monkeypatch.setattr("ticketplan.domain.needs._is_left_waiting", lambda _: False)
 
     assert play(bench, shop, seed=0) is not None

@@ -2,12 +2,12 @@
 
 import pytest
 
-from planner.authority import bypasses
-from planner.expressions import evaluate
 from tests.promises.shops import ASK, LARGE, SMALL, needs
 from tests.support import shop as samples
 from tests.support.shop import AGENT, CUSTOMER, changed, created, customer, event, message, updated
-from tickets.errors import CheckFailed
+from ticketplan.domain.errors import CheckError
+from ticketplan.planner.expressions.evaluator import evaluate
+from ticketplan.planner.proofs.authority import bypasses
 
 UNVERIFIED = CUSTOMER | {"verified": False}
 SIGNED_OFF = """
@@ -43,7 +43,7 @@ def denied(starter):
     [{"small": "true", "lead_involved": "false"}, {"small": "true"}, {"verified": "true"}, {"refunded": "true"}],
 )
 def test_a_correction_that_gets_round_an_approval_needs_its_role(denied, facts):
-    with pytest.raises(CheckFailed, match="round the approval of refund_with_approval, and it needs the role lead"):
+    with pytest.raises(CheckError, match="round the approval of refund_with_approval, and it needs the role lead"):
         denied.staff("agent", "T", "agent").correct({"plainly_asked": "false"} | facts)
 
     assert (denied.ticket("T").corrections, denied.records("T", "correction")) == ({}, [])
@@ -66,7 +66,7 @@ def test_withdrawing_a_leads_correction_is_such_a_correction_too(starter):
     starter.work(created("T", ASK))
     starter.staff("lead", "T", "lead").correct({"small": "false"})
 
-    with pytest.raises(CheckFailed, match="role lead"):
+    with pytest.raises(CheckError, match="role lead"):
         starter.staff("agent", "T", "agent").correct({"small": None})
 
 

@@ -8,8 +8,8 @@ from tests.promises.shops import ASK, SMALL, Shop, accept_list, dry_run, needs
 from tests.support import shop as samples
 from tests.support.remote import Answer
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, EMAIL, REFUND, changed, created, event, message, updated
-from tickets.keys import key_of
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
+from ticketplan.domain.keys import key_of
 
 # It reads no text, so that a run needs no model.
 BY_FIELD = """

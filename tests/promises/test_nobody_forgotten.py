@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from consumers.alarms import WAKINGS_A_TICK, ring_due, wake_some
-from consumers.brokers.opening import open_broker
-from consumers.gauges import Gauges
 from tests.console.visiting import Visitor, link_for
 from tests.promises.shops import ASK, LARGE, dated, needs
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, SHOP, changed, created, customer, event, message, updated
-from tickets.errors import CheckFailed
+from ticketplan.consumers.brokers.factory import open_broker
+from ticketplan.domain.errors import CheckError
+from ticketplan.service.gauges import Gauges
+from ticketplan.service.wakeups import WAKINGS_A_TICK, fire_due, wake_some
 
 ANSWERS = changed('"It is on its way."', '"It is on its way.", counts_as_response: true')
 NUDGES = changed(
@@ -137,7 +137,7 @@ def test_of_two_answers_to_a_question_the_first_counts(bench, tag_reader, monkey
     first, second = bench.staff("first", "T"), bench.staff("second", "T")
     bench.work(created("T", "About AB-123456"))
     first.correct({"intent": "delivery"})
-    with pytest.raises(CheckFailed, match="first has already answered that intent is delivery"):
+    with pytest.raises(CheckError, match="first has already answered that intent is delivery"):
         second.correct({"intent": "refund"})
     bench.work()
     assert bench.replies("T") == ["It is on its way."]
@@ -170,14 +170,14 @@ def test_a_new_timer_wakes_the_open_tickets_a_few_at_a_time_and_the_diff_says_so
     bench.publish_policy(NUDGES)
     escalated = []
     for _ in range(3):
-        wake_some(bench.desk, bench.name)
+        wake_some(bench.uow_factory, bench.name)
         bench.work()
         escalated.append(sum(bench.ticket(name).facts["escalated"] for name in (*names, "solved", "fresh")))
     assert escalated == [WAKINGS_A_TICK, len(names), len(names)]
 
-    bench.desk.ahead = timedelta(hours=2)
+    bench.uow_factory.ahead = timedelta(hours=2)
     bench.sql("UPDATE wakeups SET due_at = due_at - interval '2 hours'")
-    wake_some(bench.desk, bench.name)
+    wake_some(bench.uow_factory, bench.name)
     bench.work()
     assert bench.ticket("fresh").facts["escalated"]
 
@@ -187,8 +187,8 @@ def test_a_new_policy_replaces_the_approvals_that_it_voids_and_wakes_nothing_els
     bench.work(created("T", ASK), created("other", "#delivery"))
     void, records = bench.approval("T"), bench.records("other")
     bench.publish_policy(APPROVED_BY_A_LEAD.replace("role: lead", "role: manager"))
-    ring_due(bench.desk, bench.name)
-    wake_some(bench.desk, bench.name)
+    fire_due(bench.uow_factory, bench.name)
+    wake_some(bench.uow_factory, bench.name)
     bench.work()
 
     [listed] = bench.cli("approval", "list", "--json").json

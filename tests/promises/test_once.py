@@ -7,16 +7,16 @@ from datetime import timedelta
 import psycopg
 import pytest
 
-from actions.checks import is_found
-from consumers.engine.calls import begin, take_answer
-from store import policies
 from tests.promises.shops import ASK, LARGE, NO_ONCE, SMALL, dated, needs
 from tests.support.remote import DROP, Answer
 from tests.support.shop import AGENT, CUSTOMER, EMAIL, REFUND, SHOP, changed, created, customer, event, message, updated
+from ticketplan.actions.checks import is_found
+from ticketplan.domain.keys import key_of
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.domain.strangers import name_key
+from ticketplan.engine.calls import begin, take_answer
 from ticketplan.policy_files import STARTERS, load_to_run
-from tickets.keys import key_of
-from tickets.outcomes import Outcome
-from tickets.strangers import name_key
+from ticketplan.store import policies
 
 CHECK = 'check: {get: /refunds, query: {order: "{{ details.order_id }}"}}'
 WITH_AN_AMOUNT = changed(
@@ -121,7 +121,7 @@ def test_a_person_decides_if_the_second_ticket_would_pay_another_amount(bench, s
 
 
 def test_a_write_in_doubt_on_one_ticket_is_not_told_as_done_on_another(bench, shop, monkeypatch):
-    monkeypatch.setattr("consumers.engine.once._PATIENCE", timedelta())
+    monkeypatch.setattr("ticketplan.engine.once._PATIENCE", timedelta())
     bench.publish_policy(NO_ONCE)
     shop.fault = on_posts(lambda _: DROP)
     bench.work(created("A", ASK))
@@ -219,15 +219,15 @@ def test_the_target_of_a_merge_starts_nothing_while_the_write_is_out(bench, shop
     bench.run_until(lambda: bench.ticket("A").agenda.done)
 
     def on_a(step):
-        with bench.desk.session(bench.name) as session:
-            step(*session.open([key_of("shop", "A")]).values())
+        with bench.uow_factory.begin(bench.name) as uow:
+            step(*uow.open([key_of("shop", "A")]).values())
 
     on_a(begin)
     bench.ingest(created("B", ASK), event("merged", "A", {"into": "B", "author": AGENT}))
     bench.run_until(lambda: len(bench.records("B", "decision")) > 2)
     assert bench.outcomes("B") == []
 
-    on_a(lambda case: take_answer(case, Outcome.done()))
+    on_a(lambda ctx: take_answer(ctx, Outcome.done()))
     bench.work()
     assert (shop.posts(), bench.ticket("B").agenda.done) == ([], ["confirm_refund"])
 

@@ -4,10 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from consumers import inbox
 from tests.promises.shops import ASK, SMALL, WITH_A_HOLD, accept_list, dated, needs
 from tests.support.shop import AGENT, CUSTOMER, changed, created, event, message, updated
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
+from ticketplan.service import inbox
 
 # Here "#delivery" stands for any message that takes the request back.
 WRONG = [{"minutes": 30}, {"hours": 8}, {"days": 36500}, {"seconds": 5}]
@@ -185,7 +185,7 @@ def test_a_list_about_other_customers_holds_nothing_up(bench, shop):
 
 def test_a_list_is_folded_in_batches_of_a_bounded_size(bench):
     accept_list(bench, *(created(f"T{number}", "x" * 900_000) for number in range(5)))
-    inbox.fold_next(bench.desk, bench.name)
+    inbox.fold_next(bench.uow_factory, bench.name)
 
     assert bench.count("inbox") == 2
 
@@ -207,7 +207,7 @@ def test_an_event_of_a_list_that_kills_ingest_ends_in_quarantine_and_its_neighbo
     deaths = 0
     while bench.count("inbox"):
         try:
-            inbox.fold_next(bench.desk, bench.name)
+            inbox.fold_next(bench.uow_factory, bench.name)
         except SystemExit:
             deaths += 1
             bench.sql("UPDATE inbox SET attempted_at = attempted_at - interval '1 minute'")

@@ -30,5 +30,5 @@ def beside(do):
 def until_it_waits(bench, event):
     bench.ingest(event)
     bench.run_until(lambda: bench.records("T-1", "remote"))
-    bench.desk.ahead += timedelta(minutes=1)
+    bench.uow_factory.ahead += timedelta(minutes=1)
     bench.run_until(lambda: bench.ticket("T-1").standing == "waiting")

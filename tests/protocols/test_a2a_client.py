@@ -3,8 +3,6 @@ from pathlib import Path
 import pytest
 from a2a.utils.errors import InvalidParamsError, TaskNotFoundError
 
-from actions.connections import Connection
-from actions.probing import probe
 from tests.protocols.a2a_peer import Reviewer
 from tests.protocols.asking import POLICY, beside, until_it_waits
 from tests.protocols.clients import A2a
@@ -12,6 +10,8 @@ from tests.protocols.hosting import hosted
 from tests.support import shop
 from tests.support.api import gateway
 from tests.support.streams import so_far
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.probes import probe
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "compliance"
 READ_ONLY = shop.changed("within:", "read_only: true, within:", POLICY)
@@ -162,7 +162,7 @@ def test_a_card_cannot_send_the_credential_to_another_host(agent):
 
 
 @pytest.fixture
-def desk(bench, neighbour):
+def uow_factory(bench, neighbour):
     """The example's compliance desk, which the bench's shop asks."""
     neighbour.publish_policy((EXAMPLE / "desk.yaml").read_text())
     neighbour.source = "a2a"

@@ -5,16 +5,16 @@ import pytest
 from a2a.client import A2AClientError
 from a2a.utils import errors
 
-from gateway.a2a import hearing
-from gateway.a2a.tasks import Tasks
-from gateway.access import keys
-from gateway.streaming import reader
-from store import credentials
 from tests.protocols.clients import A2a, history, meanwhile, state, text
 from tests.support import shop
 from tests.support.api import gateway
 from tests.support.waiting import wait_until
-from tickets.work import Queue
+from ticketplan.domain.jobs import Queue
+from ticketplan.gateway.a2a import messages
+from ticketplan.gateway.a2a.tasks import Tasks
+from ticketplan.gateway.access import keys
+from ticketplan.gateway.stream import reader
+from ticketplan.store import credentials
 
 DESK = r"""
 version: 1
@@ -333,7 +333,7 @@ def test_the_card_is_public_and_the_rest_needs_the_scope(bench):
 
 
 def test_waiting_streams_bodies_and_turns_have_their_limits(bench, key, monkeypatch):
-    monkeypatch.setattr(hearing, "MOST_TURNS", 2)
+    monkeypatch.setattr(messages, "MOST_TURNS", 2)
     limits, heard = {"gateway_task_wait": 0.05, "gateway_max_streams": 1, "gateway_max_body": 2000}, []
     with ThreadPoolExecutor(1) as pool, gateway(bench, public_url=None, **limits) as api:
         agent = A2a(api, key)

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from consumers.alarms import ring_due
-from consumers.roles.effects import Effects
 from tests.protocols.asking import POLICY, beside, until_it_waits
 from tests.protocols.clients import A2a, state
 from tests.support import shop
 from tests.support.remote import Answer
 from tests.support.waiting import wait_until
+from ticketplan.consumers.roles.effects import Effects
+from ticketplan.service.wakeups import fire_due
 
 DIRECT = """\
   - name: direct
@@ -29,7 +29,7 @@ def finish_unseen(bench, agent):
     wait_until(lambda: state(A2a(agent.host, "none").get(task)) == "COMPLETED")
 
 
-def let_go(bench, how):
+def is_inactive(bench, how):
     if how == "cancel":
         bench.staff("lead", "T-1").cancel()
     else:
@@ -59,9 +59,9 @@ def test_a_write_that_finished_before_its_cancellation_arrived_is_not_made_again
 
 def test_a_task_that_takes_too_long_is_cancelled_and_the_step_fails(bench, agent):
     until_it_waits(bench, shop.created("T-1", "slow"))
-    bench.desk.ahead += timedelta(hours=1)
+    bench.uow_factory.ahead += timedelta(hours=1)
     bench.sql("UPDATE alarms SET due_at = now()")
-    ring_due(bench.desk, bench.name)
+    fire_due(bench.uow_factory, bench.name)
     bench.work()
 
     assert (len(agent.cancelled), bench.outcomes("T-1")) == (1, [("review", "failed"), ("hand_off", "done")])
@@ -109,7 +109,7 @@ def test_letting_go_while_the_task_is_on_its_way_cancels_it(bench, agent, monkey
 
     def settle_late(*arguments):
         monkeypatch.setattr(Effects, "_settle", settle)
-        let_go(bench, how)
+        is_inactive(bench, how)
         settle(*arguments)
 
     monkeypatch.setattr(Effects, "_settle", settle_late)
@@ -124,7 +124,7 @@ def test_a_write_is_settled_though_the_agent_has_let_go_of_its_ticket(bench, age
     until_it_waits(bench, shop.created("T-1", "slow"))
     finish_unseen(bench, agent)
     agent.host.status = 502 if parked else None
-    let_go(bench, how)
+    is_inactive(bench, how)
     bench.work()
 
     ticket = bench.ticket("T-1")
@@ -136,7 +136,7 @@ def test_the_time_limit_holds_on_a_ticket_that_another_step_has_parked(bench, ag
     remote.fault = lambda _: Answer(500)
     bench.ingest(shop.created("T-1", "slow"))
     bench.run_until(lambda: bench.ticket("T-1").parked)
-    bench.desk.ahead += timedelta(hours=2)
+    bench.uow_factory.ahead += timedelta(hours=2)
     bench.work()
 
     assert len(agent.cancelled) == 1

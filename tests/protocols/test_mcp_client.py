@@ -3,15 +3,15 @@ import sys
 import psutil
 import pytest
 
-from actions.calling import perform
-from actions.connections import Connection
-from actions.kinds import CallContext
-from actions.mcp import Mcp
-from actions.probing import probe
 from tests.protocols import mcp_peer
 from tests.protocols.hosting import hosted
 from tests.support import shop
 from tests.support.servers import free_ports
+from ticketplan.actions.call_runner import perform
+from ticketplan.actions.connections import Connection
+from ticketplan.actions.kinds import CallContext
+from ticketplan.actions.mcp import Mcp
+from ticketplan.actions.probes import probe
 
 STDIO = {"kind": "mcp", "command": [sys.executable, mcp_peer.__file__], "env": {"CRM_TOKEN": "t0ken"}}
 POLICY = """

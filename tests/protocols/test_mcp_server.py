@@ -6,14 +6,14 @@ import sys
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from gateway import trials
-from gateway.access import keys
-from store import credentials
 from tests.knowledge.helping import QUESTION, load
 from tests.protocols.clients import Mcp, meanwhile
 from tests.support import forking
 from tests.support.api import gateway
 from tests.support.shop import APPROVED_BY_A_LEAD, EMAIL, REFUND, created
+from ticketplan.gateway import playground
+from ticketplan.gateway.access import keys
+from ticketplan.store import credentials
 
 READING = {"search_tickets", "get_ticket", "search_knowledge", "explain_decision", "try_plan", "list_approvals"}
 TABLES = ("tickets", "events", "audit_records", "work", "trials")
@@ -55,7 +55,7 @@ def test_knowledge_is_searched_by_meaning_and_without_the_workers_by_words(bench
     meant = meanwhile(bench, lambda: mcp("search_knowledge", query="¿Cuánto tarda la entrega?", top=1))
     assert (meant["by"], [one["article"] for one in meant["articles"]]) == ("fused", ["delivery.md"])
 
-    monkeypatch.setattr(trials, "PATIENCE_FOR_A_MEANING", 0.01)
+    monkeypatch.setattr(playground, "PATIENCE_FOR_A_MEANING", 0.01)
     worded = mcp("search_knowledge", query=QUESTION)
     assert (worded["by"], worded["articles"][0]["article"]) == ("text", "delivery.md")
     assert "help" in mcp.refusal("search_knowledge", query=QUESTION, sources=["halp"])
@@ -106,7 +106,7 @@ def test_another_tenant_finds_nothing(bench, neighbour, api):
 
 def test_bad_input_is_refused_in_words_that_say_what_to_do(bench, api, monkeypatch, caplog):
     bench.work(created("T", "hello"), created("T", "hello") | {"source": "mail"})
-    monkeypatch.setattr(trials, "PATIENCE", 0.01)
+    monkeypatch.setattr(playground, "PATIENCE", 0.01)
     caplog.set_level("INFO")
     mcp, nested = Mcp(api, bench.key("all")), json.loads('{"a":' * 40 + "1" + "}" * 40)
 

@@ -2,13 +2,13 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from actions.registry import installed_kinds
-from planner.errors import PolicyError
-from planner.policy import Policy
-from planner.schema import json_schema
 from tests.specialists.scripts import POLICY, changed
 from tests.support import shop
 from tests.support.tenant import ticketplan
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.planner.errors import PolicyError
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.schema import json_schema
 
 ORDER_TOOL = '{http: {connection: shop, get: "/orders/{{ args.id }}", keep: [total]}}'
 

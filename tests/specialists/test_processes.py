@@ -16,8 +16,8 @@ from tests.support.fake_llm import FakeLlm
 from tests.support.listening import Listening
 from tests.support.tenant import ticketplan
 from tests.support.waiting import wait_until
-from tests.watching.collector import Collector
-from ticketplan.crew import Role
+from tests.telemetry.collector import Collector
+from ticketplan.supervisor import Role
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "investigation"

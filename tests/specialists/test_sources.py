@@ -4,9 +4,9 @@ from datetime import timedelta
 import psycopg
 import pytest
 
-from consumers.alarms import ring_due
 from tests.knowledge.helping import QUESTION, load
 from tests.specialists.scripts import FINISH, call, changed, complaint, events, script, situations
+from ticketplan.service.wakeups import fire_due
 from ticketplan.settings import Settings
 
 
@@ -39,9 +39,9 @@ def test_a_search_has_its_own_time_limit(bench, model):
     bench.run_until(lambda: events(bench, "call"))
     assert len(bench.broker.receive("nlp", wait=1)) == 1
 
-    bench.desk.ahead = timedelta(seconds=6)
+    bench.uow_factory.ahead = timedelta(seconds=6)
     bench.sql("UPDATE alarms SET due_at = now()")
-    ring_due(bench.desk, bench.name)
+    fire_due(bench.uow_factory, bench.name)
     bench.work()
     assert situations(model)[1]["steps"][0]["error"] == "the search took too long"
 

@@ -3,8 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-from consumers.alarms import ring_due
-from nlp.service import Reader
 from tests.specialists.scripts import (
     FINISH,
     LOOK_UP,
@@ -26,8 +24,10 @@ from tests.specialists.scripts import (
 )
 from tests.support.fake_llm import failure, in_turn
 from tests.support.remote import Answer
+from ticketplan.domain.async_steps import Question
+from ticketplan.nlp.service import Reader
+from ticketplan.service.wakeups import fire_due
 from ticketplan.settings import Settings
-from tickets.missions import Question
 
 PLAN = call("create_plan", subtasks=["Read the order", "Read the ledger"])
 
@@ -189,9 +189,9 @@ def test_the_cap_on_time_ends_it_also_while_the_model_is_away(bench, model):
     bench.run_until(lambda: bench.sql("SELECT id FROM work WHERE delay_reason IS NOT NULL"))
     assert bench.ticket("T-1").standing == "working"
 
-    bench.desk.ahead = timedelta(minutes=6)
+    bench.uow_factory.ahead = timedelta(minutes=6)
     bench.sql("UPDATE alarms SET due_at = now()")
-    ring_due(bench.desk, bench.name)
+    fire_due(bench.uow_factory, bench.name)
     bench.work()
 
     assert_stopped(bench, "out_of_time")

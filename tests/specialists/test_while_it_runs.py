@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from audit.call_tree import call_tree
 from tests.console.visiting import Visitor, link_for, place_of
 from tests.specialists.scripts import (
     FINISH,
@@ -23,7 +22,8 @@ from tests.specialists.scripts import (
 )
 from tests.support import shop
 from tests.support.streams import so_far
-from tickets.errors import CheckFailed
+from ticketplan.audit.explain.call_tree import call_tree
+from ticketplan.domain.errors import CheckError
 
 CLERK = [call("ledger"), call("finish", found="paid")]
 FAMILY = script(LOOK_UP, delegate("march", "april"), FINISH, march=CLERK, april=CLERK)
@@ -64,7 +64,7 @@ def test_one_specialist_is_cancelled_and_its_caller_goes_on_with_its_progress(be
 
     assert [one["status"] for one in situations(model)[-1]["steps"][-1]["result"]] == ["cancelled", "done"]
     assert bench.ticket("T-1").standing == "done"
-    with pytest.raises(CheckFailed, match="No specialist is at work"):
+    with pytest.raises(CheckError, match="No specialist is at work"):
         bench.staff("lead", "T-1").cancel_specialist(march)
 
 

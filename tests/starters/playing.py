@@ -2,10 +2,10 @@
 
 import csv
 
-from actions.registry import installed_kinds
-from consumers.engine.case import Playbook
-from scoring.scenarios.format import Turn
-from scoring.scenarios.stage import Stage
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.format import Turn
+from ticketplan.evaluation.scenarios.stage import Stage
 from ticketplan.policy_files import STARTERS, load_to_run
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from planner.checking import check
 from tests.support.tenant import ticketplan
-from ticketplan.cli.policy_editing import PURPOSES, init
+from ticketplan.cli.policy_init import PURPOSES, init
 from ticketplan.cli.policy_test import verdicts
 from ticketplan.connection_file import load_connections
+from ticketplan.planner.proofs.policy_check import check
 from ticketplan.policy_files import STARTERS, load_policy, load_to_run
 from ticketplan.settings import Settings
 

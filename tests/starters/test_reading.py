@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from nlp.config import NlpConfig
-from nlp.service import Reader
 from tests.starters.playing import playbook_of, played, rows, steps
 from ticketplan.embedded.programs import default_cache_dir
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.service import Reader
 
 HELD_OUT = Path(__file__).parent / "held_out"
 ORDER = {"email": "customer@example.test", "status": "delivered", "total": "20.00", "currency": "EUR"}

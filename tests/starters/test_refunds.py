@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from store import policies
 from tests.support.shop import created, message
 from ticketplan.policy_files import STARTERS, load_to_run
+from ticketplan.store import policies
 
 SERVER = Path(__file__).parents[2] / "examples" / "order_service" / "server.py"
 SMALL, LARGE = "AB-100001", "AB-100002"
@@ -31,7 +31,7 @@ def service():
 
 
 @pytest.fixture
-def desk(bench, service):
+def uow_factory(bench, service):
     # A burst is the engine's business, and would only make these tests wait.
     policy = load_to_run(STARTERS / "refunds").model_copy(update={"burst": None})
     with bench.transaction() as transaction:

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from store.database import Database
-from store.migrating import migrate
 from tests.brokers.test_refusals import commands
 from tests.support import servers
 from tests.support.bench import Bench
 from tests.support.tenant import ticketplan
 from ticketplan.installation import Installation
+from ticketplan.store.database import Database
+from ticketplan.store.migrator import migrate
 
 
 @pytest.mark.parametrize(("default", "used"), [("off", "on"), ("local", "local"), ("remote_apply", "remote_apply")])

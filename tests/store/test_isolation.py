@@ -5,11 +5,11 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from store.database import SCHEMA_VERSION, Database, NotMigrated
-from store.migrating import migrate
 from tests.support.shop import created
 from tests.support.tenant import ticketplan
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
+from ticketplan.store.database import SCHEMA_VERSION, Database, NotMigratedError
+from ticketplan.store.migrator import migrate
 
 TABLES = """
 SELECT relname, relrowsecurity AND relforcerowsecurity FROM pg_class
@@ -64,7 +64,7 @@ def test_the_view_across_tenants_gives_only_ids_and_times(bench):
 def test_replicas_may_migrate_at_once_and_again(new_database):
     url = new_database()
     with closing(Database(url)) as database:
-        with pytest.raises(NotMigrated):
+        with pytest.raises(NotMigratedError):
             database.check()
         with ThreadPoolExecutor(3) as pool:
             runs = list(
@@ -80,7 +80,7 @@ def test_an_application_role_that_owns_a_table_is_refused(new_database):
     with psycopg.connect(url, autocommit=True) as admin:
         admin.execute("ALTER TABLE ticketplan.tickets OWNER TO ticketplan_app")
 
-    with closing(Database(url)) as database, pytest.raises(Unusable, match="exempt from row-level security"):
+    with closing(Database(url)) as database, pytest.raises(UsageError, match="exempt from row-level security"):
         database.check()
 
 
@@ -89,5 +89,5 @@ def test_a_user_who_may_not_migrate_is_told_what_to_grant(new_database):
     with psycopg.connect(url, autocommit=True) as admin:
         admin.execute(f"CREATE ROLE {user} LOGIN")
 
-    with pytest.raises(Unusable, match="needs CREATE on the database"):
+    with pytest.raises(UsageError, match="needs CREATE on the database"):
         migrate(f"postgresql://{user}@{url.partition('@')[2]}")

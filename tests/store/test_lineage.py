@@ -8,18 +8,18 @@ import psycopg
 import pytest
 from alembic import command
 
-from audit import files
-from audit.signing import Signer
-from consumers.brokers.opening import open_broker
-from consumers.restores import set_aside_lost
-from store import controls, lineage, tenants
-from store.database import Database
-from store.migrating import migrate
 from tests.store.test_restore import CHECKED, ask
 from tests.support import servers, shop
 from tests.support.bench import Bench
 from tests.support.waiting import wait_until
+from ticketplan.audit.chain import files
+from ticketplan.audit.chain.signer import Signer
+from ticketplan.consumers.brokers.factory import open_broker
+from ticketplan.service.restores import set_aside_lost
 from ticketplan.settings import Settings
+from ticketplan.store import controls, lineage, tenants
+from ticketplan.store.database import Database
+from ticketplan.store.migrator import migrate
 
 # Embedded mode sees a copy by its files. Someone else's server does not tell.
 EXTERNAL = {"ticketplan.copy": ""}

@@ -5,17 +5,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from audit import files
-from audit.signing import Signer
-from consumers import chores
-from consumers.accepting import Arrival
-from consumers.inbox import put
-from store.migrating import migrate
 from tests.support import shop
 from tests.support.bench import Bench
 from tests.support.remote import Answer
-from tickets.errors import CheckFailed
-from tickets.events import parse_event
+from ticketplan.audit.chain import files
+from ticketplan.audit.chain.signer import Signer
+from ticketplan.domain.errors import CheckError
+from ticketplan.domain.events import parse_event
+from ticketplan.service import maintenance
+from ticketplan.service.inbox import put
+from ticketplan.service.ingestion import Arrival
+from ticketplan.store.migrator import migrate
 
 CHECKED = shop.changed("idempotent: true", 'idempotent: true, check: {get: "/refunds/{{ details.order_id }}"}')
 WITHOUT_ONCE = shop.changed('once: "refund {{ details.order_id }}"', "once: false")
@@ -63,7 +63,7 @@ def disaster(postgres, new_database, redis, tag_reader, remote, tmp_path):
 
 def noted(bench):
     """As the clock does, within seconds."""
-    list(chores.restores(bench.database).pieces("default"))
+    list(maintenance.restores(bench.database).pieces("default"))
     return bench
 
 
@@ -81,7 +81,7 @@ def test_signing_goes_on_by_itself_and_the_lost_records_are_told_of_until_someon
     bench.work(bench.lost)
     signer = Signer(bench.database, files.private_key(tmp_path / "key"), bench.settings.home / "checkpoints")
 
-    list(chores.checkpoints(signer, 60).pieces(bench.name))
+    list(maintenance.checkpoints(signer, 60).pieces(bench.name))
 
     [verdict] = bench.cli("audit", "verify", "--json", status=1).json
     assert (verdict["unsigned_records"], verdict["problem_count"]) == (0, 1)
@@ -94,7 +94,7 @@ def test_after_a_week_a_new_tickets_write_goes_through_with_no_command(disaster,
     bench = disaster(shop.SHOP)
     bench.work()
 
-    bench.desk.ahead = timedelta(days=7, minutes=1)
+    bench.uow_factory.ahead = timedelta(days=7, minutes=1)
     bench.work(*shop.now(ask("new", "AB-000003")))
 
     assert remote.refunds[2:] == ["AB-000003"]
@@ -105,7 +105,7 @@ def test_a_write_with_a_check_is_still_looked_for_when_a_lost_tickets_order_come
     bench = disaster(CHECKED)
     bench.work()
 
-    bench.desk.ahead = timedelta(days=30)
+    bench.uow_factory.ahead = timedelta(days=30)
     bench.work(later(ask("asked again", "AB-000002")))
 
     assert (bench.ticket("asked again").standing, len(remote.posts())) == ("done", 2)
@@ -161,7 +161,7 @@ def test_writes_that_cannot_be_checked_wait_for_a_person_although_they_are_idemp
     bench.work(bench.lost, later(ask("new", "AB-000003")))
 
     assert {bench.ticket(name).standing for name in ("in hand", "lost", "new")} == {"parked"}
-    with pytest.raises(CheckFailed, match="cannot be checked"):
+    with pytest.raises(CheckError, match="cannot be checked"):
         bench.staff("lead", "lost").retry_parked()
     bench.staff("lead", "lost").resolve_parked(done=True)
     bench.staff("lead", "new").resolve_parked(done=False)
@@ -175,7 +175,7 @@ def test_only_a_ticket_that_says_it_is_newer_than_the_restore_goes_straight_thro
     bench = noted(disaster(WITHOUT_ONCE))
     undated, listed = (shop.raw(one) for one in shop.now(bench.lost, ask("listed", "AB-000002")))
 
-    put(bench.desk, bench.name, [Arrival(parse_event(listed), listed)])
+    put(bench.uow_factory, bench.name, [Arrival(parse_event(listed), listed)])
     bench.work(undated, later(ask("new", "AB-000003")))
 
     assert remote.refunds[2:] == ["AB-000003"]

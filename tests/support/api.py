@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import httpx2
 
-from gateway.listening import address_of, listen
-from gateway.server import in_background
-from helpdesks.calling import trusted
+from ticketplan.gateway.listener import address_of, listen
+from ticketplan.gateway.server import in_background
+from ticketplan.gateway_setup import wiring
+from ticketplan.http.client import trusted
 from ticketplan.installation import Installation
-from ticketplan.serving import wiring
 from ticketplan.settings import Settings
 
 TOKEN_SECRET = "a secret for tests, of more than thirty-two characters"

@@ -6,26 +6,26 @@ For what depends on the order of things. Tests of processes and their deaths use
 import json
 import uuid
 
-from actions.registry import installed_kinds
-from consumers.brokers.opening import open_broker
-from consumers.controlling import register
-from consumers.desk import Desk
-from consumers.lifetime import Lifetime
-from consumers.lines import call_next
-from consumers.messages import task_arguments
-from consumers.roles.actions import Actions
-from consumers.roles.decide import Decide
-from consumers.roles.effects import Effects
-from consumers.roles.ingest import Ingest
-from consumers.roles.nlp import NlpService
-from nlp.service import Reader
-from store import work
-from store.database import Database
 from tests.support.tenant import Tenant
 from tests.support.waiting import wait_until
+from ticketplan.actions.registry import installed_kinds
 from ticketplan.connection_file import load_connections
+from ticketplan.consumers.brokers.factory import open_broker
+from ticketplan.consumers.messages import task_arguments
+from ticketplan.consumers.roles.actions import Actions
+from ticketplan.consumers.roles.decide import Decide
+from ticketplan.consumers.roles.effects import Effects
+from ticketplan.consumers.roles.ingest import Ingest
+from ticketplan.consumers.roles.nlp import NlpService
+from ticketplan.consumers.worker_loop import WorkerLoop
+from ticketplan.domain.jobs import Queue
+from ticketplan.nlp.service import Reader
+from ticketplan.service.controller import register
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.service.wait_queues import call_next
 from ticketplan.settings import Settings
-from tickets.work import Queue
+from ticketplan.store import outbox
+from ticketplan.store.database import Database
 
 
 class Bench(Tenant):
@@ -42,10 +42,13 @@ class Bench(Tenant):
         self.settings = Settings(**given)
         env = {f"TICKETPLAN_{name.upper()}": value for name, value in given.items()}
         super().__init__(Database(database_url), open_broker(self.settings.consumers(broker_url)), env)
-        self.desk = Desk(self.database, self.broker, installed_kinds())
+        self.uow_factory = UnitOfWorkFactory(self.database, self.broker, installed_kinds())
         self.connect(shop={"kind": "http", "url": remote_url})
-        self._ingest = Ingest(self.desk, Lifetime())
-        self._loops = {Queue.DECIDE: Decide(self.desk, Lifetime()), Queue.ACTIONS: Actions(self.desk, Lifetime())}
+        self._ingest = Ingest(self.uow_factory, WorkerLoop())
+        self._loops = {
+            Queue.DECIDE: Decide(self.uow_factory, WorkerLoop()),
+            Queue.ACTIONS: Actions(self.uow_factory, WorkerLoop()),
+        }
         self._nlp = NlpService(self.broker, Reader(self.settings.nlp))
 
     def __enter__(self):
@@ -72,7 +75,7 @@ class Bench(Tenant):
 
     def _listen(self):
         connections = load_connections(self.settings)
-        self._effects = Effects(self.desk, Lifetime(), connections, self.settings.home / "checkpoints")
+        self._effects = Effects(self.uow_factory, WorkerLoop(), connections, self.settings.home / "checkpoints")
         register(self.database, connections.helpdesks.values())
 
     def ingest(self, *events, run=None):
@@ -94,12 +97,14 @@ class Bench(Tenant):
 
     def run_until(self, condition, timeout=30):
         def step():
-            call_next(self.desk, self.name)
-            if self.desk.ahead:
-                self.sql("UPDATE work SET due_at = now() WHERE due_at BETWEEN now() AND now() + %s", [self.desk.ahead])
+            call_next(self.uow_factory, self.name)
+            if self.uow_factory.ahead:
+                self.sql(
+                    "UPDATE work SET due_at = now() WHERE due_at BETWEEN now() AND now() + %s", [self.uow_factory.ahead]
+                )
             with self.transaction() as transaction:
-                due = work.release(transaction, Queue, self.settings.tenant_cap)
-            self.desk.publish(due)
+                due = outbox.release(transaction, Queue, self.settings.tenant_cap)
+            self.uow_factory.publish(due)
             while not condition():
                 waiting = next((queue for queue in Queue if self.broker.depth(queue)), None)
                 if waiting is None:
@@ -116,5 +121,5 @@ class Bench(Tenant):
         self.run_until(lambda: not self.count("work") and not self._calls_someone(), timeout)
 
     def _calls_someone(self):
-        call_next(self.desk, self.name)
+        call_next(self.uow_factory, self.name)
         return self.count("work")

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import psycopg
 
-from consumers.brokers.opening import open_broker
-from store.database import Database
 from tests.support import forking, shop
 from tests.support.fake_llm import FakeLlm
 from tests.support.remote import Remote
 from tests.support.tenant import Tenant, ticketplan
 from tests.support.waiting import wait_until
-from ticketplan.crew import Role
+from ticketplan.consumers.brokers.factory import open_broker
 from ticketplan.embedded.process import die_with_parent
 from ticketplan.settings import Settings
+from ticketplan.store.database import Database
+from ticketplan.supervisor import Role
 
 PLUGINS = Path(__file__).parent / "plugin"
 

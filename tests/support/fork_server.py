@@ -17,21 +17,20 @@ from importlib import import_module
 from types import SimpleNamespace
 
 from tests.support import forking
-from ticketplan import crew
+from ticketplan import supervisor
 
-PACKAGES = ["planner", "tickets", "helpdesks", "store", "audit", "actions", "consumers", "scoring", "ticketplan", "nlp"]
 # These run when imported, or load libraries that start threads, which a fork would lose.
 LEFT_OUT = (
     "ticketplan.__main__",
-    "store.migrations",
+    "ticketplan.store.migrations",
     *(
-        f"nlp.local.{name}"
-        for name in ("bert", "converting", "deberta", "encoder", "entailment", "fetching", "graph", "runtime")
+        f"ticketplan.nlp.local.{name}"
+        for name in ("bert", "converter", "deberta", "encoder", "entailment", "downloader", "graph", "runtime")
     ),
-    "nlp.drafting.entailing",
-    "scoring.judges.fact_checker",
-    "nlp.heads.calibration",
-    "nlp.heads.training",
+    "ticketplan.nlp.drafting.entailment_check",
+    "ticketplan.evaluation.judges.fact_checker",
+    "ticketplan.nlp.heads.calibration",
+    "ticketplan.nlp.heads.trainer",
 )
 # What the libraries would import on first use.
 LIBRARIES = [
@@ -51,8 +50,8 @@ LONGEST_REQUEST = 1024 * 1024
 
 
 def preload():
-    found = [pkgutil.walk_packages(import_module(package).__path__, f"{package}.") for package in PACKAGES]
-    for name in [module.name for modules in found for module in modules] + LIBRARIES:
+    found = pkgutil.walk_packages(import_module("ticketplan").__path__, "ticketplan.")
+    for name in [module.name for module in found] + LIBRARIES:
         if not name.startswith(LEFT_OUT):
             # A broken module fails again in the command that needs it, where its test can show it.
             with suppress(Exception):
@@ -102,7 +101,7 @@ def become(request, streams):
     sys.path[:0] = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv[1:] = request["arguments"][1:]
     # The workers that a command starts are forks too.
-    crew.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": forking.popen})
+    supervisor.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": forking.popen})
 
 
 def run_command(module, statuses):

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 import psycopg
 
-from audit import files
-from audit.signing import Signer
-from audit.verification import verify
-from tickets.keys import canonical, digest, key_of, timestamp
+from ticketplan.audit.chain import files
+from ticketplan.audit.chain.signer import Signer
+from ticketplan.audit.chain.verification import verify
+from ticketplan.domain.keys import canonical, digest, key_of, timestamp
 
 ORDER = "AB-123456"
 ASK = f"#refund {ORDER}"

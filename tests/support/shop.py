@@ -5,8 +5,8 @@ import json
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from actions.registry import installed_kinds
-from planner.parsing import parse_policy
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.planner.policy.parser import parse_policy
 
 SHOP = r"""
 version: 1

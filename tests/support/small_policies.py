@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from planner.parsing import parse_policy
+from ticketplan.planner.policy.parser import parse_policy
 
 SHOP = (Path(__file__).parents[1] / "planner" / "shop.yaml").read_text()
 

@@ -4,17 +4,17 @@ import json
 import os
 import uuid
 
-from actions.registry import installed_kinds
-from audit.export import export_lines, ticket_records
-from audit.replay import replay
-from audit.verification import verify
-from consumers.controlling import Controller
-from consumers.desk import Desk
-from consumers.staff import Staff
-from gateway.access import keys
-from store import policies, tenants, tickets, users
 from tests.support import forking, shop
-from tickets.keys import key_of
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.audit.chain.verification import verify
+from ticketplan.audit.records.export import export_lines, ticket_records
+from ticketplan.audit.records.replay import replay
+from ticketplan.domain.keys import key_of
+from ticketplan.gateway.access import keys
+from ticketplan.service.controller import Controller
+from ticketplan.service.staff import Staff
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import policies, tenants, tickets, users
 
 
 def ticketplan(*arguments, env=None, status=0, program=forking.WARM, **more):
@@ -57,7 +57,7 @@ class Tenant:
         """A user, at work on that ticket."""
         with self.transaction() as transaction:
             user = users.save(transaction, name, email, roles)
-        return Staff(Desk(self.database, self.broker, installed_kinds()), self.name, user, subject)
+        return Staff(UnitOfWorkFactory(self.database, self.broker, installed_kinds()), self.name, user, subject)
 
     def key(self, *scopes, user=None):
         with self.transaction() as transaction:

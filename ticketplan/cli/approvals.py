@@ -19,10 +19,10 @@ def list_approvals(
     as_json: options.Json = False,
 ) -> None:
     """List the calls that wait for an approval, each exactly as it would be made."""
-    from store import terms, tickets, users
-    from tickets.needs import open_approvals
-    from tickets.people import why_not_approver
-    from tickets.summary import approval_json
+    from ticketplan.domain.needs import open_approvals
+    from ticketplan.domain.people import why_not_approver
+    from ticketplan.domain.summary import approval_json
+    from ticketplan.store import terms, tickets, users
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         approver = users.find(transaction, user) if user else None

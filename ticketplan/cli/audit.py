@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ticketplan.cli import audit_erase, audit_signing, options
+from ticketplan.cli import audit_erase, audit_keys, options
 from ticketplan.cli.output import count, emit, show
 
 if TYPE_CHECKING:
-    from audit.reading import Problems
+    from ticketplan.audit.records.reader import Problems
     from ticketplan.installation import Installation
 
 app = typer.Typer(no_args_is_help=True, help="Read, export, verify, replay, sign and erase the audit log.")
@@ -29,9 +29,9 @@ def show_story(
     as_json: options.Json = False,
 ) -> None:
     """Tell what happened to a ticket."""
-    from audit.export import ticket_records
-    from store import tickets
+    from ticketplan.audit.records.export import ticket_records
     from ticketplan.cli.story import tell
+    from ticketplan.store import tickets
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         found = tickets.find(transaction, ticket, source)
@@ -50,7 +50,7 @@ def export(
     as_json: Annotated[bool, typer.Option("--json", help="An export is JSON Lines with or without this.")] = False,
 ) -> None:
     """Write the whole log to standard output, for checking elsewhere."""
-    from audit.export import export_lines
+    from ticketplan.audit.records.export import export_lines
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         sys.stdout.buffer.writelines(f"{line}\n".encode() for line in export_lines(transaction, with_text=text))
@@ -89,7 +89,7 @@ def verify(
 @app.command()
 def replay(file: Export = None, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """Compute every decision again, with no model. With an export, needs no server."""
-    from audit import replay
+    from ticketplan.audit.records import replay
 
     with log_lines(file, tenant, with_text=False) as lines:
         result = replay.replay(lines)
@@ -97,9 +97,9 @@ def replay(file: Export = None, tenant: options.Tenant = "default", as_json: opt
     _report(result.problems, {"decisions": result.decisions}, fine, as_json)
 
 
-app.command()(audit_signing.checkpoint)
-app.command()(audit_signing.keygen)
-app.command()(audit_signing.public_key)
+app.command()(audit_keys.checkpoint)
+app.command()(audit_keys.keygen)
+app.command()(audit_keys.public_key)
 app.command()(audit_erase.erase)
 
 
@@ -108,10 +108,10 @@ def log_lines(
     file: Path | None, tenant: str, *, with_text: bool = True, here: "Installation | None" = None
 ) -> Iterator[Iterable[str | bytes]]:
     """The database's snapshot is taken when the first line is read."""
-    from audit.files import lines_of
+    from ticketplan.audit.chain.files import lines_of
 
     def stored() -> Generator[str, None, None]:
-        from audit.export import export_lines
+        from ticketplan.audit.records.export import export_lines
 
         with (
             nullcontext(here) if here else options.installation() as used,

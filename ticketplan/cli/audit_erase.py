@@ -12,12 +12,12 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import complain, count, emit, show
-from tickets.cleaning import clean_text
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.sanitiser import clean_text
 
 if TYPE_CHECKING:
-    from audit.erasure import Eraser
-    from audit.ticket_erasure import Erased
+    from ticketplan.audit.erasure.eraser import Eraser
+    from ticketplan.audit.erasure.ticket_eraser import Erased
     from ticketplan.installation import Installation
 
 _TICKETS_SHOWN = 50
@@ -36,15 +36,15 @@ def erase(
     as_json: options.Json = False,
 ) -> None:
     """Erase customers' text for good. The log still verifies and replays."""
-    from audit.erasure import Eraser
+    from ticketplan.audit.erasure.eraser import Eraser
+    from ticketplan.domain.keys import key_of
     from ticketplan.leftovers import clear_leftovers, out_of_reach
-    from tickets.keys import key_of
 
     given = [clean_text(one) for one in (named, ticket, customer, older_than) if one is not None]
     if len(given) != 1 or not given[0].strip():
-        raise Unusable("Say what to erase, with one of --ticket ID, --customer ID_OR_EMAIL and --older-than DAYS.")
+        raise UsageError("Say what to erase, with one of --ticket ID, --customer ID_OR_EMAIL and --older-than DAYS.")
     if source and not (named or ticket):
-        raise Unusable("--source goes with --ticket only. A customer or an age is erased in every source.")
+        raise UsageError("--source goes with --ticket only. A customer or an age is erased in every source.")
     days = None if older_than is None else _days(older_than)
     why = reason or ("on request" if days is None else f"no activity for {days:g} days")
     with options.installation() as here:
@@ -78,18 +78,18 @@ def _fold_accepted_lists(here: "Installation", tenant: str) -> None:
 
     if (last := waiting().last) is None:
         return
-    from consumers.inbox import fold_next
+    from ticketplan.service.inbox import fold_next
 
     while (first := waiting().first) is not None and first <= last:
         # Ingest may have taken the rest, and not yet have committed it.
-        if not fold_next(here.desk, tenant):
+        if not fold_next(here.uow_factory, tenant):
             time.sleep(0.05)
 
 
 def _days(text: str) -> float:
     match = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?(?:d|days?)?", text.strip().lower())
     if not match:
-        raise Unusable(f"--older-than {text}: give a number of days, such as 365.")
+        raise UsageError(f"--older-than {text}: give a number of days, such as 365.")
     return float(match[1])
 
 
@@ -97,7 +97,7 @@ def _login() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container may run under a number that has no name.
-        raise Unusable("Say who erases, with --by NAME.") from None
+        raise UsageError("Say who erases, with --by NAME.") from None
 
 
 def _told(erased: "Erased", dry_run: bool) -> str:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from audit import files
-from audit.evidence import Evidence
-from audit.verification import Verification
 from ticketplan import checkpoints
+from ticketplan.audit.chain import files
+from ticketplan.audit.chain.evidence import Evidence
+from ticketplan.audit.chain.verification import Verification
 from ticketplan.cli.output import count
+from ticketplan.domain.errors import UsageError
 from ticketplan.installation import Installation
-from tickets.errors import Unusable
 
 _LINES_TO_FIND_THE_TENANT = 1000
 
@@ -28,7 +28,7 @@ def trusted(
     asks = not (named or checkpoints.given_keys(here.settings)) and here.settings.database_url
     own = checkpoints.evidence(here.settings, here.database if asks else None, tenant)
     if outside and not (named or own.keys):
-        raise Unusable("Checkpoints prove nothing without their key. Add --public-key FILE.")
+        raise UsageError("Checkpoints prove nothing without their key. Add --public-key FILE.")
     return replace(own, keys=named or own.keys, outside=outside or own.outside, lost=() if is_export else own.lost)
 
 

@@ -16,7 +16,7 @@ def claim(as_json: options.Json = False) -> None:
 
     Stop that one's workers first. It is refused from then on.
     """
-    from consumers.brokers.opening import open_broker, owned
+    from ticketplan.consumers.brokers.factory import open_broker, owned
 
     with options.installation() as here:
         config = owned(here.settings.consumers(here.broker_url), here.database)

@@ -7,10 +7,10 @@ import typer
 from ticketplan.cli import options, staff
 from ticketplan.cli.controls import at_the_controls
 from ticketplan.cli.output import emit, show
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from consumers.controlling import CapValue
+    from ticketplan.service.controller import CapValue
 
 app = typer.Typer(no_args_is_help=True, help="Limits on how much the agent does. `status` shows them.")
 bounce = typer.Typer(no_args_is_help=True, help="Addresses that get no mail, since it has bounced for good.")
@@ -34,7 +34,7 @@ def set_caps(
     general = {name: _cap(f"--{name.replace('_', '-')} ", value) for name, value in given.items() if value is not None}
     own = {name: _cap(f"--action {name}=", cap) for name, cap in options.pairs(actions, "--action", "NAME=N").items()}
     if not (general or own):
-        raise Unusable("Name a cap, as in `caps set --action refund=20 --recipient 5`.")
+        raise UsageError("Name a cap, as in `caps set --action refund=20 --recipient 5`.")
     with at_the_controls(tenant, user, note, as_json) as controller:
         controller.set_caps(general, own)
 
@@ -48,13 +48,13 @@ def _cap(flag: str, written: str) -> "CapValue":
     try:
         return int(written)
     except ValueError:
-        raise Unusable(f"{flag}{written}: give a whole number such as 20, or off, or default.") from None
+        raise UsageError(f"{flag}{written}: give a whole number such as 20, or off, or default.") from None
 
 
 @bounce.command()
 def check(address: str, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """Say whether an address is blocked. There is no list, since only hashes of addresses are kept."""
-    from tickets.strangers import name_key
+    from ticketplan.domain.strangers import name_key
 
     with options.tenant_transaction(tenant) as transaction:
         row = transaction.row("commons.bounced", key=name_key(address))

@@ -7,10 +7,10 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.output import console, count, emit, printable, show, table
 from ticketplan.cli.policy_layout import paragraph
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from helpdesks.connectors.base import Helpdesk
+    from ticketplan.connectors.base import Helpdesk
     from ticketplan.installation import Installation
 
 app = typer.Typer(no_args_is_help=True, help="Check the connections to helpdesks and other systems.")
@@ -21,9 +21,9 @@ def check(
     name: Annotated[str, typer.Argument(help="As in the connections file.")], as_json: options.Json = False
 ) -> None:
     """Say what is wrong with a connection's set-up. It writes nothing, and needs none of Ticketplan's servers."""
-    from actions.probing import probe
-    from planner.errors import unknown
+    from ticketplan.actions.probes import probe
     from ticketplan.connection_file import load_connections, path_of
+    from ticketplan.planner.errors import unknown
     from ticketplan.settings import load_settings
 
     settings = load_settings()
@@ -33,7 +33,7 @@ def check(
     elif name in known.connections:
         findings = probe(known.connections[name])
     else:
-        raise Unusable(unknown("connection", name, [*known.helpdesks, *known.connections], f"in {path_of(settings)}"))
+        raise UsageError(unknown("connection", name, [*known.helpdesks, *known.connections], f"in {path_of(settings)}"))
     wrong = 0
     for finding in findings:
         wrong += not finding.ok
@@ -68,7 +68,7 @@ def list_connections(as_json: options.Json = False) -> None:
 
 
 def _helpdesk(here: "Installation", helpdesk: "Helpdesk") -> dict[str, Any]:
-    from store import controls, polling
+    from ticketplan.store import controls, polling
 
     with here.database.transaction(helpdesk.tenant) as transaction:
         current, progress = controls.current(transaction), polling.progress(transaction).get(helpdesk.name)

@@ -9,8 +9,8 @@ from ticketplan.cli import options
 from ticketplan.cli.output import count, emit, show
 
 if TYPE_CHECKING:
-    from consumers.controlling import Controller
     from ticketplan.installation import Installation
+    from ticketplan.service.controller import Controller
 
 _MODES = {
     "shadow": "in shadow: it decides and records, and writes nothing",
@@ -25,8 +25,8 @@ def at_the_controls(
     tenant: str, user: str | None, note: str | None, as_json: bool, *, of_a_helpdesk: bool = False
 ) -> Iterator["Controller"]:
     """Afterwards, shows how they stand."""
-    from consumers.controlling import Controller, register
-    from store import users
+    from ticketplan.service.controller import Controller, register
+    from ticketplan.store import users
 
     with options.installation() as here:
         with here.database.transaction(here.tenant(tenant)) as transaction:
@@ -39,7 +39,7 @@ def at_the_controls(
 
 
 def show_controls(here: "Installation", tenant: str, as_json: bool) -> None:
-    from consumers.overview import overview
+    from ticketplan.service.overview import overview
 
     with here.database.transaction(here.tenant(tenant)) as transaction:
         state = overview(transaction)

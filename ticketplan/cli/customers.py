@@ -26,9 +26,9 @@ def import_customers(
     as_json: options.Json = False,
 ) -> None:
     """Add customer records, or overwrite the attributes that the file gives."""
-    from helpdesks.customers import read_customers
-    from helpdesks.reading import Rejected
-    from store.customers import import_records
+    from ticketplan.importers.customers import read_customers
+    from ticketplan.importers.input_files import Rejected
+    from ticketplan.store.customers import import_records
 
     items = read_customers(file, options.read_options(columns, encoding, None, dates, timezone, id=id_column))
     imported = rejected = 0

@@ -13,7 +13,7 @@ _LEADS = {"ok": ("ok     ", None), "warning": ("check  ", "yellow"), "wrong": ("
 
 def doctor(as_json: options.Json = False) -> None:
     """Say what is misconfigured, and the fix. Give it the workers' settings."""
-    from ticketplan.doctor.examining import examine
+    from ticketplan.doctor.checks import examine
 
     verdicts: Counter[str] = Counter()
     for finding in examine(say):

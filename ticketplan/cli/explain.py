@@ -6,7 +6,7 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import count, emit
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 
 def explain(
@@ -22,17 +22,19 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Say why a ticket was handled as it was: the goals, the facts and their origins, and why this plan won."""
-    from audit.account import account_of
-    from audit.why_not import answer_why_not
-    from store import tickets
+    from ticketplan.audit.explain.account import account_of
+    from ticketplan.audit.explain.why_not import answer_why_not
     from ticketplan.cli.explain_ticket import show_account, show_answer
+    from ticketplan.store import tickets
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         found = tickets.find(transaction, ticket, source)
         account = account_of(transaction, found)
     moments = account.moments
     if decision is not None and not 1 <= decision <= len(moments):
-        raise Unusable(f"--decision {decision}: {found.subject} has {count(len(moments), 'decision')}, counted from 1.")
+        raise UsageError(
+            f"--decision {decision}: {found.subject} has {count(len(moments), 'decision')}, counted from 1."
+        )
     chosen = None if decision is None else moments[decision - 1]
     if why_not is not None:
         answer = answer_why_not(account, why_not, chosen)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from audit.account import TicketAccount, in_brief, outcomes, why
-from audit.explanation import Moment, main_moment
-from audit.why_not import Answer
-from audit.wording import OVERRIDDEN, bars, origin
-from planner.values import spell
+from ticketplan.audit.explain.account import TicketAccount, in_brief, outcomes, why
+from ticketplan.audit.explain.explanation import Moment, main_moment
+from ticketplan.audit.explain.phrases import OVERRIDDEN, bars, origin
+from ticketplan.audit.explain.why_not import WhyNotAnswer
 from ticketplan.cli.output import excerpt, show
 from ticketplan.cli.policy_layout import heading, item, paragraph
+from ticketplan.planner.policy.values import spell
 
 _OTHERS_SHOWN = 20
 
@@ -56,7 +56,7 @@ def _show_in_full(account: TicketAccount, moment: Moment) -> None:
         item(line)
 
 
-def show_answer(answer: Answer) -> None:
+def show_answer(answer: WhyNotAnswer) -> None:
     asked = f"{answer.account.ticket.subject}: why not {answer.verdict.action}?"
     paragraph(f"{asked}  (at {answer.account.title(answer.moment)})", "bold")
     for sentence in answer.sentences:

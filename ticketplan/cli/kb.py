@@ -10,8 +10,8 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import command, complain, console, count, emit, excerpt, printable, say, show, table
-from tickets.errors import Unusable
-from tickets.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS
 
 if TYPE_CHECKING:
     from ticketplan.installation import Installation
@@ -47,18 +47,20 @@ def import_(
     """Import articles. Done again, it takes in edits, and removes the articles that are no longer there."""
     from rich.progress import Progress
 
-    from helpdesks.articles import read_articles
-    from helpdesks.vocabulary import ARTICLE_COLUMNS
-    from planner.errors import unknown
+    from ticketplan.domain.sanitiser import clean_text
+    from ticketplan.importers.articles import read_articles
+    from ticketplan.importers.vocabulary import ARTICLE_COLUMNS
     from ticketplan.knowledge import import_source
-    from tickets.cleaning import clean_text
+    from ticketplan.planner.errors import unknown
 
     names = [clean_text(source or path.resolve().name).strip()[:200] for path in paths]
     if len(set(names)) < len(names):
-        raise Unusable("Each path is a source with a name of its own. Import them one by one, each with its --source.")
+        raise UsageError(
+            "Each path is a source with a name of its own. Import them one by one, each with its --source."
+        )
     how, troubled = options.read_options(columns, encoding), False
     for field in how.columns.keys() - ARTICLE_COLUMNS.keys():
-        raise Unusable(f"--column: {unknown('field', field, ARTICLE_COLUMNS)}")
+        raise UsageError(f"--column: {unknown('field', field, ARTICLE_COLUMNS)}")
     with options.installation(may_migrate=True) as here:
         by_meaning = _prepare(here, tenant)
         for path, name in zip(paths, names, strict=True):
@@ -76,7 +78,7 @@ def import_(
                     progress=lambda done, total: bar.update(bar.task_ids[0], completed=done, total=total),
                 )
             if not (done.added or done.changed or done.unchanged or done.removed or done.problems):
-                raise Unusable(f"{path} holds no article. Articles are Markdown, HTML, text, CSV or xlsx files.")
+                raise UsageError(f"{path} holds no article. Articles are Markdown, HTML, text, CSV or xlsx files.")
             _report(done, as_json)
             troubled |= bool(done.problems)
         if not by_meaning:
@@ -112,16 +114,16 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """Show the articles that best answer a question, as the `search` action would find them."""
-    from nlp.service import Reader
-    from planner.errors import unknown
-    from store.articles import NOT_PUBLIC, OTHER_MODEL
-    from store.search import search as find
-    from tickets.cleaning import clean_text
-    from tickets.knowledge import Query
+    from ticketplan.domain.knowledge import Query
+    from ticketplan.domain.sanitiser import clean_text
+    from ticketplan.nlp.service import Reader
+    from ticketplan.planner.errors import unknown
+    from ticketplan.store.articles import NOT_PUBLIC, OTHER_MODEL
+    from ticketplan.store.search import search as find
 
     text = clean_text(" ".join(words)).strip()[:MAX_QUERY_CHARACTERS]
     if not text:
-        raise Unusable("The query is empty. Write a question, as in `kb search how long does delivery take`.")
+        raise UsageError("The query is empty. Write a question, as in `kb search how long does delivery take`.")
     with options.installation() as here:
         with here.database.transaction(here.tenant(tenant)) as transaction:
             known = {row.source: row for row in transaction.rows("knowledge.sources")}
@@ -129,7 +131,7 @@ def search(
             say(f"There are no articles yet. Add some with `{command('kb', 'import', 'FOLDER')}`.")
             return
         for name in set(sources or ()) - known.keys():
-            raise Unusable(unknown("source", name, known))
+            raise UsageError(unknown("source", name, known))
         meaning = Reader(here.settings.nlp).embed_query(text) if by != By.TEXT and _prepare(here, tenant) else None
         if by != By.TEXT and not meaning:
             say(_why_words_alone(here))
@@ -209,8 +211,8 @@ def _set_public(source: str, tenant: str, as_json: bool, *, public: bool) -> Non
 
 def _prepare(here: "Installation", tenant: str) -> bool:
     """Whether meanings can be searched for."""
-    from nlp.local.cache import converted_model
-    from store.articles import has_vectors
+    from ticketplan.nlp.local.cache import converted_model
+    from ticketplan.store.articles import has_vectors
 
     with here.database.transaction(here.tenant(tenant)) as transaction:
         possible = has_vectors(transaction) and here.settings.has_embedding_model
@@ -220,6 +222,6 @@ def _prepare(here: "Installation", tenant: str) -> bool:
 
 
 def _why_words_alone(here: "Installation") -> str:
-    from store.articles import NO_VECTORS
+    from ticketplan.store.articles import NO_VECTORS
 
     return NO_VECTORS if here.settings.has_embedding_model else "With no embedding model, only words are searched for."

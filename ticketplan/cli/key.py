@@ -7,10 +7,10 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import console, emit, printable, say, show, table
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from store.credentials import KeyListing
+    from ticketplan.store.credentials import KeyListing
 
 app = typer.Typer(no_args_is_help=True, help="Make and revoke API keys.")
 
@@ -27,15 +27,15 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Make an API key. It is shown once; only its hash is kept."""
-    from gateway.access import keys
-    from planner.durations import parse_duration
-    from store import users
-    from tickets.cleaning import clean_text
+    from ticketplan.domain.sanitiser import clean_text
+    from ticketplan.gateway.access import keys
+    from ticketplan.planner.policy.durations import parse_duration
+    from ticketplan.store import users
 
     try:
         lasts = parse_duration(expires) if expires else None
     except ValueError as error:
-        raise Unusable(f"--expires {expires}: it {error}.") from None
+        raise UsageError(f"--expires {expires}: it {error}.") from None
     with options.tenant_transaction(tenant, sets_up=True) as transaction:
         owner = users.find(transaction, user) if user else None
         key, listing = keys.create(transaction, scopes or (), label=clean_text(label), user=owner, lasts=lasts)
@@ -49,7 +49,7 @@ def create(
 @app.command("list")
 def list_keys(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the keys, without their secrets."""
-    from store import credentials
+    from ticketplan.store import credentials
 
     with options.tenant_transaction(tenant) as transaction:
         listings = credentials.keys(transaction)
@@ -70,13 +70,13 @@ def revoke(
     as_json: options.Json = False,
 ) -> None:
     """End a key for good. For sending events, that takes up to a second."""
-    from gateway.access.keys import id_of
-    from store import credentials
+    from ticketplan.gateway.access.keys import id_of
+    from ticketplan.store import credentials
 
     with options.tenant_transaction(tenant) as transaction:
         listing = credentials.revoke_key(transaction, id_of(key))
     if listing is None:
-        raise Unusable(f"Tenant {tenant} has no such key. `ticketplan key list` shows the ids.")
+        raise UsageError(f"Tenant {tenant} has no such key. `ticketplan key list` shows the ids.")
     if as_json:
         emit(_as_json(listing))
     else:

@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from planner.errors import PolicyError
 from ticketplan.cli import (
     approvals,
     audit,
@@ -43,7 +42,8 @@ from ticketplan.cli import (
 )
 from ticketplan.cli.evaluation import app as evaluation
 from ticketplan.cli.output import complain
-from tickets.errors import CheckFailed, TicketplanError
+from ticketplan.domain.errors import CheckError, TicketplanError
+from ticketplan.planner.errors import PolicyError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(run.run)
@@ -110,7 +110,7 @@ def main() -> None:
         app(prog_name="ticketplan")
     except (TicketplanError, PolicyError) as error:
         complain(str(error))
-        sys.exit(1 if isinstance(error, CheckFailed) else 2)
+        sys.exit(1 if isinstance(error, CheckError) else 2)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 
 def moment(written: str, flag: str, zone: tzinfo = UTC) -> datetime:
     """A date, `now`, or a length such as 7d, which is that long ago."""
-    from helpdesks.dates import parse_time, settle_order
-    from planner.durations import parse_duration
+    from ticketplan.importers.dates import parse_time, settle_order
+    from ticketplan.planner.policy.durations import parse_duration
 
     text = written.strip()
     if text.lower() == "now":
@@ -25,12 +25,12 @@ def moment(written: str, flag: str, zone: tzinfo = UTC) -> datetime:
             return as_utc
         readings = [as_utc.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
         first, second = (reading.astimezone(UTC) for reading in readings)
-    except Unusable:
-        raise Unusable(
+    except UsageError:
+        raise UsageError(
             f"{flag} {text} could have the day or the month first; write it like 2026-03-27 16:00."
         ) from None
     except (ValueError, OverflowError):
-        raise Unusable(
+        raise UsageError(
             f"{flag} {text} is not a whole date; write it like 2026-03-27 16:00 or 2026-03-27T15:00Z."
         ) from None
     if first == second:
@@ -38,4 +38,4 @@ def moment(written: str, flag: str, zone: tzinfo = UTC) -> datetime:
     cause = "happens twice" if first < second else "does not exist"
     way = "back" if first < second else "forward"
     choices = " or ".join(reading.isoformat() for reading in readings)
-    raise Unusable(f"{flag} {text} {cause} in {zone}, as the clocks go {way}. Add the offset: {choices}.")
+    raise UsageError(f"{flag} {text} {cause} in {zone}, as the clocks go {way}. Add the offset: {choices}.")

@@ -9,7 +9,7 @@ from ticketplan.cli import options
 from ticketplan.cli.output import complain, console, count, emit, excerpt, printable, say, show, table
 
 if TYPE_CHECKING:
-    from tickets.events import Event
+    from ticketplan.domain.events import Event
 
 _TICKETS_AT_ONCE = 128
 _TICKETS_SHOWN = 50
@@ -31,14 +31,14 @@ def extract(
     as_json: options.Json = False,
 ) -> None:
     """Show what the model reads in the files' tickets, and the sentence that each fact rests on. Needs no server."""
-    from helpdesks.files import Rejected, read_file
-    from nlp.preparing import prepare
-    from nlp.service import Reader
-    from ticketplan import extracting
-    from ticketplan.logs import configure_logs
+    from ticketplan import offline_reader
+    from ticketplan.domain.rulebook import Rulebook
+    from ticketplan.importers.files import Rejected, read_file
+    from ticketplan.nlp.service import Reader
+    from ticketplan.nlp.startup import prepare
     from ticketplan.policy_files import load_policy, unreadable_facts
     from ticketplan.settings import load_settings
-    from tickets.rulebook import Rulebook
+    from ticketplan.telemetry.logs import configure_logs
 
     settings, problems = load_settings(), 0
     configure_logs("error", "nlp")
@@ -56,7 +56,7 @@ def extract(
             else:
                 yield item
 
-    tickets = extracting.tickets_of(events(), rulebook)
+    tickets = offline_reader.tickets_of(events(), rulebook)
     wanted = tickets if as_json else tickets[:_TICKETS_SHOWN]
     prepare(settings.nlp, say)
     reader = Reader(settings.nlp)
@@ -65,7 +65,7 @@ def extract(
     # One by one at an endpoint, so that a text which fails has no other paid for twice.
     step = 1 if settings.llm_base_url else _TICKETS_AT_ONCE
     for start in range(0, len(wanted), step):
-        for result in extracting.extract(reader, tenant, rulebook, wanted[start : start + step]):
+        for result in offline_reader.extract(reader, tenant, rulebook, wanted[start : start + step]):
             if reason := result.get("unreadable"):
                 problems += 1
                 complain(f"{result['ticket']} could not be read: {reason}.")
@@ -80,7 +80,7 @@ def extract(
 
 
 def _show(result: dict[str, Any]) -> None:
-    from planner.values import spell
+    from ticketplan.planner.policy.values import spell
 
     rows = table(printable(result["ticket"]), "Value", "Confidence", "Or perhaps", "Rests on")
     for name, fact in result["facts"].items():

@@ -7,11 +7,11 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import command, complain, console, count, emit, printable, say, show, table
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from nlp.heads.assessing import Tally
-    from tickets.extraction import TextFact
+    from ticketplan.domain.extraction import TextFact
+    from ticketplan.nlp.heads.assessment import Tally
 
 _CONFUSIONS_SHOWN = 8
 _SHARES = {
@@ -44,33 +44,33 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Add examples to a policy, and measure the embedded model before and after. Nothing goes live by it."""
-    from nlp.heads.assessing import Assessor
-    from nlp.local.cache import converted_model
-    from planner.errors import unknown
+    from ticketplan.domain.rulebook import Rulebook
+    from ticketplan.nlp.heads.assessment import Assessor
+    from ticketplan.nlp.local.cache import converted_model
+    from ticketplan.planner.errors import unknown
     from ticketplan.policy_files import load_policy, policy_file
     from ticketplan.settings import load_settings
-    from ticketplan.teaching import gathering, writing
-    from tickets.rulebook import Rulebook
+    from ticketplan.teaching import examples, policy_writer
 
     loaded, config, chosen = load_policy(policy), load_settings().nlp, options.pairs(labels, "--label", "FACT=COLUMN")
     before = Rulebook(loaded).questions.facts
     if not before:
-        raise Unusable(f"{policy_file(policy)} has no fact that is read from text, so there is nothing to train.")
+        raise UsageError(f"{policy_file(policy)} has no fact that is read from text, so there is nothing to train.")
     for name in chosen.keys() - before.keys():
-        raise Unusable(f"--label: {unknown('text fact', name, before)}")
+        raise UsageError(f"--label: {unknown('text fact', name, before)}")
     if out:
-        writing.check_target(policy_file(policy), out)
+        policy_writer.check_target(policy_file(policy), out)
     how = options.read_options(columns, encoding, None, dates, title=title_column, body=body_column)
     facts, problems = {name: loaded.facts[name] for name in before}, list[str]()
-    new = [one for file in files or () for one in gathering.from_export(file, how, facts, chosen, problems)]
+    new = [one for file in files or () for one in examples.from_export(file, how, facts, chosen, problems)]
     if corrections:
         with options.tenant_transaction(tenant, snapshot=True) as transaction:
-            new += gathering.from_corrections(transaction, facts)
+            new += examples.from_corrections(transaction, facts)
     for problem in problems:
         complain(problem)
-    if long := sum(len(one.text) > gathering.MAX_EXAMPLE_CHARACTERS for one in new):
-        say(f"Left out: {count(long, 'text')} of over {gathering.MAX_EXAMPLE_CHARACTERS:,} characters.")
-    after = {name: gathering.taught(fact, (one for one in new if one.fact == name)) for name, fact in before.items()}
+    if long := sum(len(one.text) > examples.MAX_EXAMPLE_CHARACTERS for one in new):
+        say(f"Left out: {count(long, 'text')} of over {examples.MAX_EXAMPLE_CHARACTERS:,} characters.")
+    after = {name: examples.taught(fact, (one for one in new if one.fact == name)) for name, fact in before.items()}
     changed = {name: fact for name, fact in after.items() if fact != before[name]}
     if config.has_embedding_model:
         converted_model(config, say)
@@ -87,8 +87,8 @@ def train(
     if not changed:
         say("There are no new examples. Name a labelled file, or correct facts with `ticketplan ticket correct`.")
     elif out:
-        written = str(writing.write_policy(policy_file(policy), changed, out))
-        writing.note_written(load_settings().home, Path(written))
+        written = str(policy_writer.write_policy(policy_file(policy), changed, out))
+        policy_writer.note_written(load_settings().home, Path(written))
         say(f"Wrote {written}. Read the new examples, then put it in force: {command('policy', 'publish', written)}")
     else:
         say("Nothing was written. Add --out DIR to keep the result.")
@@ -114,7 +114,7 @@ def _report(name: str, before: "TextFact", after: "TextFact", old: "Tally", new:
 
 
 def _show(report: dict[str, Any]) -> None:
-    from planner.values import spell
+    from ticketplan.planner.policy.values import spell
 
     sides = [report["before"], report["after"]][: 1 + bool(report["added"])]
     show(f"{report['fact']}: {count(report['added'], 'new example')}, {report['held_out']:,} held out in turn", "bold")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketplan.cli.output import say
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from helpdesks.reading import ReadOptions
-    from store.database import Transaction
+    from ticketplan.importers.input_files import ReadOptions
     from ticketplan.installation import Installation
+    from ticketplan.store.database import Transaction
 
 
 class DateOrder(StrEnum):
@@ -63,7 +63,7 @@ def pairs(given: list[str] | None, flag: str, shape: str) -> dict[str, str]:
     for pair in given or ():
         name, equals, value = pair.partition("=")
         if not equals or not name.strip():
-            raise Unusable(f"{flag} {pair}: write it as {flag} {shape}.")
+            raise UsageError(f"{flag} {pair}: write it as {flag} {shape}.")
         found[name.strip()] = value.strip()
     return found
 
@@ -76,7 +76,7 @@ def read_options(
     timezone: str = "UTC",
     **named: str | None,
 ) -> "ReadOptions":
-    from helpdesks.reading import ReadOptions
+    from ticketplan.importers.input_files import ReadOptions
 
     chosen = pairs(columns, "--column", "FIELD=HEADER") | {k: v for k, v in named.items() if v is not None}
     return ReadOptions(

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tickets.showing import call_in_words as call_in_words
-from tickets.showing import count as count
-from tickets.showing import excerpt as excerpt
-from tickets.showing import printable as printable
+from ticketplan.domain.display import call_in_words as call_in_words
+from ticketplan.domain.display import count as count
+from ticketplan.domain.display import excerpt as excerpt
+from ticketplan.domain.display import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import Console

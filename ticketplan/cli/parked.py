@@ -7,7 +7,7 @@ import typer
 
 from ticketplan.cli import options, staff
 from ticketplan.cli.output import console, emit, excerpt, printable, show, table
-from tickets.errors import BadEvent, CheckFailed
+from ticketplan.domain.errors import CheckError, InvalidEventError
 
 app = typer.Typer(no_args_is_help=True, help="Work that has stopped and needs a person.")
 
@@ -78,19 +78,19 @@ def resolve(
 
 
 def _release_event(item: str, tenant: str, as_json: bool, *, retry: bool) -> bool:
-    from consumers.roles.ingest import release_quarantined
+    from ticketplan.consumers.roles.ingest import release_quarantined
 
     try:
         key = str(uuid.UUID(item))
     except ValueError:
         return False
     with options.installation() as here:
-        desk = here.intake_desk() if retry else here.desk
-        here.callback(desk.broker.close)
+        uow_factory = here.intake_uow_factory() if retry else here.uow_factory
+        here.callback(uow_factory.broker.close)
         try:
-            found = release_quarantined(desk, here.tenant(tenant), key, retry=retry)
-        except BadEvent as error:
-            raise CheckFailed(f"The event is still broken ({error}). Send a mended one, then resolve this.") from None
+            found = release_quarantined(uow_factory, here.tenant(tenant), key, retry=retry)
+        except InvalidEventError as error:
+            raise CheckError(f"The event is still broken ({error}). Send a mended one, then resolve this.") from None
     if found and as_json:
         emit({"id": key, "outcome": "accepted" if retry else "dropped"})
     elif found:

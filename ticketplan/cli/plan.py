@@ -6,12 +6,12 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import console, emit, printable, show, table
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from planner.policy import Policy
-    from planner.search import Plan
-    from planner.values import Value
+    from ticketplan.planner.policy.model import Policy
+    from ticketplan.planner.policy.values import Value
+    from ticketplan.planner.search.planner import Plan
 
 _HEADLINES = {
     "found": ("This plan meets every active goal.", "green"),
@@ -31,7 +31,7 @@ def plan(
     as_json: options.Json = False,
 ) -> None:
     """Plan for the given facts without acting. Needs no server and no model."""
-    from planner.search import DEFAULT_BUDGET, Planner
+    from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
     from ticketplan.policy_files import load_policy
 
     loaded = load_policy(policy)
@@ -44,23 +44,23 @@ def plan(
 
 
 def _parsed(policy: "Policy", given: dict[str, str]) -> dict[str, "Value | None"]:
-    from planner.errors import unknown
+    from ticketplan.planner.errors import unknown
 
     facts: dict[str, Value | None] = {}
     for name, text in given.items():
         if name not in policy.facts:
-            raise Unusable(f"--set {name}={text}: {unknown('fact', name, policy.facts)}")
+            raise UsageError(f"--set {name}={text}: {unknown('fact', name, policy.facts)}")
         try:
             facts[name] = policy.facts[name].parse(text)
         except ValueError as error:
             if text.lower() != "unknown":
-                raise Unusable(f"--set {name}={text}: {error}") from None
+                raise UsageError(f"--set {name}={text}: {error}") from None
             facts[name] = None
     return facts
 
 
 def _show(policy: "Policy", found: "Plan", facts: dict[str, "Value | None"]) -> None:
-    from planner.values import spell
+    from ticketplan.planner.policy.values import spell
 
     show(*_HEADLINES[found.status])
     if found.steps:

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from planner.values import spell
 from ticketplan.cli import options, policy_options
 from ticketplan.cli.output import count, emit
 from ticketplan.cli.policy_layout import heading, item, paragraph
+from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
-    from planner.checking import Report
-    from planner.policy import Policy
+    from ticketplan.planner.policy.model import Policy
+    from ticketplan.planner.proofs.policy_check import Report
 
 
 def check(
@@ -21,16 +21,16 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Prove the rules, and find dead ends and unused actions. Needs no server and no model."""
-    from planner import checking
+    from ticketplan.planner.proofs import policy_check
     from ticketplan.policy_files import load_policy
 
     loaded = load_policy(policy_options.chosen(policy, named))
-    report = checking.check(loaded, budget or checking.CHECK_BUDGET)
+    report = policy_check.check(loaded, budget or policy_check.CHECK_BUDGET)
     if as_json:
         emit(report.to_json())
     else:
         _show_rules(loaded, report)
-        _show_findings(report, budget or checking.CHECK_BUDGET)
+        _show_findings(report, budget or policy_check.CHECK_BUDGET)
         _show_bypasses(report)
         _show_untaught(loaded)
     raise typer.Exit(0 if report.proved else 1)

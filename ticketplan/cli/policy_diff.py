@@ -13,9 +13,9 @@ from ticketplan.cli.output import complain, count, emit, excerpt, say
 from ticketplan.cli.policy_layout import heading, item, paragraph
 
 if TYPE_CHECKING:
-    from audit.policy_diff import Comparison
-    from audit.policy_summary import Group, Summary
-    from planner.policy import Policy
+    from ticketplan.audit.diff.comparison import Comparison
+    from ticketplan.audit.diff.summary import Group, Summary
+    from ticketplan.planner.policy.model import Policy
 
 _EXAMPLES = 3
 _WAKES = {
@@ -38,10 +38,10 @@ def diff(
     as_json: options.Json = False,
 ) -> None:
     """Plan the recorded decisions again under a new policy, and show what would change. Calls no model."""
-    from actions.registry import installed_kinds
-    from audit.policy_diff import Diff
-    from audit.policy_summary import summarise
-    from planner.checking import prove
+    from ticketplan.actions.registry import installed_kinds
+    from ticketplan.audit.diff.comparison import Diff
+    from ticketplan.audit.diff.summary import summarise
+    from ticketplan.planner.proofs.policy_check import prove
     from ticketplan.policy_files import load_policy
 
     new = load_policy(policy)
@@ -67,8 +67,8 @@ def diff(
 
 
 def _show_wakings(new: "Policy", tenant: str, as_json: bool) -> None:
-    from store import policies, wakeups
-    from tickets.keys import timestamp
+    from ticketplan.domain.keys import timestamp
+    from ticketplan.store import policies, wakeups
 
     counts: Counter[str] = Counter()
     examples: dict[str, list[str]] = defaultdict(list)

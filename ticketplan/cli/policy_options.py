@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli.output import say
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 Given = Annotated[Path, typer.Argument(metavar="POLICY", help="A policy file, or a folder with a policy.yaml.")]
 Optional = Annotated[
@@ -23,7 +23,7 @@ def chosen(argument: Path | None, option: Path | None) -> Path:
     from ticketplan.policy_files import policy_file
 
     if argument and option:
-        raise Unusable("Name the policy once: as POLICY or with --policy.")
+        raise UsageError("Name the policy once: as POLICY or with --policy.")
     if not (argument or option):
         own = " To use the one in this folder, add policy.yaml to the command." * Path("policy.yaml").exists()
         say(f"No policy was named, so this is about the starter policy.{own}")

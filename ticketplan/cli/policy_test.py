@@ -9,11 +9,11 @@ import typer
 from ticketplan.cli import options, policy_options
 from ticketplan.cli.output import count, emit, show
 from ticketplan.cli.policy_layout import heading, paragraph
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from planner.policy import Policy
-    from scoring.scenarios.judging import Verdict
+    from ticketplan.evaluation.scenarios.runner import Verdict
+    from ticketplan.planner.policy.model import Policy
 
 
 def run_scenarios(
@@ -27,7 +27,7 @@ def run_scenarios(
     as_json: options.Json = False,
 ) -> None:
     """Play the policy's scenarios through the workers' own decision code. Needs no server and no model."""
-    from scoring.scenarios.loading import files_beside, files_in
+    from ticketplan.evaluation.scenarios.loader import files_beside, files_in
     from ticketplan.policy_files import load_policy
 
     if named and policy:
@@ -39,7 +39,7 @@ def run_scenarios(
     found = given if files else files_beside(file)
     if not found:
         where = ", ".join(map(str, files)) if files else f"{file.with_name('scenarios.yaml')} or a scenarios folder"
-        raise Unusable(f"There are no scenarios to run: none in {where}. `ticketplan policy init` writes examples.")
+        raise UsageError(f"There are no scenarios to run: none in {where}. `ticketplan policy init` writes examples.")
     results = []
     for verdict in verdicts(loaded, found, only):
         results.append(verdict)
@@ -50,7 +50,7 @@ def run_scenarios(
                 verdict.scenario, None if verdict.passed else "red", lead="ok    " if verdict.passed else "FAIL  "
             )
     if not results:
-        raise Unusable(f"No scenario has {only!r} in its name.")
+        raise UsageError(f"No scenario has {only!r} in its name.")
     failed = [verdict for verdict in results if not verdict.passed]
     if not as_json:
         for verdict in failed:
@@ -61,9 +61,9 @@ def run_scenarios(
 
 
 def verdicts(policy: "Policy", files: Iterable[Path], only: str = "") -> Iterator["Verdict"]:
-    from actions.registry import installed_kinds
-    from consumers.engine.case import Playbook
-    from scoring.scenarios.judging import judge
+    from ticketplan.actions.registry import installed_kinds
+    from ticketplan.engine.context import Playbook
+    from ticketplan.evaluation.scenarios.runner import judge
     from ticketplan.policy_files import load_scripts
 
     playbook = Playbook(policy, installed_kinds())

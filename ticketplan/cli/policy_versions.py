@@ -11,18 +11,18 @@ import typer
 from ticketplan.cli import options, policy_options
 from ticketplan.cli.output import command, console, count, emit, printable, say, table
 from ticketplan.cli.policy_layout import paragraph
-from tickets.errors import CheckFailed, Unusable
+from ticketplan.domain.errors import CheckError, UsageError
 
 if TYPE_CHECKING:
-    from planner.policy import Policy
     from ticketplan.installation import Installation
+    from ticketplan.planner.policy.model import Policy
 
 _NOTE_LENGTH = 1000
 
 
 def _fit_to_store(note: str) -> str:
     if len(note) > _NOTE_LENGTH:
-        raise Unusable(f"--note has {len(note):,} characters and the limit is {_NOTE_LENGTH:,}; shorten it.")
+        raise UsageError(f"--note has {len(note):,} characters and the limit is {_NOTE_LENGTH:,}; shorten it.")
     return printable(note).strip()
 
 
@@ -37,8 +37,8 @@ def publish(
     as_json: options.Json = False,
 ) -> None:
     """Put a policy in force. One whose rules are not proved is refused."""
-    from store import policies
     from ticketplan.policy_files import beyond_the_models, load_to_run, policy_file
+    from ticketplan.store import policies
 
     loaded = load_to_run(policy)
     passed = _require_scenarios(loaded, policy_file(policy)) if scenarios else 0
@@ -65,21 +65,21 @@ def publish(
 
 def _ask_anew(here: "Installation", tenant: str) -> None:
     """With no clock running, the approvals that have just become void would stay listed."""
-    from consumers.alarms import wake_now
-    from store import tickets
     from ticketplan.cli.staff import see_through
+    from ticketplan.service.wakeups import wake_now
+    from ticketplan.store import tickets
 
     if here.settings.database_url is None:
         with here.database.transaction(tenant) as transaction:
             asking = list(tickets.asking(transaction))
         if asking:
-            wake_now(here.desk, tenant, [ticket.key for ticket in asking])
+            wake_now(here.uow_factory, tenant, [ticket.key for ticket in asking])
             see_through(here, tenant, asking)
 
 
 def history(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the published versions, oldest first."""
-    from store import policies
+    from ticketplan.store import policies
 
     with options.tenant_transaction(tenant) as transaction:
         publications = policies.history(transaction)
@@ -103,7 +103,7 @@ def rollback(
     as_json: options.Json = False,
 ) -> None:
     """Put an earlier policy back in force, as a new version. What was done in between is not undone."""
-    from store import policies
+    from ticketplan.store import policies
 
     with options.installation() as here:
         with here.database.transaction(here.tenant(tenant)) as transaction:
@@ -132,8 +132,8 @@ def show_version(
     """Print a published policy as YAML. Comments are not stored."""
     from ruamel.yaml import YAML
 
-    from planner.calendar_checks import as_written
-    from store import policies
+    from ticketplan.planner.policy.calendar_checks import as_written
+    from ticketplan.store import policies
 
     with options.tenant_transaction(tenant) as transaction:
         found = policies.publication(policies.history(transaction), version)
@@ -151,20 +151,20 @@ def show_version(
 
 def _require_scenarios(policy: "Policy", file: Path) -> int:
     """Gives the number that passed."""
-    from planner.errors import PolicyError
-    from scoring.scenarios.loading import files_beside
     from ticketplan.cli.policy_test import verdicts
+    from ticketplan.evaluation.scenarios.loader import files_beside
+    from ticketplan.planner.errors import PolicyError
 
     advice = f"Run `{command('policy', 'test', str(file))}` to see why, or add --no-scenarios to publish anyway."
     try:
         results = list(verdicts(policy, files_beside(file)))
     except PolicyError as error:
-        raise CheckFailed(
+        raise CheckError(
             f"The scenarios beside {file} cannot be run, so it is not published.\n{error}\n{advice}"
         ) from None
     if failed := [f"{one.file}:{one.line}: {one.scenario}" for one in results if not one.passed]:
         headline = f"{file} fails {len(failed)} of {count(len(results), 'scenario')}, so it is not published."
-        raise CheckFailed("\n".join([headline, *failed, advice]))
+        raise CheckError("\n".join([headline, *failed, advice]))
     return len(results)
 
 

@@ -21,8 +21,8 @@ def read(
     as_json: options.Json = False,
 ) -> None:
     """Show how files are understood, as native events. Needs no server."""
-    from helpdesks.files import read_file
-    from helpdesks.reading import Rejected
+    from ticketplan.importers.files import read_file
+    from ticketplan.importers.input_files import Rejected
 
     how = options.read_options(
         columns, encoding, source, dates, timezone, id=id_column, title=title_column, body=body_column

@@ -8,8 +8,8 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.moments import moment
 from ticketplan.cli.output import console, count, emit, printable, show, table
-from tickets.errors import Unusable
-from tickets.reasons import HAND_OFF_REASONS
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.reasons import HAND_OFF_REASONS
 
 
 def report(
@@ -22,11 +22,11 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Show volumes, hand-off reasons, SLA attainment, and how shadow decisions compare with what people did."""
-    from audit.report import report as counted
+    from ticketplan.audit.report import report as counted
 
     start, end = moment(since, "--since") if since else None, moment(until, "--until") if until else None
     if start and end and end <= start:
-        raise Unusable(f"--until {until} is not after --since {since}.")
+        raise UsageError(f"--until {until} is not after --since {since}.")
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         found = counted(transaction, start, end, source)
     if as_json:

@@ -7,7 +7,7 @@ import typer
 
 from ticketplan.cli import options, staff
 from ticketplan.cli.output import count, emit, show
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 
 def restored(
@@ -16,12 +16,12 @@ def restored(
     as_json: options.Json = False,
 ) -> None:
     """Say that a backup was restored. That is noticed without this, but only this accepts a loss in the audit log."""
-    from audit.files import ACCEPTED, OutsideCopy
-    from audit.signing import is_ahead
-    from consumers.controlling import Controller
-    from store import controls, lineage, tenants
     from ticketplan import checkpoints
-    from tickets.cleaning import clean_text
+    from ticketplan.audit.chain.files import ACCEPTED, OutsideCopy
+    from ticketplan.audit.chain.signer import is_ahead
+    from ticketplan.domain.sanitiser import clean_text
+    from ticketplan.service.controller import Controller
+    from ticketplan.store import controls, lineage, tenants
 
     with options.installation() as here:
         # First for all, so that trouble with a folder leaves no tenant unguarded.
@@ -41,7 +41,7 @@ def restored(
                     if not over and is_ahead(copy, transaction):
                         moved[one.tenant] = copy.set_aside(ACCEPTED, one.now)
             except OSError as error:
-                raise Unusable(
+                raise UsageError(
                     f"Writes are checked now, but {copy.folder} cannot be renamed ({error.strerror}). "
                     "Move it away yourself, or nothing more is signed."
                 ) from None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from rich.text import Text
 
-from planner.policy import Policy
-from planner.values import spell
 from ticketplan.cli.output import command, console, count, excerpt, printable, show, table
-from tickets.reasons import HAND_OFF_REASONS
-from tickets.summary import waiting_for
-from tickets.ticket import Ticket
+from ticketplan.domain.reasons import HAND_OFF_REASONS
+from ticketplan.domain.summary import waiting_for
+from ticketplan.domain.ticket import Ticket
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.values import spell
 
 _ROWS_SHOWN = 500
 _ROOM_FOR_FOUR_COLUMNS = 110

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.audit_signing import sign_after_run
+from ticketplan.cli.audit_keys import sign_after_run
 from ticketplan.cli.output import complain, count, emit, say
-from ticketplan.cli.waiting import Waiting, check_workers_can_start
+from ticketplan.cli.progress import Waiting, check_workers_can_start
 
 if TYPE_CHECKING:
-    from consumers.desk import Desk
+    from ticketplan.file_run import FileRun, Spool
     from ticketplan.installation import Installation
-    from ticketplan.running import Run, Spool
+    from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
 
 def run(
@@ -39,14 +39,14 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Send the files' tickets through the queues and workers, and wait until each is at rest."""
-    from consumers.threads import with_mails_placed
-    from helpdesks.files import read_file
-    from store import policies, runs
     from ticketplan.cli.results import show_results
+    from ticketplan.domain.summary import ticket_json
+    from ticketplan.file_run import FileRun, Spool
+    from ticketplan.importers.files import read_file
     from ticketplan.policy_files import beyond_the_models, load_to_run
     from ticketplan.presence import workers_are_up
-    from ticketplan.running import Run, Spool
-    from tickets.summary import ticket_json
+    from ticketplan.service.mail_threads import with_mails_placed
+    from ticketplan.store import policies, runs
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     how = options.read_options(
@@ -66,12 +66,12 @@ def run(
             if chosen:
                 chosen = policies.keep(transaction, chosen)
             in_force = chosen or policies.published(transaction)
-            run_id = runs.start(transaction, terms := runs.Terms(live, chosen.hash if chosen else None))
+            run_id = runs.start(transaction, terms := runs.RunTerms(live, chosen.hash if chosen else None))
         if own_workers:
             check_workers_can_start(here, in_force)
         # Only in an installation of its own, and live, may the run's workers do other tickets' work too.
         apart = run_id if here.settings.database_url or not live else None
-        working = Run(_desk(here, apart if own_workers else None), tenant, run_id, terms, spool)
+        working = FileRun(_uow_factory(here, apart if own_workers else None), tenant, run_id, terms, spool)
         with working.tidied_up(), Waiting(here, spool, workers=workers, timeout=timeout, run=apart) as waiting:
             working.work(waiting)
         sign_after_run(here, tenant)
@@ -83,18 +83,18 @@ def run(
         _report_input(working, spool, live=live, policy=policy)
 
 
-def _desk(here: "Installation", run: str | None) -> "Desk":
-    from actions.registry import installed_kinds
-    from consumers.brokers.opening import open_broker
-    from consumers.desk import Desk
+def _uow_factory(here: "Installation", run: str | None) -> "UnitOfWorkFactory":
+    from ticketplan.actions.registry import installed_kinds
+    from ticketplan.consumers.brokers.factory import open_broker
+    from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
     broker = here.enter_context(closing(open_broker(here.broker.config.model_copy(update={"run": run}))))
     # A deployment has registered its own helpdesks, and this machine's file may name others.
     helpdesks = here.connections.helpdesks.values() if run or not here.settings.database_url else ()
-    return Desk(here.database, broker, installed_kinds(), helpdesks)
+    return UnitOfWorkFactory(here.database, broker, installed_kinds(), helpdesks)
 
 
-def _report_input(working: "Run", spool: "Spool", *, live: bool, policy: Path | None) -> None:
+def _report_input(working: "FileRun", spool: "Spool", *, live: bool, policy: Path | None) -> None:
     if working.repeated:
         advice = f" `ticketplan policy diff {policy}` shows how that policy would have handled them." * bool(policy)
         say(f"{count(working.repeated, 'event')} had been seen before, and none was taken in twice.{advice}")

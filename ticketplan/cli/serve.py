@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from gateway.listening import HOST, PORT, address_of, listen
 from ticketplan.cli import options
 from ticketplan.cli.output import emit, show
+from ticketplan.gateway.listener import HOST, PORT, address_of, listen
 
 Host = Annotated[str, typer.Option(envvar="TICKETPLAN_HOST", help="The address to listen on; 0.0.0.0 for all.")]
 Port = Annotated[int, typer.Option(envvar="TICKETPLAN_PORT", min=0, max=65535, help="With 0, any free one.")]
@@ -20,25 +20,25 @@ def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -
     listener = listen(host, port)
     import structlog
 
-    from consumers import tracing
-    from consumers.lifetime import Lifetime
-    from consumers.metrics import meters
-    from gateway.server import server
-    from ticketplan.exposing import counting, exposing
-    from ticketplan.logs import configure_logs
-    from ticketplan.serving import wiring
+    from ticketplan.consumers.worker_loop import WorkerLoop
+    from ticketplan.gateway.server import server
+    from ticketplan.gateway_setup import wiring
+    from ticketplan.probes import counting, exposing
+    from ticketplan.telemetry import tracing
+    from ticketplan.telemetry.logs import configure_logs
+    from ticketplan.telemetry.metrics import meters
 
     with listener, options.installation(quiet=True) as here:
         configure_logs(here.settings.log_level, "gateway")
         here.enter_context(counting(here.settings))
         tracing.export_spans("gateway")
         meters()
-        lifetime = Lifetime()
-        gateway = server(wiring(here), lifetime)
+        worker_loop = WorkerLoop()
+        gateway = server(wiring(here), worker_loop)
         # The server sends itself the signal again once it has shut down.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, gateway.handle_exit)
-        here.enter_context(exposing(here.settings, lifetime))
+        here.enter_context(exposing(here.settings, worker_loop))
         structlog.get_logger().info("serving", installation=here.name)
         if as_json:
             emit({"url": address_of(listener)})

@@ -8,10 +8,10 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.moments import moment
 from ticketplan.cli.output import console, count, emit, printable, show, table
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from tickets.calendars import Explanation
+    from ticketplan.domain.calendars import Explanation
 
 app = typer.Typer(no_args_is_help=True, help="Working hours and deadlines.")
 
@@ -30,21 +30,21 @@ def due(
     as_json: options.Json = False,
 ) -> None:
     """Say when some working time runs out, and why then. Needs no server."""
-    from planner.calendar_checks import ambiguity
-    from planner.durations import parse_duration
-    from planner.errors import unknown
+    from ticketplan.domain.calendars import WorkingTime
+    from ticketplan.planner.errors import unknown
+    from ticketplan.planner.policy.calendar_checks import ambiguity
+    from ticketplan.planner.policy.durations import parse_duration
     from ticketplan.policy_files import load_policy, policy_file
-    from tickets.calendars import WorkingTime
 
     try:
         duration = parse_duration(after)
     except ValueError as error:
-        raise Unusable(f"--after {after}: it {error}.") from None
+        raise UsageError(f"--after {after}: it {error}.") from None
     calendars = load_policy(policy).calendars
     if calendar not in calendars:
-        raise Unusable(unknown("calendar", calendar, calendars, f"in {policy_file(policy)}"))
+        raise UsageError(unknown("calendar", calendar, calendars, f"in {policy_file(policy)}"))
     if doubt := ambiguity(after, calendars[calendar]):
-        raise Unusable(f"--after: {doubt}")
+        raise UsageError(f"--after: {doubt}")
     time = WorkingTime(calendars[calendar])
     begins = moment(start, "--from", time.zone)
     answer = time.explain(begins, duration)
@@ -73,7 +73,7 @@ def _iso(moment: datetime) -> str:
 
 
 def _show(start: datetime, duration: timedelta, answer: "Explanation", zone: tzinfo) -> None:
-    from planner.durations import format_hours
+    from ticketplan.planner.policy.durations import format_hours
 
     show(f"Due {_local(answer.due, zone)} ({_iso(answer.due)})", "green")
     show(f"That is {format_hours(duration)} of working time after {_local(start, zone)}, in {zone}.\n")

@@ -11,9 +11,9 @@ from ticketplan.cli import options
 from ticketplan.cli.output import command, emit, show
 
 if TYPE_CHECKING:
-    from consumers.staff import Staff
+    from ticketplan.domain.ticket import Ticket
     from ticketplan.installation import Installation
-    from tickets.ticket import Ticket
+    from ticketplan.service.staff import Staff
 
 _AS = "The user who does this, by name or address."
 
@@ -27,16 +27,16 @@ def at_work(
     subject: str, source: str | None, tenant: str, user: str | None, note: str | None, as_json: bool
 ) -> Iterator["Staff"]:
     """Afterwards, says where the ticket stands."""
-    from consumers.staff import Staff
-    from store import tickets, users
-    from tickets.people import User
-    from tickets.summary import ticket_json, waiting_for
+    from ticketplan.domain.people import User
+    from ticketplan.domain.summary import ticket_json, waiting_for
+    from ticketplan.service.staff import Staff
+    from ticketplan.store import tickets, users
 
     with options.installation() as here:
         with here.database.transaction(here.tenant(tenant)) as transaction:
             person = users.find(transaction, user) if user else User(getpass.getuser())
             before = tickets.find(transaction, subject, source)
-        yield Staff(here.desk, tenant, person, subject, source, note)
+        yield Staff(here.uow_factory, tenant, person, subject, source, note)
         [ticket] = see_through(here, tenant, [before])
     if as_json:
         emit(ticket_json(ticket))
@@ -53,13 +53,13 @@ def at_work(
 
 def see_through(here: "Installation", tenant: str, tickets: list["Ticket"]) -> list["Ticket"]:
     """Embedded mode may have no workers but those that this command starts. A deployment has its own."""
-    from store.runs import Terms
-    from ticketplan.cli.waiting import Waiting
-    from ticketplan.running import Run, Spool
+    from ticketplan.cli.progress import Waiting
+    from ticketplan.file_run import FileRun, Spool
+    from ticketplan.store.runs import RunTerms
 
     with Spool([]) as spool:
         spool.tickets = {ticket.key: ticket.subject for ticket in tickets}
-        run = Run(here.desk, tenant, None, Terms(), spool)
+        run = FileRun(here.uow_factory, tenant, None, RunTerms(), spool)
         if here.settings.database_url is None:
             with Waiting(here, spool, workers=True, timeout=None) as waiting:
                 run.wait(waiting)

@@ -3,12 +3,12 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from planner.durations import format_duration
-from planner.errors import PolicyError
 from ticketplan.cli import options
 from ticketplan.cli.controls import in_words
 from ticketplan.cli.output import console, emit, printable, say, show, table
-from tickets.errors import TicketplanError
+from ticketplan.domain.errors import TicketplanError
+from ticketplan.planner.errors import PolicyError
+from ticketplan.planner.policy.durations import format_duration
 
 if TYPE_CHECKING:
     from ticketplan.installation import Installation
@@ -67,8 +67,8 @@ def age(seconds: float | None) -> str:
 
 def _state(here: "Installation", tenant: str) -> dict[str, Any]:
     """It is asked when things are broken, so all but the database may be."""
-    from consumers.backlog import EVENTS, backlog, in_broker, sources
-    from consumers.overview import overview
+    from ticketplan.service.backlog import EVENTS, backlog, in_broker, sources
+    from ticketplan.service.overview import overview
 
     unknown, helpdesks = {}, []
     try:

@@ -5,9 +5,9 @@ from typing import Any
 from rich.table import Column, Table
 from rich.text import Text
 
-from audit.story.telling import is_troubled, listed, told
+from ticketplan.audit.explain.story.paragraphs import is_troubled, listed, told
 from ticketplan.cli.output import console, count, excerpt, printable, show
-from tickets.ticket import Ticket
+from ticketplan.domain.ticket import Ticket
 
 _STYLES = {
     "event": "bold",

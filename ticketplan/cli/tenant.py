@@ -17,9 +17,9 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Make a tenant, with an events queue of its own. Making one that exists changes nothing."""
-    from consumers.controlling import inherit_restore
-    from store import tenants
     from ticketplan.policy_files import load_to_run
+    from ticketplan.service.controller import inherit_restore
+    from ticketplan.store import tenants
 
     first_policy = load_to_run(policy)
     with options.installation(sets_up=True) as here:
@@ -38,7 +38,7 @@ def create(
 @app.command("list")
 def list_tenants(as_json: options.Json = False) -> None:
     """List the tenants and their events queues."""
-    from store import tenants
+    from ticketplan.store import tenants
 
     with options.installation() as here:
         names = [schedule.tenant for schedule in tenants.schedules(here.database)]

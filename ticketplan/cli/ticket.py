@@ -6,7 +6,7 @@ import typer
 
 from ticketplan.cli import options, staff
 from ticketplan.cli.output import console, emit, printable, table
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 app = typer.Typer(no_args_is_help=True, help="Step in: answer a question, correct a fact, take over or cancel.")
 
@@ -16,8 +16,8 @@ Overrule = Annotated[bool, typer.Option("--overrule", help="Even though a collea
 @app.command()
 def inbox(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the tickets that need a person. The customer who has waited longest comes first."""
-    from store import tickets
-    from tickets.summary import ticket_json
+    from ticketplan.domain.summary import ticket_json
+    from ticketplan.store import tickets
 
     rows = table("Ticket", "Needs", "Unanswered since", "With")
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
@@ -40,8 +40,8 @@ def inbox(tenant: options.Tenant = "default", as_json: options.Json = False) -> 
 @app.command()
 def questions(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the unsure facts on which a plan depends. `ticket correct` answers one."""
-    from planner.values import spell
-    from store import tickets
+    from ticketplan.planner.policy.values import spell
+    from ticketplan.store import tickets
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         asked = [(one, fact, values) for one in tickets.asking(transaction) for fact, values in one.questions.items()]
@@ -72,7 +72,7 @@ def correct(
         **dict.fromkeys(withdraw or ()),
     }
     if not given:
-        raise Unusable(f"Name a fact, as in `ticket correct {ticket} intent=refund`.")
+        raise UsageError(f"Name a fact, as in `ticket correct {ticket} intent=refund`.")
     with staff.at_work(ticket, source, tenant, user, note, as_json) as person:
         person.correct(given, overrule=overrule)
 
@@ -147,8 +147,8 @@ def specialists(
     as_json: options.Json = False,
 ) -> None:
     """Show how far the ticket's specialists are. `audit show` tells of those whose step has ended."""
-    from store import tickets
-    from tickets.summary import runs_json
+    from ticketplan.domain.summary import runs_json
+    from ticketplan.store import tickets
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         runs = list(runs_json(tickets.find(transaction, ticket, source)))

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.listening import HOST, PORT
 from ticketplan.cli import options
 from ticketplan.cli.output import console, count, emit, printable, show, table
+from ticketplan.gateway.listener import HOST, PORT
 
 if TYPE_CHECKING:
-    from tickets.people import User
+    from ticketplan.domain.people import User
 
 app = typer.Typer(
     no_args_is_help=True, help="The members of staff who approve calls, answer questions and are assigned tickets."
@@ -40,7 +40,7 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Add a user. A name that is taken is refused."""
-    from store import users
+    from ticketplan.store import users
 
     with options.tenant_transaction(tenant, sets_up=True) as transaction:
         user = users.create(transaction, name, email, roles or ())
@@ -67,7 +67,7 @@ def update(
     as_json: options.Json = False,
 ) -> None:
     """Change a user. What is not named stays as it is. Tickets that wait for room are given out at once."""
-    from store import credentials, users
+    from ticketplan.store import credentials, users
 
     with options.tenant_transaction(tenant) as transaction:
         credentials.lock_logins(transaction)
@@ -95,8 +95,8 @@ def password(
     as_json: options.Json = False,
 ) -> None:
     """Set the password with which a user signs in, from a prompt or from standard input. It ends their sessions."""
-    from gateway.access.passwords import set_password
-    from store import credentials, users
+    from ticketplan.gateway.access.passwords import set_password
+    from ticketplan.store import credentials, users
 
     if not remove:
         ask = sys.stdin.isatty()
@@ -131,8 +131,8 @@ def link(
     as_json: options.Json = False,
 ) -> None:
     """Print a link that signs a user in to the console, once and within 12 hours."""
-    from gateway.access import links
-    from store import users
+    from ticketplan.gateway.access import links
+    from ticketplan.store import users
 
     with options.tenant_transaction(tenant) as transaction:
         made = links.create(transaction, address, users.find(transaction, name) if name else None)
@@ -155,7 +155,7 @@ def _show(user: "User", as_json: bool) -> None:
 @app.command("list")
 def list_users(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the users."""
-    from store import users
+    from ticketplan.store import users
 
     with options.tenant_transaction(tenant) as transaction:
         everyone = users.everyone(transaction)
@@ -175,7 +175,7 @@ def list_users(tenant: options.Tenant = "default", as_json: options.Json = False
 @app.command()
 def remove(name: Name, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """Remove a user, with their keys, sessions and links. What they did stays in the audit log."""
-    from store import credentials, users
+    from ticketplan.store import credentials, users
 
     with options.tenant_transaction(tenant) as transaction:
         credentials.lock_logins(transaction)

@@ -10,11 +10,11 @@ from typing import Annotated
 
 import typer
 
-from gateway.listening import HOST, PORT, address_of, listen
 from ticketplan.cli import options
 from ticketplan.cli.output import command, emit, say, show
 from ticketplan.cli.serve import Host, Port
-from ticketplan.crew import SUPERVISED, Crew, Role, follow_supervisor
+from ticketplan.gateway.listener import HOST, PORT, address_of, listen
+from ticketplan.supervisor import SUPERVISED, Role, Supervisor, follow_supervisor
 
 _CALL_GRACE = 25.0
 
@@ -30,18 +30,18 @@ def up(
     listener = listen(host, port)
     import structlog
 
-    from consumers import tracing
-    from consumers.lifetime import Lifetime
-    from gateway.access import links
-    from gateway.server import in_background
-    from store import policies
     from ticketplan.checkpoints import worker_environment
-    from ticketplan.cli.waiting import check_workers_can_start
-    from ticketplan.exposing import counting, exposing
-    from ticketplan.logs import configure_logs
+    from ticketplan.cli.progress import check_workers_can_start
+    from ticketplan.consumers.worker_loop import WorkerLoop
+    from ticketplan.gateway.access import links
+    from ticketplan.gateway.server import in_background
+    from ticketplan.gateway_setup import wiring
     from ticketplan.policy_files import beyond_the_models, load_to_run
     from ticketplan.presence import announce_workers
-    from ticketplan.serving import wiring
+    from ticketplan.probes import counting, exposing
+    from ticketplan.store import policies
+    from ticketplan.telemetry import tracing
+    from ticketplan.telemetry.logs import configure_logs
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, options.installation(may_migrate=True, quiet=True) as here:
@@ -54,12 +54,12 @@ def up(
         here.enter_context(announce_workers(here.settings.home))
         here.enter_context(counting(here.settings))
         signing = worker_environment(here.settings)
-        crew = here.enter_context(Crew(here.database_url, here.broker_url, None, _CALL_GRACE, **signing))
-        crew.hire(*Role)
+        supervisor = here.enter_context(Supervisor(here.database_url, here.broker_url, None, _CALL_GRACE, **signing))
+        supervisor.hire(*Role)
         configure_logs(here.settings.log_level, "gateway")
         tracing.export_spans("gateway")
-        lifetime = Lifetime()
-        here.enter_context(exposing(here.settings, lifetime, here.gauges()))
+        worker_loop = WorkerLoop()
+        here.enter_context(exposing(here.settings, worker_loop, here.gauges()))
         url = address_of(listener)
         here.enter_context(in_background(wiring(here, alone=True), listener))
         console, link = here.settings.public_url or url.replace("//0.0.0.0:", "//127.0.0.1:"), None
@@ -86,9 +86,9 @@ def up(
             show(f"or publish them to {queue}" + (f" at {address}" if address else "") + ".")
             show("Ctrl-C stops it.")
         while not stop.wait(0.25):
-            crew.tend()
-            lifetime.pulse()
-        lifetime.stop()
+            supervisor.tend()
+            worker_loop.heartbeat()
+        worker_loop.stop()
         say("Stopping.")
 
 
@@ -110,8 +110,8 @@ def worker(role: Annotated[Role, typer.Argument(help="Any number of each may run
 
 def migrate(as_json: options.Json = False) -> None:
     """Bring the database up to date. It is safe to run again, and from several machines at once."""
-    from store.database import SCHEMA_VERSION
-    from store.tenants import DEFAULT_TENANT
+    from ticketplan.store.database import SCHEMA_VERSION
+    from ticketplan.store.tenants import DEFAULT_TENANT
 
     with options.installation(sets_up=True) as here:
         here.migrate()

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from consumers.brokers.opening import open_broker
+from ticketplan.consumers.brokers.factory import open_broker
 from ticketplan.doctor.findings import Finding, fine, warning
+from ticketplan.domain.jobs import Queue
 from ticketplan.installation import Installation
-from tickets.work import Queue
 
 
 def reach_broker(here: Installation, *, with_database: bool) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from store.database import NO_FSYNC
 from ticketplan.doctor.findings import Finding, fine, warning, wrong
 from ticketplan.installation import Installation
+from ticketplan.store.database import NO_FSYNC
 
 _SKEW = 5
 _HELD_BACK = 100_000

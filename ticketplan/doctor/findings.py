@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from planner.errors import PolicyError
-from tickets.errors import TicketplanError
+from ticketplan.domain.errors import TicketplanError
+from ticketplan.planner.errors import PolicyError
 
 
 class Finding(NamedTuple):

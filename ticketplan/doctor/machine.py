@@ -5,16 +5,16 @@ import socket
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from audit import files
-from consumers import tracing
-from nlp.config import Use
-from nlp.preparing import endpoints_away
-from planner.errors import nearest
 from ticketplan import checkpoints
+from ticketplan.audit.chain import files
 from ticketplan.connection_file import variables_in
-from ticketplan.crew import SUPERVISED
 from ticketplan.doctor.findings import Finding, fine, warning, wrong
+from ticketplan.nlp.config import Use
+from ticketplan.nlp.startup import endpoints_away
+from ticketplan.planner.errors import nearest
 from ticketplan.settings import PREFIX, Settings
+from ticketplan.supervisor import SUPERVISED
+from ticketplan.telemetry import tracing
 
 _ENDPOINTS: dict[Use, str] = {"llm": "The endpoint", "llm_fallback": "The second endpoint", "judge": "The judge"}
 

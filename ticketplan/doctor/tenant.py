@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from actions.connections import Connections
-from actions.edits import Reply
-from actions.kinds import Call
-from actions.notify import Notify
-from actions.registry import installed_kinds
-from actions.search import Search
-from audit.files import OutsideCopy
-from audit.signing import AHEAD, is_ahead
-from consumers.backlog import EVENTS, backlog, in_broker, sources
-from planner.policy import Action, Policy
-from planner.specialists import Tool
-from store import articles, controls, policies, users, work
-from store.database import Transaction
 from ticketplan import checkpoints
+from ticketplan.actions.connections import Connections
+from ticketplan.actions.edits import Reply
+from ticketplan.actions.kinds import Call
+from ticketplan.actions.notify import Notify
+from ticketplan.actions.registry import installed_kinds
+from ticketplan.actions.search import Search
+from ticketplan.audit.chain.files import OutsideCopy
+from ticketplan.audit.chain.signer import AHEAD, is_ahead
 from ticketplan.doctor.findings import Finding, warning, wrong
+from ticketplan.domain.errors import OutageError
 from ticketplan.installation import Installation
+from ticketplan.planner.policy.model import Action, Policy
+from ticketplan.planner.policy.specialists import Tool
 from ticketplan.policy_files import beyond_the_models
-from tickets.errors import Outage
+from ticketplan.service.backlog import EVENTS, backlog, in_broker, sources
+from ticketplan.store import articles, controls, outbox, policies, users
+from ticketplan.store.database import Transaction
 
 _STALLED_AFTER = 60
 
@@ -65,7 +65,7 @@ def _policy(
     for name, suitable in sorted(needed):
         try:
             connections.find(transaction.tenant, name, suitable)
-        except Outage as missing:
+        except OutageError as missing:
             yield wrong(str(missing))
 
 
@@ -99,7 +99,7 @@ def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> 
 
 
 def _work(here: Installation, transaction: Transaction, *, with_broker: bool) -> Iterator[Finding]:
-    queues, reached = backlog(transaction).queues, work.progress(transaction)
+    queues, reached = backlog(transaction).queues, outbox.progress(transaction)
     now = transaction.row("session.now").now
     if with_broker:
         queues[EVENTS] = queues[EVENTS].plus(in_broker(here.broker, transaction.tenant))

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from tickets.errors import Outage, Unusable
+from ticketplan.domain.errors import OutageError, UsageError
 
 # A data folder belongs to one major version of Postgres: raising it needs an upgrade path for existing homes.
 SERVER_SPECS = ["postgresql 18.*", "pgvector", "redis-server 8.*"]
@@ -53,7 +53,7 @@ def install(
                 say(f"Fetching {', '.join(spec.split()[0] for spec in specs)} from conda-forge (first run only)")
                 _install_afresh(specs, prefix)
     except OSError as error:
-        raise Unusable(
+        raise UsageError(
             f"cannot install programs in {folder} ({error.strerror or error}); "
             "set TICKETPLAN_CACHE_DIR to a folder that you can write to"
         ) from None
@@ -137,7 +137,7 @@ def _fetch(specs: list[str], draft: Path, prefix: Path, downloads: Path) -> None
         if password := urlsplit(channel).password:
             cause = cause.replace(password, "***")
         source = "conda-forge" if channel == "conda-forge" else f"the channel in {_CHANNEL_SETTING}"
-        raise Outage(
+        raise OutageError(
             f"cannot fetch {', '.join(specs)} from {source} ({cause[:200]}); check the network, set {_CHANNEL_SETTING} "
             "to a mirror, or use your own servers with TICKETPLAN_DATABASE_URL and TICKETPLAN_BROKER_URL"
         ) from None

@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ticketplan.domain.errors import OutageError, UsageError
 from ticketplan.embedded.programs import SERVER_SPECS, install
 from ticketplan.homes import prepare_home
-from tickets.errors import Outage, Unusable
 
 # Leaves room for the sockets' names within the 103 bytes of macOS (Linux has 107), and needs no quoting in a URL.
 _PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,75}")
@@ -32,12 +32,12 @@ class Servers:
 def servers(home: Path, cache_dir: Path, say: Callable[[str], None]) -> Iterator[Servers]:
     """Start the home's servers, or join them if they are running. They stop when their last user has gone."""
     if sys.platform == "win32":
-        raise Unusable(
+        raise UsageError(
             "embedded mode does not run on Windows; use WSL, or set TICKETPLAN_DATABASE_URL and TICKETPLAN_BROKER_URL"
         )
     # These need modules that Windows lacks.
     from ticketplan.embedded import postgres, redis
-    from ticketplan.embedded.sharing import use_servers
+    from ticketplan.embedded.server_client import use_servers
 
     with _naming_a_full_disk(home), ExitStack() as stack:
         try:
@@ -46,7 +46,7 @@ def servers(home: Path, cache_dir: Path, say: Callable[[str], None]) -> Iterator
             stack.enter_context(use_servers(folder, prefix, say))
             short = stack.enter_context(_short_path(folder))
         except OSError as error:
-            raise Unusable(
+            raise UsageError(
                 f"cannot keep state in {home} ({error.strerror}); set TICKETPLAN_HOME to a folder that you can write to"
             ) from None
         host = (short / "postgres" / postgres.SOCKET).parent
@@ -68,9 +68,9 @@ def _naming_a_full_disk(home: Path) -> Iterator[None]:
     """A server that cannot write cannot write why, either."""
     try:
         yield
-    except (Outage, OSError) as error:
+    except (OutageError, OSError) as error:
         if cause := _lack_of_room(home):
-            raise Outage(
+            raise OutageError(
                 f"The disk that holds {home} is full, or nearly ({cause}). Free at least {_ROOM_MB} MB, or set "
                 "TICKETPLAN_HOME to a folder on another disk."
             ) from error
@@ -94,7 +94,9 @@ def _private_folder(home: Path) -> Path:
     folder = home / "servers"
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.stat().st_uid != os.geteuid():
-        raise Unusable(f"{folder} belongs to another user; run as that user, or set TICKETPLAN_HOME to your own folder")
+        raise UsageError(
+            f"{folder} belongs to another user; run as that user, or set TICKETPLAN_HOME to your own folder"
+        )
     folder.chmod(0o700)
     return folder
 

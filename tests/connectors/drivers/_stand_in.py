@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from helpdesks.connectors.base import Webhook
 from tests.connectors.driving import BaseDriver, Posted
 from tests.connectors.loopback import SECRET, Answer, Loopback
+from ticketplan.connectors.base import Webhook
 
 US, STAFF, CUSTOMER = 10, 11, 20
 LOGINS = {US: "ticketplan", STAFF: "alice", CUSTOMER: "pat"}

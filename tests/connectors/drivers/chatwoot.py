@@ -4,8 +4,6 @@ import json
 
 from markdown_it import MarkdownIt
 
-from helpdesks.connectors.base import Webhook
-from helpdesks.text import from_html
 from tests.connectors.drivers._stand_in import (
     CUSTOMER,
     LOGINS,
@@ -19,6 +17,8 @@ from tests.connectors.drivers._stand_in import (
     route,
     signed,
 )
+from ticketplan.connectors.base import Webhook
+from ticketplan.importers.text import from_html
 
 ACCOUNT = "/api/v1/accounts/1"
 CONVERSATION = rf"{ACCOUNT}/conversations/(\d+)"

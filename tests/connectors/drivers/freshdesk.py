@@ -3,8 +3,6 @@
 import html
 from datetime import datetime
 
-from helpdesks.connectors.api import basic
-from helpdesks.text import from_html
 from tests.connectors.drivers._stand_in import (
     CUSTOMER,
     LOGINS,
@@ -19,6 +17,8 @@ from tests.connectors.drivers._stand_in import (
     route,
 )
 from tests.connectors.loopback import SECRET
+from ticketplan.connectors.api import basic
+from ticketplan.importers.text import from_html
 
 TICKET = r"/api/v2/tickets/(\d+)"
 

@@ -4,7 +4,6 @@ from datetime import datetime
 
 from markdown_it import MarkdownIt
 
-from helpdesks.text import from_html
 from tests.connectors.drivers._stand_in import (
     CUSTOMER,
     LOGINS,
@@ -18,6 +17,7 @@ from tests.connectors.drivers._stand_in import (
     route,
     signed,
 )
+from ticketplan.importers.text import from_html
 
 REPOSITORY = "/repos/acme/shop"
 ISSUE = rf"(?i:{REPOSITORY})/issues/(\d+)"

@@ -4,7 +4,6 @@ import html
 import re
 from datetime import UTC, datetime
 
-from helpdesks.connectors.api import basic
 from tests.connectors.drivers._stand_in import (
     CUSTOMER,
     LOGINS,
@@ -17,6 +16,7 @@ from tests.connectors.drivers._stand_in import (
     route,
     signed,
 )
+from ticketplan.connectors.api import basic
 
 API = "/rest/api/2"
 STATUSES = {"1": "Waiting for support", "2": "Waiting for customer", "3": "Resolved", "4": "Declined"}

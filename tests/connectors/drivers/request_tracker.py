@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from helpdesks.connectors.base import Webhook
-from helpdesks.text import from_html
 from tests.connectors.driving import BaseDriver, Posted
 from tests.connectors.loopback import Loopback, passing_to
 from tests.support.waiting import wait_until
+from ticketplan.connectors.base import Webhook
+from ticketplan.importers.text import from_html
 
 
 class Driver(BaseDriver):

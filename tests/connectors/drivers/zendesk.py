@@ -4,7 +4,6 @@ import base64
 import html
 from datetime import UTC, datetime
 
-from helpdesks.text import from_html
 from tests.connectors.drivers._stand_in import (
     CUSTOMER,
     LOGINS,
@@ -18,6 +17,7 @@ from tests.connectors.drivers._stand_in import (
     route,
     signed,
 )
+from ticketplan.importers.text import from_html
 
 EVENTS = {"subject": "subject", "status": "status", "priority": "priority", "tags": "tags"}
 EVENTS |= {"group_id": "group_assignment", "assignee_id": "agent_assignment"}

@@ -10,13 +10,13 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import common
 from ticketplan.cli.output import command, complain, count, emit, show
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from consumers.engine.case import Playbook
-    from helpdesks.reading import ReadOptions
-    from scoring.recording import Story
-    from ticketplan.evaluating import Workshop
+    from ticketplan.engine.context import Playbook
+    from ticketplan.evaluation.recorder import Story
+    from ticketplan.evaluation_setup import Workshop
+    from ticketplan.importers.input_files import ReadOptions
 
 _MOST_ADDED = 200
 
@@ -35,14 +35,14 @@ def add(
     as_json: options.Json = False,
 ) -> None:
     """Turn a real ticket into an anonymised case, which waits for a person's ground truth."""
-    from scoring.case_edits import has_cases, with_cases
-    from scoring.dataset import parse_dataset
-    from scoring.recording import Story, case_of
+    from ticketplan.domain.sanitiser import clean_text
+    from ticketplan.evaluation.case_edits import has_cases, with_cases
+    from ticketplan.evaluation.dataset import parse_dataset
+    from ticketplan.evaluation.recorder import Story, case_of
     from ticketplan.policy_files import read_text
-    from tickets.cleaning import clean_text
 
     if (ticket is None) == (text is None):
-        raise Unusable("Give either a TICKET or --text.")
+        raise UsageError("Give either a TICKET or --text.")
     path = _own_file(cases, policy)
     problems: list[str] = []
     is_file = ticket is not None and os.path.isfile(ticket)  # noqa: PTH113 (Path's own raises for a long name)
@@ -76,9 +76,9 @@ def add(
 
 
 def _of_ticket(shop: "Workshop", playbook: "Playbook", subject: str, source: str | None) -> "Story":
-    from audit.export import ticket_records
-    from scoring.recording import story_of_ticket
-    from store import terms, tickets
+    from ticketplan.audit.records.export import ticket_records
+    from ticketplan.evaluation.recorder import story_of_ticket
+    from ticketplan.store import terms, tickets
 
     with shop.here.database.transaction(shop.tenant, snapshot=True) as transaction:
         ticket = tickets.find(transaction, subject, source)
@@ -87,15 +87,15 @@ def _of_ticket(shop: "Workshop", playbook: "Playbook", subject: str, source: str
 
 
 def _of_file(path: Path, how: "ReadOptions", problems: list[str]) -> "list[Story]":
-    from helpdesks.files import Rejected, read_file
-    from scoring.recording import stories_of_events
+    from ticketplan.evaluation.recorder import stories_of_events
+    from ticketplan.importers.files import Rejected, read_file
 
     items = list(read_file(path, how))
     problems += [f"{item.where}: {item.reason}" for item in items if isinstance(item, Rejected)]
     stories = stories_of_events(item for item in items if not isinstance(item, Rejected))
     if not 0 < len(stories) <= _MOST_ADDED:
         found = f"{path} holds {count(len(stories), 'ticket')} with a customer's text"
-        raise Unusable("\n".join([*problems, f"{found}. Give a file with 1 to {_MOST_ADDED}."]))
+        raise UsageError("\n".join([*problems, f"{found}. Give a file with 1 to {_MOST_ADDED}."]))
     return stories
 
 
@@ -109,28 +109,28 @@ def review(
     as_json: options.Json = False,
 ) -> None:
     """Note in the file that these cases were checked today, against their articles as they now stand."""
-    from planner.errors import unknown
-    from scoring.case_edits import with_reviews
-    from scoring.dataset import parse_dataset, split_hint
+    from ticketplan.evaluation.case_edits import with_reviews
+    from ticketplan.evaluation.dataset import parse_dataset, split_hint
+    from ticketplan.planner.errors import unknown
     from ticketplan.policy_files import read_text
 
     if bool(ids) == everything:
-        raise Unusable("Name the cases, or give --all.")
+        raise UsageError("Name the cases, or give --all.")
     path, today, hints = _own_file(cases, policy), datetime.now(UTC).date(), {}
     with common.workshop(tenant, sets_up=False) as shop:
         dataset = parse_dataset(before := read_text(path), path, (), shop.metrics)
         by_id, library = {case.id: case for case in dataset.file.cases}, shop.library(dataset)
         for name in ids or [case.id for case in dataset.cases]:
             if name not in by_id:
-                raise Unusable(f"{path}: {unknown('case', name, by_id)}")
+                raise UsageError(f"{path}: {unknown('case', name, by_id)}")
             place = f"{path}:{dataset.line(case := by_id[name])}"
             if case.waits:
-                raise Unusable(f"{place}: {name} still waits for its ground_truth. Fill that in first.")
+                raise UsageError(f"{place}: {name} still waits for its ground_truth. Fill that in first.")
             if not (by or case.labelled_by or dataset.file.labelled_by):
-                raise Unusable(f"{place}: {name} does not say who wrote its labels. Add --by NAME.")
+                raise UsageError(f"{place}: {name} does not say who wrote its labels. Add --by NAME.")
             articles = library.articles(split_hint(hint)[0] for hint in case.articles)
             for missing in [title for title, article in articles.items() if article is None]:
-                raise Unusable(
+                raise UsageError(
                     f"{place}: there is no article {missing}. Name it as `kb search` shows it, or remove it."
                 )
             hints[name] = [f"{title}@{article.version}" for title, article in articles.items() if article]
@@ -145,11 +145,11 @@ def review(
 
 def _own_file(given: Path | None, policy: Path | None) -> Path:
     """With no policy named, that of this folder."""
-    from scoring.dataset import FILE_NAME
-    from ticketplan.evaluating import cases_file
+    from ticketplan.evaluation.dataset import FILE_NAME
+    from ticketplan.evaluation_setup import cases_file
     from ticketplan.policy_files import STARTERS, policy_file
 
     path = cases_file(given, None) if given else policy_file(policy or Path()).with_name(FILE_NAME)
     if not given and path.resolve().is_relative_to(STARTERS.resolve()):
-        raise Unusable(f"{path} is part of Ticketplan. Name a file of your own with --cases.")
+        raise UsageError(f"{path} is part of Ticketplan. Name a file of your own with --cases.")
     return path

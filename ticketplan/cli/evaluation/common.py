@@ -11,11 +11,11 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import console
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from scoring.evaluating import Progress
-    from ticketplan.evaluating import Workshop
+    from ticketplan.evaluation.runner import Progress
+    from ticketplan.evaluation_setup import Workshop
 
 _JUDGES = "Judges"
 
@@ -33,8 +33,8 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Ask again what was as
 
 @contextmanager
 def workshop(tenant: str, *, sets_up: bool = True) -> Iterator["Workshop"]:
-    from ticketplan.evaluating import Workshop
-    from ticketplan.logs import configure_logs
+    from ticketplan.evaluation_setup import Workshop
+    from ticketplan.telemetry.logs import configure_logs
 
     configure_logs("error", "eval")
     with options.installation(may_migrate=sets_up) as here:
@@ -64,4 +64,4 @@ def write(path: Path, content: bytes) -> None:
         unfinished.write_bytes(content)
         unfinished.replace(target)
     except OSError as error:
-        raise Unusable(f"{path} cannot be written ({error.strerror}). Name another file.") from None
+        raise UsageError(f"{path} cannot be written ({error.strerror}). Name another file.") from None

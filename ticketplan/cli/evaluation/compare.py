@@ -9,16 +9,16 @@ from ticketplan.cli import options
 from ticketplan.cli.evaluation import common, report
 from ticketplan.cli.output import count, emit, excerpt, say, show
 from ticketplan.cli.policy_layout import heading, paragraph
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from scoring.answers import Answer
-    from scoring.comparing import Bout
-    from scoring.dataset import Dataset
-    from scoring.evaluating import Progress
-    from scoring.library import Library
     from ticketplan.contenders import Contender
-    from ticketplan.evaluating import Workshop
+    from ticketplan.evaluation.answers import Answer
+    from ticketplan.evaluation.comparison import Bout
+    from ticketplan.evaluation.dataset import Dataset
+    from ticketplan.evaluation.library import Library
+    from ticketplan.evaluation.runner import Progress
+    from ticketplan.evaluation_setup import Workshop
 
 _SIDE = "A policy's file or folder, published, starter, model:NAME, model:embedded, prompt:FILE or run:NUMBER."
 _LISTED = 10
@@ -36,12 +36,12 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Judge two policies, prompts or models against each other, case by case and in both orders."""
-    from scoring import comparing
-    from scoring.dataset import FILE_NAME
-    from scoring.judges.choosing import own_model_warnings
-    from scoring.judges.config import judge_config
-    from scoring.judges.llm import LlmJudge
     from ticketplan.contenders import contender
+    from ticketplan.evaluation import comparison
+    from ticketplan.evaluation.dataset import FILE_NAME
+    from ticketplan.evaluation.judges.config import judge_config
+    from ticketplan.evaluation.judges.llm import LlmJudge
+    from ticketplan.evaluation.judges.selection import own_model_warnings
     from ticketplan.policy_files import policy_file
 
     with common.workshop(tenant) as shop:
@@ -59,9 +59,9 @@ def compare(
             of_a, of_b = (_answers(shop, side, dataset, library, progress) for side in sides)
             pairs = [(one, of_b[case]) for case, one in of_a.items() if case in of_b and _same_case(one, of_b[case])]
             if not pairs:
-                raise Unusable(f"{a} and {b} have no case in common. Name the run's cases with --cases.")
-            bouts = list(comparing.compare(pairs, shop.metrics, judge, progress("Judging", len(pairs))))
-    tally = comparing.tally(bouts)
+                raise UsageError(f"{a} and {b} have no case in common. Name the run's cases with --cases.")
+            bouts = list(comparison.compare(pairs, shop.metrics, judge, progress("Judging", len(pairs))))
+    tally = comparison.tally(bouts)
     if as_json:
         judged = {"judge": judge and judge.name, "spending": judge and judge.spending.model_dump()}
         emit({"a": a, "b": b} | tally | judged | {"cases": [bout.model_dump() for bout in bouts]})

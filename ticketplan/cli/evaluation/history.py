@@ -7,7 +7,7 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import report
 from ticketplan.cli.output import console, emit, printable, say, show, table
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 
 def show_run(
@@ -17,16 +17,16 @@ def show_run(
     as_json: options.Json = False,
 ) -> None:
     """Show a stored run again, or some of its cases in full."""
-    from planner.errors import unknown
-    from scoring.history import RUNS_WITH_ANSWERS, load
+    from ticketplan.evaluation.history import RUNS_WITH_ANSWERS, load
+    from ticketplan.planner.errors import unknown
 
     with options.tenant_transaction(tenant) as transaction:
         run = load(transaction, number)
     results = {result.answer.case: result for result in run.results}
     if only and not results:
-        raise Unusable(f"Run {run.number} is too old: only the last {RUNS_WITH_ANSWERS} keep their answers.")
+        raise UsageError(f"Run {run.number} is too old: only the last {RUNS_WITH_ANSWERS} keep their answers.")
     for name in [name for name in only or () if name not in results]:
-        raise Unusable(f"--case: {unknown('case', name, results)}")
+        raise UsageError(f"--case: {unknown('case', name, results)}")
     if as_json:
         for one in [results[name] for name in only] if only else [run]:
             emit(one.model_dump(mode="json"))
@@ -47,7 +47,7 @@ def history(
     as_json: options.Json = False,
 ) -> None:
     """List the runs with their scores, the oldest first."""
-    from scoring.history import recent
+    from ticketplan.evaluation.history import recent
 
     with options.tenant_transaction(tenant) as transaction:
         runs = recent(transaction, dataset, ("nightly",) if nightly else ("full", "smoke", "nightly"), most)[::-1]

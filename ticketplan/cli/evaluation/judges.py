@@ -9,10 +9,10 @@ from ticketplan.cli import options
 from ticketplan.cli.evaluation import common, report
 from ticketplan.cli.output import command, complain, console, count, emit, excerpt, printable, say, show, table
 from ticketplan.cli.policy_layout import heading, paragraph
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from ticketplan.evaluating import Workshop
+    from ticketplan.evaluation_setup import Workshop
 
 _NO_JUDGE = "No judge is set. Name one in TICKETPLAN_JUDGE_BASE_URL and TICKETPLAN_JUDGE_MODEL."
 
@@ -31,7 +31,7 @@ def calibrate(
     as_json: options.Json = False,
 ) -> None:
     """Measure how often each judge agrees with labelled verdicts."""
-    from scoring.calibrating import SHIPPED, agreement, parse_labelled
+    from ticketplan.evaluation.calibration import SHIPPED, agreement, parse_labelled
     from ticketplan.policy_files import read_text
 
     with common.workshop(tenant) as shop:
@@ -41,10 +41,10 @@ def calibrate(
         labelled = parse_labelled(read_text(file or SHIPPED), str(file or SHIPPED), shop.metrics)
         names = [name for name in shop.metrics if any(one.verdicts.get(name) for _, one in labelled)]
         if not names:
-            raise Unusable(f"{file} has no label yet. Write pass or fail after the metrics under 'verdicts'.")
+            raise UsageError(f"{file} has no label yet. Write pass or fail after the metrics under 'verdicts'.")
         judges = shop.judges(shop.room(jobs, not no_cache), options.pairs(judge, "--judge", "METRIC=MODEL"), names)
         if not judges:
-            raise Unusable(_NO_JUDGE)
+            raise UsageError(_NO_JUDGE)
         with common.progress() as progress:
             found = [
                 agreement(name, shop.metrics[name], judges.get(name), labelled, progress(f"Judging {name}", 0))
@@ -65,16 +65,16 @@ def calibrate(
 
 
 def _write_to_label(shop: "Workshop", number: int, file: Path | None, as_json: bool) -> None:
-    from scoring import history
-    from scoring.calibrating import to_label
-    from scoring.case_edits import dumped
+    from ticketplan.evaluation import history
+    from ticketplan.evaluation.calibration import to_label
+    from ticketplan.evaluation.case_edits import dumped
 
     if file is None or file.exists():
-        raise Unusable("With --from-run, name a FILE that is not there yet.")
+        raise UsageError("With --from-run, name a FILE that is not there yet.")
     with shop.here.database.transaction(shop.tenant) as transaction:
         document = to_label(history.load(transaction, number), shop.metrics)
     if not document["answers"]:
-        raise Unusable(f"Run {number} holds no answers. Only the last {history.RUNS_WITH_ANSWERS} runs keep theirs.")
+        raise UsageError(f"Run {number} holds no answers. Only the last {history.RUNS_WITH_ANSWERS} runs keep theirs.")
     common.write(file, dumped(document).encode())
     if as_json:
         emit({"file": str(file), "answers": len(document["answers"])})
@@ -111,18 +111,18 @@ def recheck(
     as_json: options.Json = False,
 ) -> None:
     """Judge the fixed old answers again. Exits with 1 if a judge now rules otherwise."""
-    from scoring import history
-    from scoring.anchors import Anchors
+    from ticketplan.evaluation import history
+    from ticketplan.evaluation.anchors import Anchors
 
     with common.workshop(tenant, sets_up=False) as shop:
         with shop.here.database.transaction(shop.tenant) as transaction:
             name = dataset or history.load(transaction, None).dataset
         anchors = Anchors(shop.here.database, shop.tenant, name)
         if not anchors.by_metric:
-            raise Unusable(f"No answers to {name} have been judged yet. Run `ticketplan eval` with a judge first.")
+            raise UsageError(f"No answers to {name} have been judged yet. Run `ticketplan eval` with a judge first.")
         judges = shop.judges(shop.room(jobs, False), options.pairs(judge, "--judge", "METRIC=MODEL"), anchors.by_metric)
         if not judges:
-            raise Unusable(_NO_JUDGE)
+            raise UsageError(_NO_JUDGE)
         drifts = {key: anchors.recheck(key, shop.metrics[key], one, accept=accept) for key, one in judges.items()}
     for metric, drift in drifts.items():
         if drift and as_json:

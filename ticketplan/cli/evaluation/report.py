@@ -8,8 +8,8 @@ from ticketplan.cli.output import command, console, count, excerpt, printable, s
 from ticketplan.cli.policy_layout import heading, paragraph
 
 if TYPE_CHECKING:
-    from scoring.judges.base import Spending
-    from scoring.runs import Drift, Result, Run, Score
+    from ticketplan.evaluation.judges.base import Spending
+    from ticketplan.evaluation.runs import Drift, EvalRun, Result, Score
 
 _LISTED = 12
 _CAUSES = {
@@ -26,7 +26,7 @@ def share(value: float | None, bounds: Sequence[float] | None = None) -> str:
     return f"{value:.0%}" + (f" ({bounds[0] * 100:.0f}–{bounds[1] * 100:.0f})" if bounds else "")
 
 
-def show_run(run: "Run", *, reasons: bool = True) -> None:
+def show_run(run: "EvalRun", *, reasons: bool = True) -> None:
     show(f"Run {run.number}: the policy {run.policy} on {count(run.cases, 'case')} of {run.dataset}", "bold")
     versions = [f"policy {run.policy_hash[:12]}", f"cases {run.dataset_version}", *run.models]
     show(f"{run.at:%Y-%m-%d %H:%M} UTC; {', '.join(versions)}", "dim")
@@ -67,7 +67,7 @@ def _judged_by(score: "Score") -> str:
     return "code, with no judge" if score.code_only else "no judge is set" if score.score is None else "code"
 
 
-def _show_flips(run: "Run") -> None:
+def _show_flips(run: "EvalRun") -> None:
     flips = [(score.metric, flip) for score in run.scores for flip in score.flipped]
     if flips:
         heading(f"Flipped since run {run.previous}", "bold")
@@ -78,7 +78,7 @@ def _show_flips(run: "Run") -> None:
         show(f"  and {len(flips) - _LISTED:,} more; --json has all.")
 
 
-def _show_problems(run: "Run") -> None:
+def _show_problems(run: "EvalRun") -> None:
     for score in run.scores:
         by_reason: dict[str, list[str]] = {}
         for result, verdict in run.verdicts(score.metric):
@@ -92,7 +92,7 @@ def _show_problems(run: "Run") -> None:
             show(f"  and {len(by_reason) - _LISTED:,} more; --json has all.")
 
 
-def _show_facts(run: "Run") -> None:
+def _show_facts(run: "EvalRun") -> None:
     if not run.facts:
         return
     show()
@@ -113,9 +113,9 @@ def _show_facts(run: "Run") -> None:
         paragraph(f"Doubt about a value that was right changed the plan {count(doubts, 'time')}.")
 
 
-def remarks(run: "Run") -> Iterator[str]:
+def remarks(run: "EvalRun") -> Iterator[str]:
     """What someone should act on."""
-    from scoring.trends import BAD_NIGHTS_FOR_AN_ALERT
+    from ticketplan.evaluation.trends import BAD_NIGHTS_FOR_AN_ALERT
 
     for score in run.scores:
         if score.drift:
@@ -149,7 +149,7 @@ def drift_in_words(metric: str, drift: "Drift") -> str:
     )
 
 
-def _costs(run: "Run") -> Iterator[str]:
+def _costs(run: "EvalRun") -> Iterator[str]:
     if tokens := run.agent_usage.tokens:
         yield f"The agent spent {count(tokens, 'token')}."
     for score in run.scores:
@@ -171,7 +171,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def show_case(result: "Result") -> None:
-    from planner.values import spell
+    from ticketplan.planner.policy.values import spell
 
     answer = result.answer
     heading(answer.case, "bold")

@@ -9,13 +9,13 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import common, report
 from ticketplan.cli.output import complain, emit, say, show
-from tickets.errors import Unusable
+from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from scoring.cases import Case
-    from scoring.dataset import Dataset
-    from scoring.runs import Kind
-    from ticketplan.evaluating import Workshop
+    from ticketplan.evaluation.cases import Case
+    from ticketplan.evaluation.dataset import Dataset
+    from ticketplan.evaluation.runs import Kind
+    from ticketplan.evaluation_setup import Workshop
 
 
 def run(
@@ -48,14 +48,14 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Play each case with the real models and canned calls, and show the scores beside the previous run's."""
-    from scoring import gate
-    from scoring.evaluating import Evaluation
-    from scoring.judges.choosing import own_model_warnings
+    from ticketplan.evaluation import gate
+    from ticketplan.evaluation.judges.selection import own_model_warnings
+    from ticketplan.evaluation.runner import Evaluation
 
     if (published and policy) or sum(map(bool, (nightly, smoke, only))) > 1:
-        raise Unusable("Give only one of --policy and --published, and only one of --nightly, --smoke and --case.")
+        raise UsageError("Give only one of --policy and --published, and only one of --nightly, --smoke and --case.")
     if least and not smoke:
-        raise Unusable("--threshold is for the gate. Add --smoke.")
+        raise UsageError("--threshold is for the gate. Add --smoke.")
     with common.workshop(tenant) as shop:
         playbook = shop.published() if published or (nightly and not policy) else shop.playbook(policy)
         cases, settings = shop.dataset(dataset, policy, [playbook]), shop.here.settings
@@ -95,25 +95,25 @@ def run(
 
 
 def _thresholds(given: list[str] | None, shop: "Workshop") -> dict[str, float]:
-    from planner.errors import unknown
-    from scoring.cases import share_of
+    from ticketplan.evaluation.cases import share_of
+    from ticketplan.planner.errors import unknown
 
     shares = {}
     for name, written in options.pairs(given, "--threshold", "METRIC=SHARE").items():
         if name not in shop.metrics:
-            raise Unusable(f"--threshold: {unknown('metric', name, shop.metrics)}")
+            raise UsageError(f"--threshold: {unknown('metric', name, shop.metrics)}")
         try:
             shares[name] = share_of(written)
         except ValueError as error:
-            raise Unusable(f"--threshold {name} {error}.") from None
+            raise UsageError(f"--threshold {name} {error}.") from None
     return shares
 
 
 def _chosen(dataset: "Dataset", ids: list[str] | None) -> "list[Case]":
-    from planner.errors import unknown
+    from ticketplan.planner.errors import unknown
 
     by_id = {case.id: case for case in dataset.cases}
     for name in [name for name in ids or () if name not in by_id]:
         waits = any(case.id == name for case in dataset.waiting)
-        raise Unusable(f"{name} waits for its ground_truth." if waits else f"--case: {unknown('case', name, by_id)}")
+        raise UsageError(f"{name} waits for its ground_truth." if waits else f"--case: {unknown('case', name, by_id)}")
     return [by_id[name] for name in dict.fromkeys(ids or ())]

@@ -1,0 +1,1 @@
+"""Signed checkpoints over the hash chains, and verification."""

@@ -1,0 +1,1 @@
+"""Erasing customers' text while the log still verifies."""

@@ -1,0 +1,1 @@
+"""What happened to a ticket and why, in words."""

@@ -1,0 +1,211 @@
+"""Why a ticket was handled as it was, in words and as JSON."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ticketplan.audit.explain.explanation import Moment, main_moment, moments_of
+from ticketplan.audit.explain.phrases import bars, doubts, hand_off_reason, obstacles, set_aside, step_outcome
+from ticketplan.audit.records.export import ticket_records
+from ticketplan.audit.records.reader import Line
+from ticketplan.domain.rulebook import Rulebook
+from ticketplan.domain.summary import waiting_for
+from ticketplan.domain.ticket import Ticket
+from ticketplan.planner.explain.phrases import listing
+from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.values import same, spell
+from ticketplan.store import policies
+from ticketplan.store.database import Transaction
+
+_WHO = {"customer": "the customer", "agent": "a member of staff"}
+
+
+@dataclass(frozen=True)
+class TicketAccount:
+    ticket: Ticket
+    records: Sequence[Line]
+    moments: Sequence[Moment]
+    versions: Mapping[str, int]
+    """Of the published policies, by hash."""
+
+    def summary(self) -> list[str]:
+        """What was done, and why a person has the ticket."""
+        steps = [record["data"] for record in self.records if record["kind"] == "action"]
+        done = [
+            step["action"] + " (simulated)" * (step["outcome"] == "simulated") + " (draft)" * _is_draft(step)
+            for step in steps
+            if step["outcome"] in ("done", "simulated") and step["action"] != HAND_OFF and "sent_by" not in step
+        ]
+        lines = [f"Done: {' → '.join(done)}." if done else "No action was done."]
+        for step in steps:
+            if step["action"] == HAND_OFF:
+                moment = next((one for one in self.moments if any(own is step for own in one.steps)), None)
+                when = f" at decision {moment.number}" if moment else ""
+                causes = _stop_causes(moment) if moment else ()
+                handed = "Would have been handed" if step["outcome"] == "simulated" else "Handed"
+                lines.append(" ".join([f"{handed} to a person{when}: {hand_off_reason(step['reason'])}.", *causes]))
+        lines += [f"{step['sent_by']} sent the draft of {step['action']}." for step in steps if "sent_by" in step]
+        lines += _circumstances(self.ticket)
+        if self.ticket.taken_over:
+            lines.append("A member of staff has the ticket, so the agent sends the customer nothing more.")
+        if self.ticket.cancelled:
+            lines.append("Its plan was cancelled, so the agent does nothing until the ticket is handed back.")
+        if self.ticket.created and (awaited := waiting_for(self.ticket)):
+            lines.append(f"Waiting for {listing(awaited)}.")
+        if self.ticket.parked:
+            lines.append(f"Parked for a person: {self.ticket.parked}.")
+        if not self.moments:
+            waits = " Nothing is planned until its ticket.created event arrives." if self.ticket.created is None else ""
+            lines.append(f"No decision has been made for this ticket.{waits}")
+        return lines
+
+    def to_json(self, chosen: Moment | None) -> Iterator[dict[str, Any]]:
+        ticket = self.ticket
+        about = {
+            "ticket": ticket.subject,
+            "source": ticket.source,
+            "outcome": ticket.standing,
+            "summary": self.summary(),
+        }
+        if not self.moments:
+            yield about | {"decision": None}
+            return
+        main = main_moment(self.moments)
+        for moment in [chosen] if chosen else [main, *(one for one in self.moments if one is not main)]:
+            data, explained = moment.data, moment.explanation.to_json()
+            yield (
+                about
+                | {"decision": moment.number, "main": moment is main}
+                | {key: moment.record[key] for key in ("seq", "time")}
+                | {"policy": data["policy"], "version": self.versions.get(data["policy"]), "cause": _cause(moment)}
+                | {"goals": explained["goals"], "facts": moment.facts, "cost": float(data["cost"])}
+                | {key: data[key] for key in ("status", "plan", "steps", "barred", "doubts", "unmet", "overridden")}
+                | {"why": list(why(moment)), "alternatives": explained["alternatives"], "hand_off": data["stop"]}
+                | {"tried": [{"action": step["action"], "outcome": step["outcome"]} for step in moment.steps]}
+            )
+
+    def title(self, moment: Moment) -> str:
+        return f"decision {moment.number} of {len(self.moments)}, {_cause(moment)}"
+
+
+def _is_draft(step: Line) -> bool:
+    return bool(step.get("mode") == "draft")
+
+
+def _circumstances(ticket: Ticket) -> Iterator[str]:
+    if ticket.shadowed is not None:
+        yield "It was last worked in shadow mode: what is marked as simulated did not happen."
+    if ticket.backlog:
+        yield "It is from before the agent went live, and stays with people until the customer writes again."
+    if ticket.merged:
+        yield f"It was merged into {ticket.merged[1]}, where the customer's further messages land."
+    if ticket.agenda.link and ticket.agenda.link.original:
+        yield f"It is a duplicate of {ticket.agenda.link.original}."
+
+
+def account_of(
+    transaction: Transaction, ticket: Ticket, rulebook: Callable[[str], Rulebook] | None = None
+) -> TicketAccount:
+    """`rulebook` gives a policy by its hash, for a caller that keeps them."""
+    records = ticket_records(transaction, ticket.key)
+    moments = moments_of(records, rulebook or cache(lambda policy: Rulebook(policies.load(transaction, policy))))
+    # Where a policy was published more than once, its first version names it.
+    versions = {one.hash: one.version for one in reversed(policies.history(transaction))}
+    return TicketAccount(ticket, records, moments, versions)
+
+
+def _cause(moment: Moment) -> str:
+    if event := moment.event:
+        who = _WHO.get(event["role"], "the helpdesk")
+        if event["type"] == "ticket.created":
+            return "when the ticket was opened"
+        if event["type"] == "ticket.merged":
+            return "after it was merged"
+        if event["type"] == "ticket.updated":
+            return f"after {who} changed {listing(event['fields']) or 'the ticket'}"
+        return f"after {who} {'wrote' if event.get('public') else 'added a note'}"
+    if moment.prompt:
+        return f"after {_prompt(moment.prompt['kind'], moment.prompt['data'])}"
+    previous = moment.previous
+    if previous and previous.data["policy"] != moment.data["policy"]:
+        return "after the policy changed"
+    if previous and previous.steps:
+        last = previous.steps[-1]
+        return "after the hand-off" if last["action"] == HAND_OFF else f"after {last['action']} {step_outcome(last)}"
+    return "after the facts changed"
+
+
+def _prompt(kind: str, data: Line) -> str:
+    if kind == "approval":
+        return f"the approval of {data['action']} " + (
+            "expired" if data["status"] == "expired" else f"was {data['status']}"
+        )
+    if kind == "wait":
+        return f"the wait on {data['action']} ended"
+    if kind == "clocks":
+        return "time passed"
+    if kind == "hold":
+        return f"{data['action']} had to wait for {data['awaited']}"
+    if kind == "original":
+        return f"its original {data['original']} was {'solved' if data['solved'] else 'opened again'}"
+    if kind == "went_live":
+        return "the ticket went live"
+    did = {"takeover": "took over", "hand_back": "handed the ticket back", "unparked": "settled the parked work"}
+    return f"{data['by']} {did.get(kind) or 'corrected ' + data['fact']}"
+
+
+def why(moment: Moment) -> Iterator[str]:
+    data, explanation = moment.data, moment.explanation
+    yield ("On the likeliest reading, t" + explanation.summary[1:]) if data["doubts"] else explanation.summary
+    yield from (step.words for step in explanation.steps)
+    yield from (alternative.words for alternative in explanation.alternatives)
+    yield from set_aside(data)
+    yield from doubts(data)
+    if data["doubts"]:
+        agreed = f"Only {' → '.join(data['steps'])} went ahead, which" if data["steps"] else "There is no step that"
+        yield f"{agreed} the plans for all plausible readings begin with."
+
+
+def _stop_causes(moment: Moment) -> Iterator[str]:
+    data = moment.data
+    if data["stop"] == "no_step":
+        yield moment.explanation.summary
+    elif data["stop"] == "doubt":
+        yield from doubts(data)
+    elif data["stop"] == "unmet_goal":
+        yield from obstacles(data)
+        yield from bars(data)
+
+
+def outcomes(moment: Moment) -> Iterator[str]:
+    plain: list[str] = []
+    for step in (*moment.steps, None):
+        if step and step["action"] != HAND_OFF and step_outcome(step) == "was done":
+            plain.append(step["action"])
+            continue
+        if plain:
+            yield f"{listing(plain)} {'was' if len(plain) == 1 else 'were'} done."
+            plain = []
+        if step and step["action"] == HAND_OFF:
+            was = "would have been" if step["outcome"] == "simulated" else "was"
+            yield f"The ticket {was} handed to a person: {hand_off_reason(step['reason'])}."
+        elif step:
+            yield f"{step['action']} {step_outcome(step)}."
+
+
+def in_brief(moment: Moment) -> Iterator[str]:
+    data, cause = moment.data, _cause(moment)
+    plan = f"planned {' → '.join(data['steps'])}" if data["steps"] else "no step to take"
+    yield f"{cause[0].upper()}{cause[1:]}: {plan}."
+    if moment.previous and (moment.event or moment.prompt):
+        steps = moment.previous.steps
+        before = steps[-1]["after"] if steps else moment.previous.values
+        changed = [f"{name} is {spell(new)}" for name, new in moment.values.items() if not same(before.get(name), new)]
+        if changed:
+            yield f"Now {listing(changed)}."
+    if not data["steps"] and not data["unmet"] and not data["doubts"]:
+        yield moment.explanation.summary
+    yield from obstacles(data)
+    if any(step["action"] == HAND_OFF for step in moment.steps):
+        yield "Handed to a person."

@@ -1,0 +1,136 @@
+"""A ticket's decisions, each with what led to it and what came of it. It reads nothing that can be erased."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ticketplan.audit.records.reader import Line
+from ticketplan.domain.rulebook import Rulebook
+from ticketplan.planner.explain.explanation import Explanation, WhyNot, explain, why_not
+from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.values import Value
+
+_TURNS_SEARCHED = 5
+
+
+@dataclass
+class Moment:
+    """One recorded decision."""
+
+    number: int
+    """Among the ticket's decisions, from 1."""
+    record: Line
+    rulebook: Rulebook
+    previous: "Moment | None" = field(repr=False)
+    event: Line | None
+    """What came in since the decision before. Without one, a step's outcome led to this decision."""
+    readings: Line
+    """Of the newest text."""
+    steps: list[Line] = field(default_factory=list)
+    """What was tried until the next decision."""
+    prompt: Line | None = None
+    """What a person or the clock did since the decision before."""
+
+    @property
+    def data(self) -> Line:
+        data: Line = self.record["data"]
+        return data
+
+    @property
+    def values(self) -> dict[str, Value | None]:
+        return {name: fact["value"] for name, fact in self.data["facts"].items()}
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        planner = self.rulebook.without(self.data.get("aside", ())).planner
+        return explain(planner, self.values, self.data["barred"], self.data["budget"])
+
+    @property
+    def facts(self) -> dict[str, dict[str, Any]]:
+        """In the policy's order. `earlier` marks a sticky fact that the newest text did not set."""
+        facts = {}
+        for name, fact in self.rulebook.policy.facts.items():
+            recorded, newest = self.data["facts"][name], self.readings.get(name)
+            facts[name] = recorded | ({"expr": " ".join(fact.expr.split())} if fact.expr else {})
+            if recorded["origin"] == "model" and newest and not _is_reading(recorded, newest):
+                facts[name]["earlier"] = True
+        return facts
+
+    def ran(self, action: str) -> Line | None:
+        return next((s for s in self.steps if s["action"] == action and s["outcome"] in ("done", "simulated")), None)
+
+    def why_not(self, action: str) -> WhyNot:
+        return why_not(self.rulebook.planner, action, self.values, self.data["barred"])
+
+
+def moments_of(records: Iterable[Line], rulebook: Callable[[str], Rulebook]) -> list[Moment]:
+    moments: list[Moment] = []
+    event: Line | None = None
+    prompt: Line | None = None
+    readings: Line = {}
+    for record in records:
+        kind, data = record["kind"], record["data"]
+        if kind == "event" and "known" not in data and (event is None or data["revision"] > event["revision"]):
+            event = data
+        elif kind == "extraction":
+            readings = data.get("facts", {})
+        elif kind == "decision":
+            previous = moments[-1] if moments else None
+            book = rulebook(data["policy"])
+            moments.append(Moment(len(moments) + 1, record, book, previous, event, readings, prompt=prompt))
+            event = prompt = None
+        elif prompt is None and _prompts(record):
+            prompt = record
+        elif "sent_by" in data:
+            continue  # A person's reply, which no decision planned.
+        # A text that cannot be read is handed off without a decision.
+        elif kind == "action" and moments and (data["action"], data.get("reason")) != (HAND_OFF, "unreadable"):
+            moments[-1].steps.append(data)
+    return moments
+
+
+def _prompts(record: Line) -> bool:
+    kind, data = record["kind"], record["data"]
+    if kind == "approval":
+        return data["status"] in ("requested", "granted", "denied", "expired")
+    if kind == "clocks":
+        struck = data["after"].items() - data["before"].items()
+        return any(state in (True, "warning", "breached") for _, state in struck)
+    return kind in ("correction", "takeover", "hand_back", "unparked", "wait", "hold", "original", "went_live")
+
+
+def main_moment(moments: Sequence[Moment]) -> Moment:
+    """The one that "why did it do that?" is about: the newest that answered an event with a plan.
+
+    The decisions after it only carry that plan on, or find that nothing is left to do.
+    """
+    return max(
+        moments,
+        key=lambda one: (
+            bool(one.data["steps"]),
+            any(step["action"] == HAND_OFF for step in one.steps) and not one.data["steps"],
+            bool(one.event or one.prompt),
+            one.number,
+        ),
+    )
+
+
+def closest(moments: Sequence[Moment], action: str) -> tuple[Moment, WhyNot]:
+    """The decision that came nearest to an action that never ran: where it was dropped, or the fewest facts away."""
+    planned = [at for at, one in enumerate(moments) if action in one.data["plan"]]
+    if planned:
+        candidates = [moments[min(planned[-1] + 1, len(moments) - 1)]]
+    else:
+        candidates = [one for one in moments if one.event or one.prompt or one is moments[0]][-_TURNS_SEARCHED:]
+
+    def distance(pair: tuple[Moment, WhyNot]) -> tuple[bool, int]:
+        answer = pair[1]
+        return answer.change is None, len(answer.change or ()) + (answer.reason == "barred")
+
+    return min(((one, one.why_not(action)) for one in reversed(candidates)), key=distance)
+
+
+def _is_reading(fact: Line, reading: Line) -> bool:
+    plausible = {reading["value"], *reading["plausible"]}
+    return fact["confidence"] == reading["confidence"] and set(fact["plausible"]) == plausible

@@ -1,0 +1,92 @@
+"""What kept an action out of a ticket's plans, and what would have led to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ticketplan.audit.explain.account import TicketAccount
+from ticketplan.audit.explain.explanation import Moment, closest
+from ticketplan.audit.explain.phrases import bars, doubts, hand_off_reason, step_outcome
+from ticketplan.domain.errors import UsageError
+from ticketplan.planner.errors import unknown
+from ticketplan.planner.explain.explanation import WhyNot
+from ticketplan.planner.policy.model import HAND_OFF
+
+
+@dataclass(frozen=True)
+class WhyNotAnswer:
+    account: TicketAccount
+    moment: Moment
+    verdict: WhyNot
+    ran: bool
+    sentences: list[str]
+
+    @property
+    def facts(self) -> dict[str, dict[str, object]]:
+        named = {*self.verdict.blocked_by, *(self.verdict.change or ()), *self.moment.data["doubts"]}
+        return {} if self.ran else {name: fact for name, fact in self.moment.facts.items() if name in named}
+
+    def to_json(self) -> dict[str, object]:
+        ticket = self.account.ticket
+        about = {"ticket": ticket.subject, "source": ticket.source, "decision": self.moment.number, "ran": self.ran}
+        return about | self.verdict.to_json() | {"words": " ".join(self.sentences), "facts": self.facts}
+
+
+def answer_why_not(account: TicketAccount, action: str, chosen: Moment | None) -> WhyNotAnswer:
+    moments = _knowing(account, action, chosen)
+    done = next((one for one in account.moments if one.ran(action)), None)
+    if done and (chosen is None or chosen.ran(action)):
+        done = chosen or done
+        step = done.ran(action)
+        assert step is not None
+        serves = [one.words for one in done.explanation.steps if one.action == action][:1]
+        how = "" if step_outcome(step) == "was done" else f" It {step_outcome(step)}."
+        sentences = [f"'{action}' did run.{how}", *serves]
+        return WhyNotAnswer(account, done, WhyNot(action, "planned", "", change={}), True, sentences)
+    moment, verdict = closest(moments, action)
+    sentences = [f"'{action}' did run, but on decision {done.number}."] if done else []
+    sentences += _history(account.moments[: moment.number], moment, action)
+    return WhyNotAnswer(account, moment, verdict, False, [*sentences, *_reasons(moment, verdict)])
+
+
+def _knowing(account: TicketAccount, action: str, chosen: Moment | None) -> list[Moment]:
+    """The decisions whose policy has the action."""
+    moments = [chosen] if chosen else account.moments
+    if not moments:
+        raise UsageError(" ".join([f"Why not {action}: there is no plan to ask about.", *account.summary()[1:]]))
+    if action == HAND_OFF:
+        raise UsageError(
+            "A hand-off is not one of the policy's actions. The ticket's explanation says what led to one."
+        )
+    names = [[one.name for one in moment.rulebook.policy.actions] for moment in moments]
+    knowing = [moment for moment, own in zip(moments, names, strict=True) if action in own]
+    if not knowing:
+        valid = dict.fromkeys(name for own in names for name in own)
+        raise UsageError(f"Why not: {unknown('action', action, valid, 'in the policy that handled this ticket')}")
+    return knowing
+
+
+def _history(moments: Sequence[Moment], moment: Moment, action: str) -> Iterator[str]:
+    """What became of the last plan that had the action."""
+    planned = next((one for one in reversed(moments) if action in one.data["steps"]), None)
+    if planned is None or planned.ran(action):
+        return
+    if tries := [step for step in planned.steps if step["action"] == action]:
+        yield f"Decision {planned.number} planned '{action}', and it {step_outcome(tries[-1])}."
+    elif planned.data["stop"]:
+        yield f"Decision {planned.number} planned '{action}', but {hand_off_reason(planned.data['stop'])}."
+    elif planned is not moment:
+        yield f"Decision {planned.number} planned '{action}', but the ticket was planned again before its turn came."
+
+
+def _reasons(moment: Moment, verdict: WhyNot) -> Iterator[str]:
+    data, action = moment.data, verdict.action
+    if verdict.reason == "planned" and action not in data["steps"]:
+        yield f"'{action}' is in the plan for the likeliest reading, and only what all readings agree on goes ahead."
+    else:
+        yield verdict.words
+    if action not in data["steps"]:
+        yield from doubts(data)
+    if verdict.reason == "barred":
+        yield from bars({"barred": {action: data["barred"][action]}})
+    elif verdict.reason in ("blocked", "goal_unmet"):
+        yield from bars(data)

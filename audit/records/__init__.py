@@ -1,0 +1,1 @@
+"""Audit records: writing, exporting, reading and replaying them."""

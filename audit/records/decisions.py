@@ -1,0 +1,48 @@
+"""A decision as the audit log holds it: enough to compute it again with no model and no database."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ticketplan.domain.facts import Belief
+from ticketplan.planner.search.decisions import Decision, decide
+from ticketplan.planner.search.planner import Planner
+
+Facts = Mapping[str, Mapping[str, Any]]
+
+
+def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, dict[str, Any]]:
+    facts = {}
+    for name, belief in beliefs.items():
+        fact: dict[str, Any] = {"value": belief.value, "origin": belief.origin}
+        if belief.confidence is not None:
+            fact |= {"confidence": f"{belief.confidence:.3f}", "plausible": list(belief.plausible or [belief.value])}
+        if belief.assumed:
+            fact["assumed"] = True
+        if belief.by:
+            fact["by"] = belief.by
+        facts[name] = fact
+    return facts
+
+
+def decide_on(planner: Planner, facts: Facts, barred: Collection[str], budget: int) -> Decision:
+    """Live decisions go through this too, so they can depend on nothing that the log does not hold."""
+    values = {name: fact["value"] for name, fact in facts.items()}
+    doubtful = {
+        name: fact["plausible"]
+        for name, fact in facts.items()
+        if len(fact.get("plausible", ())) > 1 and not fact.get("assumed")
+    }
+    return decide(planner, values, doubtful, barred, budget)
+
+
+def recorded_result(decision: Decision) -> dict[str, Any]:
+    plan = decision.plan
+    return {
+        "status": plan.status,
+        "plan": list(plan.steps),
+        "cost": f"{plan.cost:.12g}",
+        "goals": list(plan.goals),
+        "unmet": [{"goal": unmet.goal, "blocked_by": list(unmet.blocked_by)} for unmet in plan.unmet],
+        "steps": list(decision.steps),
+        "doubts": list(decision.doubts),
+    }

@@ -1,0 +1,1 @@
+"""Why a plan came out as it did."""

@@ -1,0 +1,1 @@
+"""Sandboxed expressions and templates."""

@@ -1,0 +1,1 @@
+"""The policy language: its models, and reading and validating a policy."""

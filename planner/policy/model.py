@@ -1,0 +1,265 @@
+"""The policy language as frozen models. They check shapes; `parse_policy` also checks how the parts fit together."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from ticketplan.planner.errors import quoted, unknown
+from ticketplan.planner.policy.conditions import ALWAYS, WrittenCondition
+from ticketplan.planner.policy.durations import Duration
+from ticketplan.planner.policy.retries import USUAL_TIMEOUT, Retry, Timeout
+from ticketplan.planner.policy.schedules import Calendar, Sla, Timer
+from ticketplan.planner.policy.sections import Count, Name, NotBoolean, OneOrMore, Section, Written
+from ticketplan.planner.policy.specialists import Specialist, Tool, Word
+from ticketplan.planner.policy.values import Value, among, match, spell
+
+__all__ = [
+    "BUILT_IN_KINDS",
+    "HAND_OFF",
+    "Action",
+    "Approval",
+    "Calendar",
+    "Detail",
+    "Fact",
+    "Goal",
+    "HandOff",
+    "Policy",
+    "Retry",
+    "Rule",
+    "Sla",
+    "Timer",
+    "Value",
+    "Wait",
+]
+
+HAND_OFF = "hand_off"
+BUILT_IN_KINDS = (
+    *("update", "note", "reply", "assign", "link", "notify"),
+    *("http", "sql", "search", "mcp", "a2a", "delegate"),
+)
+
+
+def _read_version(written: object) -> object:
+    if str(written) not in ("1", "1.0"):
+        raise ValueError("must be 1, the only version of the policy language that this release reads")
+    return 1
+
+
+class Fact(Section):
+    """Something known about a ticket, with a finite list of values."""
+
+    source: Literal["text", "record", "agent"] = Field(alias="from", description="Who sets it.")
+    # Not defaulted to (False, True), which equals (0, 1) and would drop that list from the canonical form.
+    listed: Annotated[tuple[Written, ...], Field(min_length=1, max_length=1000)] | None = Field(
+        None, alias="values", description="No list means true or false."
+    )
+    describe: str = ""
+    sticky: bool = Field(False, description="Keeps its value until a later message confidently gives another.")
+    default: Written | None = None
+    examples: dict[str, tuple[str, ...]] = Field(default_factory=dict, description="Texts by value, or a CSV file.")
+    when_unsure: Written = Field("ask", description="A value to assume, or ask.")
+    expr: str | None = Field(None, description="An expression over the ticket and its records.")
+    per: Name | None = Field(None, description="Kept apart for each value of this detail.")
+    reset: Literal["on_message"] | None = None
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return self.listed or (False, True)
+
+    @property
+    def start(self) -> Value | None:
+        """Its value before anything has set it."""
+        if self.default is None and self.source == "agent" and among(False, self.values):
+            return False
+        return self.default
+
+    @property
+    def assumed(self) -> Value | None:
+        """The value to go on with when it is unsure. None means ask."""
+        return None if self.when_unsure == "ask" else self.when_unsure
+
+    def labelled(self) -> list[tuple[str, Value]]:
+        """Every example as (text, value)."""
+        labels = {label: self.parse(label) for label in self.examples}
+        return [(text, labels[label]) for label, texts in self.examples.items() for text in texts]
+
+    def parse(self, text: str) -> Value:
+        """The value that a person typed. Raises ValueError, naming the nearest one."""
+        value = match(text, self.values)
+        if value is None:
+            raise ValueError(unknown("value", text, map(spell, self.values)))
+        return value
+
+    def admit(self, result: object) -> Value | None:
+        """An expression's result as this fact's value: itself if it is in the list, else the default or unknown."""
+        return result if isinstance(result, Value) and among(result, self.values) else self.default
+
+
+class Detail(Section):
+    """A string that stands word for word in the customer's text."""
+
+    pattern: str | None = Field(None, max_length=2000, description="A regular expression.")
+    describe: str = ""
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> Self:
+        if not self.pattern and not self.describe:
+            raise ValueError("needs a 'pattern' or a 'describe'")
+        return self
+
+
+class Goal(Section):
+    """What should become true. The first listed matters most."""
+
+    name: Name
+    describe: str = ""
+    when: WrittenCondition = ALWAYS
+    want: WrittenCondition
+
+
+class Approval(Section):
+    """A person must agree before the step starts."""
+
+    role: Name | None = None
+    person: str | None = Field(None, min_length=1, description="A user's name or address; may be a template.")
+    expires: Duration | None = None
+
+
+class Wait(Section):
+    """The action's `gives` is judged when the answer comes."""
+
+    on: Literal["customer"] = Field("customer", alias="for")
+    timeout: Duration | None = None
+    tries: Count = 1
+
+
+class Action(Section):
+    """A step that the planner may take. With no `do` it is bookkeeping only."""
+
+    never_empty = ("approval", "wait")
+
+    name: Name
+    describe: str = ""
+    needs: WrittenCondition = ALWAYS
+    gives: dict[str, Written] = Field(default_factory=dict)
+    cost: Annotated[float, Field(gt=0, le=1e9), NotBoolean] = 1.0
+    do: dict[str, Any] | None = None
+    once: Annotated[str, Field(min_length=1)] | Literal[False] | None = Field(
+        None, description="A key that is taken once across all tickets. With false, each ticket may make the write."
+    )
+    when_solved: bool = Field(False, description="It may also run on a ticket that others have solved.")
+    fresh_for: Duration | None = Field(None, description="How long its result counts.")
+    timeout: Timeout = USUAL_TIMEOUT
+    retry: Retry = Retry()
+    approval: Approval | None = None
+    wait: Wait | None = None
+
+    @field_validator("once", mode="before")
+    @classmethod
+    def _is_a_key(cls, once: object) -> object:
+        if once is True or once == "":
+            raise ValueError("takes a key, such as 'refund {{ details.order_id }}', or false")
+        return once
+
+    @field_validator("do")
+    @classmethod
+    def _has_one_kind(cls, do: dict[str, Any] | None) -> dict[str, Any] | None:
+        if do and len(do) > 1:
+            raise ValueError(f"takes one kind, not {' and '.join(map(quoted, do))}: make an action for each")
+        return do or None
+
+    @property
+    def kind(self) -> str | None:
+        return next(iter(self.do)) if self.do else None
+
+    @property
+    def arguments(self) -> Any:
+        """What stands under the kind, as written."""
+        return next(iter(self.do.values())) if self.do else None
+
+
+class Rule(Section):
+    """What must never happen. The planner does not see it; it is proved, and checked again before each step."""
+
+    name: Name
+    describe: str = ""
+    never: Name = Field(description="An action.")
+    when: WrittenCondition = ALWAYS
+    unless_approved: bool = False
+
+
+class HandOff(Section):
+    """Who gets the tickets that the agent cannot finish."""
+
+    team: str | None = None
+    assignee: str | None = None
+
+
+class Policy(Section):
+    """What Ticketplan reads from a ticket, what it aims for, and what it may do."""
+
+    version: Annotated[Literal[1], BeforeValidator(_read_version, json_schema_input_type=Literal[1, "1", "1.0"])]
+    name: Name
+    describe: str = ""
+    facts: dict[Name, Fact] = Field(default_factory=dict, max_length=1000)
+    details: dict[Name, Detail] = Field(default_factory=dict, max_length=1000)
+    goals: tuple[Goal, ...] = Field((), max_length=500)
+    actions: tuple[Action, ...] = Field((), max_length=2000)
+    rules: tuple[Rule, ...] = Field((), max_length=2000)
+    hand_off: HandOff = HandOff()
+    notify: Annotated[tuple[Name, ...], OneOrMore] = Field(
+        (), max_length=10, description="Connections on which staff hear of approvals, questions and hand-offs."
+    )
+    burst: Duration | None = Field(None, description="A reply waits until the customer has been quiet this long.")
+    strangers: Literal["review", "allow"] = Field(
+        "review", description="Whether a message from someone other than the requester goes to a person."
+    )
+    timers: dict[Name, Timer] = Field(default_factory=dict)
+    calendars: dict[Name, Calendar] = Field(default_factory=dict)
+    slas: tuple[Sla, ...] = ()
+    specialists: dict[Word, Specialist] = Field(default_factory=dict, max_length=100)
+
+    def action(self, name: str) -> Action:
+        """Raises KeyError if there is none of that name."""
+        return self._actions_by_name[name]
+
+    def starting_facts(self) -> dict[str, Value | None]:
+        """Every fact as it is before anything has set it."""
+        return {name: fact.start for name, fact in self.facts.items()}
+
+    def canonical(self) -> str:
+        """The whole policy as JSON. Defaults are left out, so keys that a later release adds do not change it."""
+        data = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_canonical(cls, text: str | bytes) -> Self:
+        return cls.model_validate(json.loads(text))
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for specialist in self.specialists.values() for tool in specialist.tools.values()]
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(self.canonical().encode()).hexdigest()
+
+    @cached_property
+    def _actions_by_name(self) -> dict[str, Action]:
+        return {action.name: action for action in self.actions}
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("hash", "_actions_by_name"):
+            vars(copy).pop(cached, None)
+        return copy
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Policy) and self.hash == other.hash
+
+    def __hash__(self) -> int:
+        return int(self.hash[:15], 16)

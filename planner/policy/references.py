@@ -1,0 +1,119 @@
+"""Checks the names that an expression or a template uses against those that will exist when it runs."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from jinja2 import nodes
+
+from ticketplan.planner.errors import Finding, Location, TemplateError, unknown
+from ticketplan.planner.expressions.evaluator import compile_source, is_template
+from ticketplan.planner.expressions.syntax import parse
+from ticketplan.planner.policy.model import Action, Policy
+from ticketplan.planner.policy.specialists import OWN_FIELDS, tasks_of
+
+TICKET_FIELDS = (
+    *("id", "source", "title", "body", "status", "priority"),
+    *("team", "assignee", "tags", "fields", "created_at"),
+    *("recipients", "linked", "duplicate_of", "original_solved"),
+)
+MESSAGE_FIELDS = ("body", "author", "time")
+AUTHOR_FIELDS = ("role", "id", "email", "name", "verified")
+TASK_FIELDS = ("task", "context", "state", "text", "data")
+SLA_TARGETS = ("first_response", "next_response", "resolution")
+
+_NOUNS = {"details": "detail", "results": "action", "facts": "fact", "timers": "timer", "sla": "SLA target"}
+_NOUNS |= {"args": "parameter"}
+
+Roots = Mapping[str, Collection[str] | None]
+"""The names at the top of a scope, each with its keys, or None where any key may exist. A dict may nest so."""
+
+
+def expression_roots(policy: Policy) -> Roots:
+    return {
+        "ticket": TICKET_FIELDS,
+        "requester": None,
+        "message": MESSAGE_FIELDS,
+        "details": policy.details,
+        "results": {action.name: _result_keys(policy, action) for action in policy.actions},
+        "sla": SLA_TARGETS,
+        "timers": policy.timers,
+    }
+
+
+def _result_keys(policy: Policy, action: Action) -> Collection[str] | None:
+    if action.kind != "delegate":
+        return TASK_FIELDS if action.kind == "a2a" else None
+    known = policy.specialists
+    keys = {name: (*known[name].returns, *OWN_FIELDS) if name in known else None for name in tasks_of(action.arguments)}
+    # A wrong name under `to` is reported there.
+    return keys if keys and all(keys.values()) else None
+
+
+def template_roots(policy: Policy) -> Roots:
+    return {**expression_roots(policy), "facts": policy.facts}
+
+
+def source_problems(source: str, roots: Roots, *, expression: bool) -> Iterator[str]:
+    try:
+        compile_source(source, expression)
+    except TemplateError as error:
+        yield f"this {'expression' if expression else 'template'} cannot be read: {error}"
+        return
+    tree = parse(source, expression=expression)
+    own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+    if tree.find(nodes.For):
+        own.add("loop")
+    for name in tree.find_all(nodes.Name):
+        if name.name not in roots and name.name not in own:
+            yield _unknown_root(name.name, roots)
+    methods = {id(call.node) for call in tree.find_all(nodes.Call)}
+    for lookup in tree.find_all((nodes.Getattr, nodes.Getitem)):
+        match lookup:
+            case (
+                nodes.Getattr(node=nodes.Name(name=root), attr=key)
+                | nodes.Getitem(node=nodes.Name(name=root), arg=nodes.Const(value=key))
+            ) if root not in own and id(lookup) not in methods:
+                keys = roots.get(root)
+                if keys is not None and key not in keys:
+                    yield unknown(_NOUNS.get(root, "field"), key, keys, f"in {root}.{key}")
+            case nodes.Getattr(node=nodes.Getattr(node=nodes.Name(name="message"), attr="author"), attr=key) if (
+                "message" not in own and id(lookup) not in methods and key not in AUTHOR_FIELDS
+            ):
+                yield unknown("field", key, AUTHOR_FIELDS, f"in message.author.{key}")
+            case _ if id(lookup) not in methods and (path := _path(lookup)) and path[0] not in own:
+                inner: object = roots
+                for step in path[:-1]:
+                    inner = inner.get(step) if isinstance(inner, dict) else None
+                if isinstance(inner, dict | tuple) and path[-1] not in inner:
+                    yield unknown("field", path[-1], inner, f"in {'.'.join(path)}")
+
+
+def _path(node: nodes.Node) -> list[str] | None:
+    match node:
+        case nodes.Name(name=name):
+            return [name]
+        case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
+            return (path := _path(inner)) and [*path, key]
+    return None
+
+
+def _unknown_root(name: str, roots: Roots) -> str:
+    if name == "facts" and "ticket" in roots:
+        return "an expression cannot read 'facts'; only templates can. Repeat that fact's expression instead."
+    for root, keys in roots.items():
+        if keys and name in keys:
+            return f"unknown name '{name}'. Did you mean '{root}.{name}'?"
+    return unknown("name", name, roots)
+
+
+def template_findings(place: Location, tree: Any, roots: Roots) -> Iterator[Finding]:
+    if isinstance(tree, str) and is_template(tree):
+        for message in source_problems(tree, roots, expression=False):
+            yield place, message
+    elif isinstance(tree, list):
+        for index, item in enumerate(tree):
+            yield from template_findings((*place, index), item, roots)
+    elif isinstance(tree, dict):
+        for key, item in tree.items():
+            yield from template_findings((*place, key), key, roots)
+            yield from template_findings((*place, key), item, roots)

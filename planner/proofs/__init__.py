@@ -1,0 +1,1 @@
+"""What can be proved of a policy before it runs."""

@@ -1,0 +1,137 @@
+"""The corrections that would get round an approval. Only someone who may give that approval may make them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ticketplan.planner.policy.conditions import Condition, Term
+from ticketplan.planner.policy.model import Action, Policy
+from ticketplan.planner.policy.values import Value, among, spell
+
+Clause = tuple[Term, ...]
+
+_ON_THE_TICKET = (None, "update", "note", "reply", "assign", "link", "search")
+
+
+@dataclass(frozen=True)
+class Bypass:
+    """With this value of the fact, `through` can do what `action` needs an approval for."""
+
+    fact: str
+    value: Value
+    action: Action
+    through: str | None
+    """None if the fact says that the action has been done."""
+
+    @property
+    def words(self) -> str:
+        approval = self.action.approval
+        assert approval is not None
+        who = approval.person or (f"the role {approval.role}" if approval.role else "a user")
+        effect = f"lets '{self.through}' stand in for" if self.through else "passes for"
+        return f"Setting {self.fact} to {spell(self.value)} {effect} '{self.action.name}', so it needs {who}."
+
+    def to_json(self) -> dict[str, object]:
+        assert self.action.approval is not None
+        about = {"fact": self.fact, "value": self.value, "action": self.action.name, "through": self.through}
+        return about | self.action.approval.model_dump(include={"role", "person"})
+
+
+def bypasses(policy: Policy) -> list[Bypass]:
+    """It goes by what actions need, not by a ticket's present state, so the order of corrections cannot matter."""
+    found: dict[tuple[str, str, str], Bypass] = {}
+    for approved in (action for action in policy.actions if action.approval):
+        ways = [(name, value, None) for name, value in approved.gives.items()]
+        for name, value, through in (*ways, *_ways_round(policy, approved)):
+            found.setdefault((approved.name, name, spell(value)), Bypass(name, value, approved, through))
+    return list(found.values())
+
+
+def guarded_by(policy: Policy, approved: Action) -> list[Action]:
+    """The action itself or, if it only notes an approval, the calls that need that note."""
+    if approved.kind not in _ON_THE_TICKET:
+        return [approved]
+    calls = (action for action in policy.actions if action.kind not in _ON_THE_TICKET)
+    return [approved, *(call for call in calls if any(_relies_on(approved, one) for one in call.needs.clauses))]
+
+
+def has_same_effect(one: Action, other: Action) -> bool:
+    both_call = one.kind not in _ON_THE_TICKET and other.kind not in _ON_THE_TICKET
+    same_gives = any(other.gives.get(name) == value for name, value in one.gives.items())
+    if one.do is None and other.do is None:
+        return same_gives
+    return one.do == other.do or bool(one.once and one.once == other.once) or (both_call and same_gives)
+
+
+def _ways_round(policy: Policy, approved: Action) -> Iterator[tuple[str, Value, str]]:
+    assert approved.approval is not None
+    approver = approved.approval.role, approved.approval.person
+    for guarded in guarded_by(policy, approved):
+        own = [clause for clause in guarded.needs.clauses if guarded is approved or _relies_on(approved, clause)]
+        reasons = [clause for when in _whens(policy, guarded) for clause in when.clauses]
+        required = [list(approved.needs.clauses), own, reasons]
+        for rival in policy.actions:
+            asks_the_same = rival.approval and (rival.approval.role, rival.approval.person) == approver
+            if asks_the_same or not has_same_effect(guarded, rival):
+                continue
+            clauses = [clause for clause in rival.needs.clauses if not _relies_on(approved, clause)]
+            if not clauses:
+                continue
+            terms = [term for clause in clauses for term in clause]
+            terms += [term for when in _whens(policy, rival) for clause in when.clauses for term in clause]
+            forbidding = [clause for rule in policy.rules if rule.never == rival.name for clause in rule.when.clauses]
+            terms += [replace(term, negated=not term.negated) for clause in forbidding for term in clause]
+            for name, value in _enabling(policy, terms, required, approved):
+                yield name, value, rival.name
+            # The planner prefers the approved way, and takes the other only where that is shut.
+            for term in (
+                (term for clause in own for term in clause)
+                if rival is not guarded and rival.cost >= guarded.cost
+                else ()
+            ):
+                for value in policy.facts[term.fact].values:
+                    if not term.accepts(value) and _allows(clauses, term.fact, value):
+                        yield term.fact, value, rival.name
+
+
+def _enabling(
+    policy: Policy, terms: list[Term], required: list[list[Clause]], approved: Action
+) -> Iterator[tuple[str, Value]]:
+    """The values that these terms ask for and the approved way does not, with those that lead to them."""
+    seen = set()
+    while terms:
+        if (term := terms.pop(0)) in seen:
+            continue
+        seen.add(term)
+        values = policy.facts[term.fact].values
+        anyway = [value for value in values if all(_allows(one, term.fact, value) for one in required)]
+        if all(map(term.accepts, anyway)) and len(anyway) < len(values):
+            continue
+        accepted = list(filter(term.accepts, values))
+        yield from ((term.fact, value) for value in accepted)
+        for giver in policy.actions:
+            if giver is not approved and among(giver.gives.get(term.fact), accepted):
+                terms += [term for clause in giver.needs.clauses for term in clause]
+
+
+def _allows(clauses: list[Clause], fact: str, value: Value) -> bool:
+    return not clauses or any(all(term.accepts(value) for term in clause if term.fact == fact) for clause in clauses)
+
+
+def _relies_on(approved: Action, clause: Clause) -> bool:
+    return any(term.fact in approved.gives and term.accepts(approved.gives[term.fact]) for term in clause)
+
+
+def _whens(policy: Policy, action: Action) -> list[Condition]:
+    """Of the goals that want what the action gives, or what that leads to."""
+    givers, waiting = {action.name: action}, [action]
+    while waiting:
+        giver = waiting.pop()
+        for later in policy.actions:
+            if later.name not in givers and any(_relies_on(giver, clause) for clause in later.needs.clauses):
+                givers[later.name] = later
+                waiting.append(later)
+    return [
+        goal.when
+        for goal in policy.goals
+        if any(_relies_on(giver, clause) for giver in givers.values() for clause in goal.want.clauses)
+    ]

@@ -1,0 +1,95 @@
+"""A ticket's timers and SLA clocks. They follow from its history and the time, so nothing has to be kept ticking."""
+
+from bisect import insort
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+
+from ticketplan.domain.calendars import WorkingTime
+from ticketplan.domain.keys import timestamp
+from ticketplan.domain.sla import Clock, sla_clocks
+from ticketplan.domain.ticket import Ticket
+from ticketplan.planner.policy.conditions import holds
+from ticketplan.planner.policy.model import Policy, Timer
+from ticketplan.planner.policy.values import Facts
+
+MOMENT_OF_STATUS = {"new": "running", "open": "running", "pending": "pending", "solved": "solved", "closed": "solved"}
+
+
+@dataclass
+class Clocks:
+    timers: dict[str, bool] = field(default_factory=dict)
+    sla: str | None = None
+    targets: dict[str, str] = field(default_factory=dict)
+    due: dict[str, datetime] = field(default_factory=dict)
+    changes_at: list[datetime] = field(default_factory=list)
+    """When any of them will read differently if nothing else happens."""
+
+
+def note_event(ticket: Ticket, time: str, kind: str) -> None:
+    insort(ticket.timeline, (time, kind))
+    if kind != "response" and time >= ticket.latest[0]:
+        # The event overrides a status that the agent set without having seen it, so the clocks must forget that too.
+        agenda = ticket.agenda
+        agenda.moments = [(at, own) for at, own in agenda.moments if at < time or own in ("response", "reply")]
+
+
+def note_own(ticket: Ticket, now: datetime, kind: str) -> None:
+    """`reply` is a reply that does not count as a response."""
+    ticket.agenda.moments.append((timestamp(now), kind))
+
+
+def read_timers(ticket: Ticket, policy: Policy, fields: Mapping[str, object], now: datetime) -> Clocks:
+    clocks = Clocks()
+    for name, timer in policy.timers.items():
+        due = timer_due(ticket, timer, fields)
+        clocks.timers[name] = due is not None and due <= now
+        if due is not None and due > now:
+            clocks.changes_at.append(due)
+    return clocks
+
+
+def timer_due(ticket: Ticket, timer: Timer, fields: Mapping[str, object]) -> datetime | None:
+    since = _since(ticket, timer)
+    matches = all(not allowed or fields.get(key) in allowed for key, allowed in timer.during)
+    return _after(since, timer) if since and matches else None
+
+
+def read_sla(clocks: Clocks, ticket: Ticket, policy: Policy, facts: Facts, now: datetime) -> None:
+    """The SLA that applies now is measured over the whole history, so changing it mid-ticket loses no time."""
+    clocks.sla, targets = sla_of(policy, facts, [*ticket.timeline, *ticket.agenda.moments], now)
+    for target, clock in targets.items():
+        clocks.targets[target] = clock.state
+        if clock.due:
+            clocks.due[target] = clock.due
+        if clock.changes_at:
+            clocks.changes_at.append(clock.changes_at)
+
+
+def sla_of(
+    policy: Policy, facts: Facts, moments: Iterable[tuple[str, str]], now: datetime
+) -> tuple[str | None, dict[str, Clock]]:
+    sla = next((sla for sla in policy.slas if holds(sla.when, facts)), None)
+    timeline = [(datetime.fromisoformat(time), kind) for time, kind in sorted(moments) if kind != "reply"]
+    return sla.name if sla else None, sla_clocks(timeline, sla, _working_time(policy, sla and sla.calendar), now)
+
+
+@lru_cache(maxsize=256)
+def _working_time(policy: Policy, calendar: str | None) -> WorkingTime:
+    return WorkingTime(policy.calendars[calendar] if calendar else None)
+
+
+def _since(ticket: Ticket, timer: Timer) -> str | None:
+    if timer.since == "agent_message":
+        moments = (*ticket.timeline, *ticket.agenda.moments)
+        return max((time for time, kind in moments if kind in ("response", "reply")), default=None)
+    stamp = ticket.created if timer.since == "created" else ticket.message and ticket.message.stamp
+    return stamp[0] if stamp else None
+
+
+def _after(since: str, timer: Timer) -> datetime | None:
+    try:
+        return datetime.fromisoformat(since) + timer.after
+    except OverflowError:
+        return None

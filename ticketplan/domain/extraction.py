@@ -1,0 +1,85 @@
+"""What the NLP service is asked to read, and what it answers."""
+
+import hashlib
+from functools import cached_property
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ticketplan.domain.similarity import Embedding
+
+Value = bool | int | str
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Example(_Frozen):
+    text: str
+    label: Value
+
+
+class TextFact(_Frozen):
+    values: tuple[Value, ...]
+    describe: str = ""
+    default: Value | None = None
+    examples: tuple[Example, ...] = ()
+
+
+class TextDetail(_Frozen):
+    pattern: str | None = None
+    describe: str = ""
+
+
+class Questions(_Frozen):
+    """The part of a policy that concerns reading. It is all that the NLP service learns of the policy."""
+
+    facts: dict[str, TextFact] = {}
+    details: dict[str, TextDetail] = {}
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+
+class Reading(_Frozen):
+    """One text fact. `plausible` holds `value`; with more than that one, the model is unsure."""
+
+    value: Value
+    confidence: float = Field(ge=0, le=1)
+    plausible: tuple[Value, ...] = Field(min_length=1)
+
+
+class Usage(_Frozen):
+    """What a model spent on one text."""
+
+    input_tokens: int = Field(0, ge=0)
+    output_tokens: int = Field(0, ge=0)
+    milliseconds: int = Field(0, ge=0)
+    estimated: bool = Field(False, exclude_if=lambda estimated: not estimated)
+    """The endpoint did not say, so the tokens were counted from the text's length."""
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            milliseconds=self.milliseconds + other.milliseconds,
+            estimated=self.estimated or other.estimated,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class Extraction(_Frozen):
+    """What one text says."""
+
+    facts: dict[str, Reading]
+    details: dict[str, tuple[str, ...]] = {}
+    """The distinct matches of each detail that was found. More than one makes it unsure."""
+    model: str
+    embedding: Embedding | None = None
+    usage: Usage | None = None
+    evidence: dict[str, str] = {}
+    """By fact, the sentence that its value rests on. Only when asked for."""

@@ -1,0 +1,100 @@
+"""What the model read from a ticket's texts, and which of it still holds."""
+
+from ticketplan.domain.errors import UnreadableError
+from ticketplan.domain.events import Stamp
+from ticketplan.domain.extraction import Extraction, Questions, Reading
+from ticketplan.domain.ticket import CustomerText, DatedReading, FactReadings, Mention, Ticket
+from ticketplan.planner.policy.model import Fact
+from ticketplan.planner.policy.values import among
+
+
+def validate(extraction: Extraction, text: str, questions: Questions) -> None:
+    """The NLP service checks its model; this checks the service, so that no invalid value reaches the planner."""
+    for name, fact in questions.facts.items():
+        reading = extraction.facts.get(name)
+        if reading is None or not all(among(value, fact.values) for value in (reading.value, *reading.plausible)):
+            raise UnreadableError(f"the reader gave no valid value for {name}")
+    for name in questions.details:
+        if not all(match and match in text for match in extraction.details.get(name, ())):
+            raise UnreadableError(f"the reader gave a {name} that is not in the text")
+
+
+def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions: Questions) -> None:
+    if ticket.unreadable == text.stamp:
+        ticket.unreadable = None
+    if extraction.embedding:
+        ticket.embedding = ticket.embedding.plus(extraction.embedding) if ticket.embedding else extraction.embedding
+    for name, fact in questions.facts.items():
+        heard = DatedReading(stamp=text.stamp, reading=extraction.facts[name])
+        known = ticket.readings.setdefault(name, FactReadings(newest=heard))
+        known.newest = _newer(known.newest, heard)
+        # The same text may be read again under a new policy; its old reading then gives way.
+        known.sure, known.unsure = (None if h and h.stamp == text.stamp else h for h in (known.sure, known.unsure))
+        if text.or_at:
+            note_late(known, text.or_at, heard.reading)
+        if heard.reading.value == fact.default:
+            continue
+        if len(heard.reading.plausible) == 1:
+            known.sure = _newer(known.sure, heard)
+            said = ticket.corrections.get(name)
+            if said and said.heard != ticket.heard and text.stamp[0] >= said.text_at:
+                del ticket.corrections[name]
+        else:
+            known.unsure = _newer(known.unsure, heard)
+    for name in questions.details:
+        matches = extraction.details.get(name)
+        if matches and (name not in ticket.mentions or text.stamp >= ticket.mentions[name].stamp):
+            ticket.mentions[name] = Mention(stamp=text.stamp, matches=matches)
+        elif matches and text.or_at and text.or_at > (mention := ticket.mentions[name]).stamp:
+            mention.matches = tuple(dict.fromkeys((*mention.matches, *matches)))
+
+
+def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:
+    known = ticket.readings.get(name)
+    if known is None:
+        return None
+    held = [heard for heard in (known.sure, known.unsure) if heard and fact.sticky]
+    # The agent's own solving counts only from the next message on, so that it cannot cut its own plan short.
+    if ticket.reported_status in ("solved", "closed") and ticket.reported["status"][0] > known.newest.stamp:
+        held = []
+    for heard in (*held, known.newest):
+        solved_since = any(heard.stamp <= solved < known.newest.stamp for solved in ticket.solvings)
+        if not solved_since and _trusted(ticket, heard.stamp) and among(heard.reading.value, fact.values):
+            return _in_either_order(ticket, known, heard, fact)
+    return None
+
+
+def note_late(known: FactReadings, at: Stamp, reading: Reading) -> None:
+    earlier = known.late
+    others = earlier.reading.plausible if earlier and not (known.sure and known.sure.stamp > earlier.stamp) else ()
+    plausible = tuple(dict.fromkeys((reading.value, *reading.plausible, *others)))
+    known.late = DatedReading(stamp=at, reading=reading.model_copy(update={"plausible": plausible}))
+
+
+def _in_either_order(ticket: Ticket, known: FactReadings, heard: DatedReading, fact: Fact) -> Reading:
+    """What a message says that may be the newest stays plausible, so no step goes ahead against it."""
+    late, reading = known.late, heard.reading
+    if late is None or late.stamp < heard.stamp:
+        return reading
+    if any(late.stamp <= solved < known.newest.stamp for solved in ticket.solvings):
+        return reading
+    others = [value for value in late.reading.plausible if not (fact.sticky and value == fact.default)]
+    return reading.model_copy(update={"plausible": tuple(dict.fromkeys((*reading.plausible, *others)))})
+
+
+def current_details(ticket: Ticket) -> dict[str, str]:
+    """The details that are certain. An unsure one counts as missing."""
+    return {
+        name: mention.matches[0]
+        for name, mention in ticket.mentions.items()
+        if len(mention.matches) == 1 and _trusted(ticket, mention.stamp)
+    }
+
+
+def _trusted(ticket: Ticket, stamp: Stamp) -> bool:
+    """A message that could not be read may have taken back anything said before it."""
+    return ticket.unreadable is None or stamp > ticket.unreadable
+
+
+def _newer(known: DatedReading | None, heard: DatedReading) -> DatedReading:
+    return heard if known is None or heard.stamp >= known.stamp else known

@@ -1,0 +1,153 @@
+"""An approval is for one call: its action, its arguments, the text that it rests on and the policy."""
+
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, Literal
+
+from ticketplan.actions.kinds import Call, Edit
+from ticketplan.audit.records.entries import Entry
+from ticketplan.domain.agent_state import PendingApproval
+from ticketplan.domain.errors import CheckError
+from ticketplan.domain.facts import View, fingerprint
+from ticketplan.domain.keys import key_of, timestamp
+from ticketplan.domain.people import User, why_not_approver
+from ticketplan.engine import once
+from ticketplan.engine.context import TicketContext
+from ticketplan.engine.model_requests import drafted_text
+from ticketplan.engine.waits import end_approval
+from ticketplan.planner.expressions.evaluator import TemplateError, render
+from ticketplan.planner.policy.model import Action
+from ticketplan.planner.policy.values import spell
+from ticketplan.planner.proofs.authority import guarded_by, has_same_effect
+
+
+class Outdated(CheckError):
+    """The ticket has to be planned again, and may then ask again."""
+
+
+def preview(ctx: TicketContext, action: Action, view: View) -> Any:
+    """What the step would send or write. Raises TemplateError."""
+    kind = ctx.playbook.kind(action)
+    if isinstance(kind, Edit):
+        fields, text = kind.rendered(view.scope)
+        return {"fields": fields, "text": drafted_text(ctx, action) or text}
+    return kind.arguments(view.scope) if isinstance(kind, Call) else None
+
+
+def clearance(ctx: TicketContext, action: Action, view: View) -> Literal["granted", "asked"]:
+    """Ask for the approval unless this very call has its answer. Raises TemplateError if it cannot be shown."""
+    wanted = ctx.approval_of(action)
+    assert wanted is not None
+    ticket, arguments = ctx.ticket, preview(ctx, action, view)
+    person = wanted.person and render(wanted.person, view.scope).strip()
+    if person == "":
+        raise TemplateError("the approver's name is empty")
+    call = _call(ctx, action, view, arguments)
+    binding = call, person, ticket.text_revision, ctx.playbook.hash, ctx.for_real
+    if held := ticket.approvals.get(action.name):
+        fits = (held.call, held.person, held.revision, held.policy, held.live) == binding
+        if fits and (held.until is None or ctx.now < held.until):
+            return "granted" if held.granted_by else "asked"
+        end_approval(ctx, action.name, "void")
+    approval = ticket.approvals[action.name] = PendingApproval(
+        id=secrets.token_hex(4),
+        call=str(call),
+        arguments=arguments,
+        revision=ticket.text_revision,
+        policy=ctx.playbook.hash,
+        live=ctx.for_real,
+        role=wanted.role,
+        person=person,
+        asked_at=ctx.now,
+        until=ctx.now + wanted.expires if wanted.expires else None,
+    )
+    ticket.unanswered = False
+    data = {"action": action.name, "id": approval.id, "status": "requested", "role": approval.role}
+    until = {"until": approval.until and timestamp(approval.until)}
+    ctx.record(Entry("approval", data | until, {"arguments": arguments, "person": person}))
+    ctx.notify("approval", f"{action.name} waits for approval {approval.id}", role=approval.role, person=person)
+    return "asked"
+
+
+def answer(ctx: TicketContext, approval_id: str, user: User, *, granted: bool, note: str | None = None) -> str:
+    """Gives the action's name. The ticket's lock makes the first of two answers the only one."""
+    ticket = ctx.ticket
+    found = [(name, one) for name, one in ticket.approvals.items() if one.id == approval_id.strip().lower()]
+    if not found:
+        raise CheckError(
+            f"No approval {approval_id} is waiting on {ticket.subject}. `audit show` tells what became of it."
+        )
+    [(action, approval)] = found
+    if approval.granted_by:
+        raise CheckError(f"{approval.granted_by} has already approved {approval_id}.")
+    if approval.until and approval.until <= ctx.now:
+        raise Outdated(f"Approval {approval_id} has expired.")
+    if (approval.revision, approval.policy) != (ticket.text_revision, ctx.playbook.hash):
+        raise Outdated(f"Approval {approval_id} is void: the customer has written or the policy has changed.")
+    if reason := why_not_approver(user, approval, ticket, ctx.requester):
+        raise CheckError(f"{user.name} cannot answer approval {approval_id}: {reason}.")
+    if granted:
+        approval.granted_by = user.name
+        data = {"action": action, "id": approval.id, "status": "granted", "by": user.name}
+        ctx.record(Entry("approval", data, {"note": note} if note else None))
+    else:
+        _deny(ctx, ctx.playbook.policy.action(action), approval)
+        end_approval(ctx, action, "denied", user.name, note)
+    return action
+
+
+def use_up(ctx: TicketContext, action: Action) -> dict[str, str]:
+    """Gives what the step's audit record says of its approval."""
+    approval = ctx.ticket.approvals.pop(action.name, None)
+    return {"approval": approval.id, "approved_by": approval.granted_by} if approval and approval.granted_by else {}
+
+
+def is_denied(ctx: TicketContext, action: Action, view: View) -> bool:
+    """A denial is of the payment, whichever action would make it. Raises TemplateError.
+
+    On another ticket the same approvers may be asked again, but nothing goes round them.
+    """
+    ticket, playbook, asks = ctx.ticket, ctx.playbook, ctx.approval_of(action)
+    if not (asks or playbook.writes_outside(action)):
+        return False
+    subjects = ticket.subject, *ticket.ancestors
+    keys = _payment_keys(ctx, action, view, preview(ctx, action, view), subjects)
+    for other in playbook.policy.actions:
+        if other is action or (other.approval and has_same_effect(action, other)):
+            with suppress(TemplateError):
+                keys += filter(None, [_call(ctx, other, view, preview(ctx, other, view))])
+    denied_on = ctx.keys.denied_on(once.binding(ctx, keys))
+    if action.approval and (action.approval.role or action.approval.person):
+        denied_on &= {key_of(ticket.source, subject) for subject in subjects}
+    return bool(denied_on)
+
+
+def _deny(ctx: TicketContext, action: Action, approval: PendingApproval) -> None:
+    view, keys = ctx.look(), [approval.call]
+    for one in guarded_by(ctx.playbook.policy, action):
+        arguments = approval.arguments if one is action else None
+        with suppress(TemplateError):
+            arguments = arguments or preview(ctx, one, view)
+        keys += _payment_keys(ctx, one, view, arguments, [ctx.ticket.subject])
+    ctx.keys.deny(once.owned(ctx, keys), ctx.ticket.key)
+
+
+def _call(ctx: TicketContext, action: Action, view: View, arguments: Any) -> str | None:
+    # With the details that it is about, since two orders can render one call alike: bookkeeping has no arguments.
+    about = [view.scope["details"].get(ctx.playbook.policy.facts[name].per) for name in action.gives]
+    return fingerprint(ctx.ticket, action, view, action.name, arguments, about)
+
+
+def _payment_keys(ctx: TicketContext, action: Action, view: View, arguments: Any, subjects: Iterable[str]) -> list[str]:
+    """What a write is known by: on any ticket its `once` and `per` keys, and on these its arguments and effects."""
+    playbook = ctx.playbook
+    if not playbook.writes_outside(action):
+        return []
+    keys, facts = once.per_keys(ctx, action, view), playbook.policy.facts
+    with suppress(TemplateError):
+        keys += filter(None, [once.once_key(action, view)])
+    lasting = [name for name in action.gives if facts[name].source == "agent" and not facts[name].reset]
+    marks = [f"{name}={spell(action.gives[name])}" for name in lasting if not facts[name].per]
+    marks += filter(None, [once.call_key(arguments)])
+    return keys + [key_of("denied", ctx.ticket.source, subject, mark) for subject in subjects for mark in marks]

@@ -1,0 +1,70 @@
+"""A step that needs a model asks the NLP service, ends its turn, and starts again once the answer is in."""
+
+from dataclasses import replace
+
+from ticketplan.actions.edits import Drafting, Reply
+from ticketplan.audit.records.entries import Entry
+from ticketplan.domain.drafts import Advice, Brief, Draft
+from ticketplan.domain.jobs import Job, Queue
+from ticketplan.domain.keys import canonical, digest
+from ticketplan.domain.similarity import Embedding
+from ticketplan.engine.context import TicketContext
+from ticketplan.planner.policy.model import Action
+
+
+def advice_on(ctx: TicketContext, action: Action, *question: object) -> Advice | None:
+    """The answer to this very question, under this policy and for this text. Otherwise `ask` comes next."""
+    ticket = ctx.ticket
+    about = digest(canonical([ctx.playbook.hash, ticket.text_revision, *question]))[:32]
+    known = ticket.advice.get(action.name)
+    if known is None or known.about != about:
+        known = Advice(about=about)
+    elif known.answered:
+        return known
+    ticket.advice = {name: one for name, one in ticket.advice.items() if one.answered} | {action.name: known}
+    return None
+
+
+def ask(ctx: TicketContext, action: Action, question: str | Brief) -> None:
+    advice = ctx.ticket.advice[action.name]
+    if isinstance(question, Brief):
+        question = advice.brief = advice.brief or question
+    work = Job(Queue.NLP, {"ask": question if isinstance(question, str) else question.model_dump(mode="json")})
+    # An event has had the ticket planned again, with the same outcome. The request that is out still counts, and the
+    # sweeper sends it again if nobody is working on it.
+    if advice.work and advice.brief:
+        work = replace(work, id=advice.work, held_until=ctx.now)
+    advice.work = work.id
+    ctx.schedule(work)
+
+
+def take_advice(
+    ctx: TicketContext, *, embedding: Embedding | None = None, draft: Draft | None = None, failure: str | None = None
+) -> None:
+    for action, advice in ctx.ticket.advice.items():
+        if not advice.answered:
+            advice.answered, advice.embedding, advice.draft, advice.failure = True, embedding, draft, failure
+            if advice.brief:
+                ctx.record(_entry(action, advice.brief, draft, failure))
+            advice.brief = None
+
+
+def drafting_of(ctx: TicketContext, action: Action) -> Drafting | None:
+    return kind.draft if isinstance(kind := ctx.playbook.kind(action), Reply) else None
+
+
+def drafted_text(ctx: TicketContext, action: Action) -> str | None:
+    """None for any other step, even one that was a draft under an earlier policy."""
+    advice = ctx.ticket.advice.get(action.name)
+    return advice.draft.text if advice and advice.draft and drafting_of(ctx, action) else None
+
+
+def _entry(action: str, brief: Brief, draft: Draft | None, failure: str | None) -> Entry:
+    data = {"action": action, "articles": [hit.version for hit in brief.articles]}
+    attached = {"context": brief.model_dump(mode="json")}
+    if draft is None:
+        return Entry("draft", data | {"verdict": "failed", "failure": failure}, attached)
+    words = {"text", "objections"}
+    return Entry(
+        "draft", data | draft.model_dump(mode="json", exclude=words), attached | draft.model_dump(include=words)
+    )

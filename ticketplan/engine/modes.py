@@ -1,0 +1,54 @@
+"""Shadow mode and dry runs. A simulation works on a copy of the agenda, which is thrown away when it ends."""
+
+from typing import Any
+
+from ticketplan.audit.records.entries import Entry
+from ticketplan.domain.ticket import ShadowResult, Ticket
+from ticketplan.engine.context import TicketContext
+from ticketplan.engine.waits import withdraw_all
+
+
+def follow_mode(ctx: TicketContext) -> None:
+    ticket = ctx.ticket
+    wanted = ctx.controls.all_in_shadow(ticket.source, (action.name for action in ctx.playbook.policy.actions))
+    if wanted and not ctx.in_shadow:
+        stop_gathering(ctx)
+        begin_simulation(ticket)
+        ticket.course, ticket.shadow = None, ticket.shadow or {}
+        ctx.record(Entry("shadow", {}))
+    elif ctx.in_shadow and not wanted:
+        # People have been answering meanwhile, and may have done by hand what the agent would now do again.
+        ticket.backlog = ticket.shadowed == ticket.heard
+        if ticket.backlog:
+            withdraw_all(ctx)
+        ticket.course = None
+        end_simulation(ctx)
+    elif ticket.live and not wanted:
+        end_simulation(ctx)
+    ticket.shadowed = ticket.heard if wanted else None
+
+
+def stop_gathering(ctx: TicketContext) -> None:
+    """An original that the agent leaves may never have paged, so the next report must not pass for its duplicate."""
+    if (linked := ctx.ticket.agenda.link) and linked.original is None:
+        ctx.tenant_state.lock()
+        ctx.tenant_state.retire(ctx.ticket.key)
+
+
+def begin_simulation(ticket: Ticket) -> None:
+    ticket.before_simulation = ticket.before_simulation or ticket.agenda.model_copy(deep=True)
+
+
+def end_simulation(ctx: TicketContext) -> None:
+    ticket = ctx.ticket
+    if ticket.before_simulation:
+        undone = ticket.agenda.done[len(ticket.before_simulation.done) :]
+        ticket.agenda, ticket.before_simulation = ticket.before_simulation, None
+        ctx.record(Entry("went_live", {"undone": undone, "backlog": ticket.backlog}))
+
+
+def note_intention(ticket: Ticket, action: str, fields: dict[str, Any], *, replied: bool = False) -> None:
+    ticket.shadow = ticket.shadow or {}
+    intention = ticket.shadow.setdefault(action, ShadowResult())
+    intention.fields |= fields
+    intention.replied |= replied

@@ -1,0 +1,68 @@
+"""Holds what the model read against a case's expected facts, and finds the errors that changed the plan."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from ticketplan.domain.extraction import Extraction, Reading
+from ticketplan.domain.readings import current_details, current_reading
+from ticketplan.domain.stored import Stored
+from ticketplan.evaluation.agent import Agent, LiveStage
+from ticketplan.evaluation.cases import Case
+from ticketplan.planner.policy.values import Value, match, same
+
+
+class Read(Stored):
+    """One fact or detail of one case."""
+
+    fact: str
+    expected: Value
+    value: Value | None
+    unsure: bool = False
+    changed_plan: bool = False
+    """With this one read rightly and surely, other steps would have been taken."""
+
+    @property
+    def right(self) -> bool:
+        return same(self.value, self.expected)
+
+
+def compare(agent: Agent, case: Case, stage: LiveStage) -> list[Read]:
+    if stage.error:
+        return []
+    policy, ticket, reads = agent.playbook.policy, stage.ticket, []
+    for name, written in case.expect.facts.items():
+        if name in policy.facts and (expected := match(written, (fact := policy.facts[name]).values)) is not None:
+            reading = current_reading(ticket, name, fact) if fact.source == "text" else None
+            value = reading.value if reading else stage.facts()[name]
+            unsure = reading is not None and len(reading.plausible) > 1
+            reads.append(Read(fact=name, expected=expected, value=value, unsure=unsure))
+    details = {name: text for name, text in case.expect.details.items() if name in policy.details}
+    reads += [Read(fact=name, expected=text, value=current_details(ticket).get(name)) for name, text in details.items()]
+    readable = {*agent.playbook.questions.facts, *details}
+    suspects = [read for read in reads if read.fact in readable and (read.unsure or not read.right)]
+
+    def plan_with(mended: Iterable[Read]) -> object:
+        return _plan(agent.play(case, partial(_mend, agent, list(mended))))
+
+    if suspects and (best := plan_with(suspects)) != (real := _plan(stage)):
+        for read in suspects:
+            # The second test finds each of two errors that would both, alone, have spoilt the plan.
+            others = [other for other in suspects if other is not read]
+            read.changed_plan = plan_with([read]) != real or plan_with(others) != best
+    return reads
+
+
+def _plan(stage: LiveStage) -> object:
+    return [step.action for step in stage.steps()], stage.asks
+
+
+def _mend(agent: Agent, reads: Sequence[Read], extraction: Extraction, text: str, is_last: bool) -> Extraction:
+    facts, details = dict(extraction.facts), dict(extraction.details)
+    for read in reads:
+        if read.fact not in facts:
+            if str(read.expected) in text:
+                details[read.fact] = (str(read.expected),)
+        # A sticky fact may rest on an earlier message.
+        elif is_last or (agent.playbook.policy.facts[read.fact].sticky and same(facts[read.fact].value, read.value)):
+            facts[read.fact] = Reading(value=read.expected, confidence=1, plausible=(read.expected,))
+    return extraction.model_copy(update={"facts": facts, "details": details})

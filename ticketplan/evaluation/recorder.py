@@ -1,0 +1,135 @@
+"""Makes a case of a real ticket. It has no ground truth, and so waits for a person."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.events import Created, Event, Message
+from ticketplan.domain.rulebook import Rulebook
+from ticketplan.domain.ticket import Ticket
+from ticketplan.evaluation.anonymiser import Anonymiser
+from ticketplan.evaluation.cases import MAX_MESSAGES
+from ticketplan.nlp.details import find_details
+from ticketplan.planner.policy.model import HAND_OFF
+
+_NAMED = re.compile(r"(?:requester|fields)(?:\.get\(|\.|\[)[\\\"']*(\w+)")
+_LOOKED_UP = re.compile(r"(?:[.\[(]|attribute=)[\\\"']*(\w+)")
+_SPEAKERS = {"customer": "customer", "agent": "staff"}
+
+
+@dataclass
+class Story:
+    """What was said and done on one ticket."""
+
+    name: str
+    opening: dict[str, Any] = field(default_factory=dict)
+    """The data of its `ticket.created`."""
+    messages: list[tuple[str, str]] = field(default_factory=list)
+    authors: list[dict[str, Any]] = field(default_factory=list)
+    record: dict[str, Any] = field(default_factory=dict)
+    calls: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    actions: list[str] | None = None
+    """Those after the customer's last message. None if the agent has not worked on it."""
+    approved: list[str] = field(default_factory=list)
+    articles: list[str] = field(default_factory=list)
+
+    def hear(self, data: dict[str, Any], *, opens: bool) -> None:
+        author = data.get("author") or {}
+        speaker = "customer" if opens else _SPEAKERS.get(author.get("role", "customer"))
+        self.opening = data if opens else self.opening
+        text = data.get("body") or (data.get("title") if opens else None)
+        if text and speaker and data.get("public", True) and not data.get("automatic"):
+            self.messages.insert(0 if opens else len(self.messages), (speaker, text))
+            self.authors.append(author | {"speaker": speaker})
+            if speaker == "customer" and self.actions:
+                self.actions = []
+
+
+def story_of_ticket(
+    ticket: Ticket, records: Iterable[dict[str, Any]], requester: dict[str, Any], rulebook: Rulebook
+) -> Story:
+    story = Story(ticket.subject, record=requester, actions=[])
+    for record in records:
+        data, attached = record["data"], (record.get("attached") or {}).get("content") or {}
+        if record["kind"] == "event" and data["type"] in ("ticket.created", "ticket.message") and "known" not in data:
+            story.hear(attached | {"automatic": data["automatic"]}, opens=data["type"] == "ticket.created")
+        elif record["kind"] == "approval" and data["status"] == "granted":
+            story.approved.append(data["action"])
+        elif record["kind"] == "action" and data["outcome"] in ("done", "simulated"):
+            story.actions = [*(story.actions or ()), data["action"]]
+            if data["do"] == "reply" and attached.get("text") and data.get("mode") is None:
+                story.messages.append(("agent", attached["text"]))
+            elif data["do"] == "search":
+                story.articles = [hit["article"] for hit in attached.get("result", {}).get("articles", ())][:1]
+            elif attached.get("result") is not None and data["action"] != HAND_OFF:
+                story.calls[data["action"]] = {"result": attached["result"]}
+    known = {action.name for action in rulebook.policy.actions} | {HAND_OFF}
+    story.actions, story.approved = (
+        [one for one in some or () if one in known] for some in (story.actions, story.approved)
+    )
+    story.calls = {name: answer for name, answer in story.calls.items() if name in known}
+    story.facts = {name: value for name in rulebook.questions.facts if (value := ticket.facts.get(name)) is not None}
+    return story
+
+
+def stories_of_events(events: Iterable[Event]) -> list[Story]:
+    stories: dict[tuple[str, str], Story] = {}
+    for event in events:
+        if isinstance(data := event.data, Created | Message):
+            story = stories.setdefault((event.source, event.subject), Story(event.subject))
+            story.hear(data.model_dump(mode="json", exclude_unset=True), opens=isinstance(data, Created))
+            story.record |= (data.requester or {}) if isinstance(data, Created) else {}
+    return [story for story in stories.values() if any(speaker == "customer" for speaker, _ in story.messages)]
+
+
+def case_of(story: Story, rulebook: Rulebook) -> dict[str, Any]:
+    """As it stands in a file, but for its id. Of the records it keeps only what the policy names."""
+    messages = _up_to_the_last_question(story)
+    title = story.opening.get("title") if story.opening.get("body") else None
+    texts = [title or "", *(text for _, text in messages)]
+    details = [
+        one for text in texts for found in find_details(rulebook.questions.details, text).values() for one in found
+    ]
+    hidden = Anonymiser(details, [texts, story.authors, story.record, story.calls, story.opening.get("fields")])
+    written = rulebook.policy.model_dump_json(exclude={"facts": {"__all__": {"examples"}}})
+    named, looked_up = set(_NAMED.findall(written)), set(_LOOKED_UP.findall(written))
+    calls = {name: {"result": _only(answer["result"], looked_up)} for name, answer in story.calls.items()}
+    author: dict[str, Any] = next((one for one in reversed(story.authors) if one["speaker"] == "customer"), {})
+    record = {key: value for key, value in story.record.items() if key in named and key != "id"}
+    if address := story.record.get("email") or author.get("email"):
+        record["email"] = address
+    sender = {"verified": True} if author.get("verified") else {}
+    if (author.get("email") or address or "").lower() != (address or "").lower():
+        sender["email"] = author["email"]
+    ticket = {key: story.opening.get(key) for key in ("priority", "team", "tags")}
+    ticket["fields"] = {key: value for key, value in (story.opening.get("fields") or {}).items() if key in named}
+    said = [{speaker: hidden.text(text)} for speaker, text in messages]
+    case = {
+        "title": title and hidden.text(title),
+        **({"text": said[0]["customer"]} if len(said) == 1 else {"transcript": said}),
+        "record": hidden.data(record),
+        "author": hidden.data(sender),
+        "ticket": hidden.data({key: value for key, value in ticket.items() if value}),
+        "calls": hidden.data(calls),
+        "approve": list(dict.fromkeys(story.approved)),
+        "articles": story.articles,
+        "expect": story.actions is not None and {"facts": story.facts, "actions": story.actions},
+    }
+    return {key: value for key, value in case.items() if value} | {"ground_truth": ""}
+
+
+def _only(data: Any, keys: set[str]) -> Any:
+    if isinstance(data, dict):
+        return {key: _only(value, keys) for key, value in data.items() if key in keys}
+    return [_only(value, keys) for value in data] if isinstance(data, list) else data
+
+
+def _up_to_the_last_question(story: Story) -> Sequence[tuple[str, str]]:
+    theirs = [at for at, (speaker, _) in enumerate(story.messages) if speaker == "customer"]
+    if not theirs:
+        raise UsageError(f"{story.name} holds no text of a customer's, or it was erased, so there is no case to make.")
+    first = next(at for at in theirs if theirs[-1] - at < MAX_MESSAGES)
+    return story.messages[first : theirs[-1] + 1]

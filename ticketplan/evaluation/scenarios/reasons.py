@@ -1,0 +1,51 @@
+"""Why a turn went as it did, in a few lines."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ticketplan.audit.explain.phrases import bars, hand_off_reason, obstacles, step_outcome
+from ticketplan.evaluation.scenarios.stage import Happened
+from ticketplan.planner.explain.explanation import why_not
+from ticketplan.planner.explain.phrases import listing
+from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.search.planner import Planner
+
+_LINES_AT_MOST = 40
+_ACTIONS_AT_MOST = 3
+
+
+def account(happened: Happened) -> tuple[str, ...]:
+    lines: list[str] = []
+    for entry in happened.entries:
+        data = entry.data
+        if entry.kind == "decision":
+            lines += _decision(data)
+        elif entry.kind == "action" and data["action"] == HAND_OFF:
+            lines.append(f"Handed off: {hand_off_reason(data['reason'])}.")
+        elif entry.kind == "action" and (data["outcome"] != "done" or "gives_false" in data):
+            cause = (entry.attached or {}).get("error") if "try" not in data else None
+            lines.append(f"{data['action']} {step_outcome(data)}" + (f": {cause}." if cause else "."))
+        elif entry.kind == "parked":
+            lines.append(f"Parked: {data['reason']}.")
+        elif "unreadable" in data:
+            lines.append(f"The message could not be read: {data['unreadable']}.")
+    if len(lines) > _LINES_AT_MOST:
+        lines[_LINES_AT_MOST - 2 : -1] = ["..."]
+    return tuple(lines) or ("Nothing was planned in this turn.",)
+
+
+def why_missing(actions: Sequence[str], happened: Happened, planner: Planner) -> tuple[str, ...]:
+    """The account already tells what became of an action that was planned."""
+    decisions = happened.of_kind("decision")
+    if not decisions:
+        return ()
+    values = {name: fact["value"] for name, fact in decisions[0]["facts"].items()}
+    unplanned = [action for action in actions if not any(action in data["plan"] for data in decisions)]
+    return tuple(why_not(planner, name, values, decisions[0]["barred"]).words for name in unplanned[:_ACTIONS_AT_MOST])
+
+
+def _decision(data: dict[str, Any]) -> Iterator[str]:
+    goals = f" Goals: {listing(data['goals'])}." if data["goals"] else "" if data["unmet"] else " No goal was active."
+    yield (f"Planned {' → '.join(data['steps'])}." if data["steps"] else "Found no step to take.") + goals
+    yield from obstacles(data)
+    yield from bars(data)

@@ -1,0 +1,311 @@
+"""Plays a scenario's turns through `ticketplan.engine`. It stands in for the queues, the model and the outside."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from itertools import repeat
+from typing import Any
+
+from ticketplan.actions.call_runner import storable
+from ticketplan.audit.records.entries import Entry
+from ticketplan.domain.assignment import Load
+from ticketplan.domain.controls import Controls
+from ticketplan.domain.drafts import Brief, Draft, quote
+from ticketplan.domain.errors import CheckError, InvalidEventError, UnreadableError
+from ticketplan.domain.events import event_from
+from ticketplan.domain.extraction import Extraction, Reading
+from ticketplan.domain.jobs import Job, Queue
+from ticketplan.domain.keys import key_of
+from ticketplan.domain.knowledge import Hit
+from ticketplan.domain.outcomes import Outcome
+from ticketplan.domain.people import User
+from ticketplan.domain.similarity import Embedding
+from ticketplan.domain.ticket import Ticket
+from ticketplan.engine import approvals, interventions
+from ticketplan.engine.calls import begin, settle
+from ticketplan.engine.context import Playbook, TicketContext
+from ticketplan.engine.decisions import advance
+from ticketplan.engine.edits import run_edit
+from ticketplan.engine.extraction import give_up_reading, take_extractions
+from ticketplan.engine.gates import room
+from ticketplan.engine.intake import nudge, take_event, wake
+from ticketplan.engine.leased_calls import LeasedCall
+from ticketplan.engine.model_requests import take_advice
+from ticketplan.engine.notices import begin_notice, settle_notice
+from ticketplan.engine.routing import hear_of_original
+from ticketplan.evaluation.scenarios.format import CannedAnswer, Colleague, Found, Setting, Turn
+from ticketplan.evaluation.scenarios.specialist_answers import impossibilities
+from ticketplan.evaluation.scenarios.stand_ins import ScenarioKeys, ScenarioTenantState
+from ticketplan.nlp.details import find_details
+from ticketplan.planner.policy.model import Fact
+from ticketplan.planner.policy.values import Value, spell
+
+START = datetime(2026, 1, 5, 9, tzinfo=UTC)
+CUSTOMER = {"id": "customer", "email": "customer@example.test"}
+MAX_WORK_PER_TURN = 100_000
+
+_STAFF = {"role": "agent", "id": "staff"}
+
+
+class Stuck(Exception):
+    """The scenario cannot go on, which fails it."""
+
+
+@dataclass
+class Happened:
+    """One turn, as the audit log and the outside would have seen it."""
+
+    entries: list[Entry] = field(default_factory=list)
+    calls: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    """The arguments of each try, by action."""
+
+    def of_kind(self, kind: str) -> list[dict[str, Any]]:
+        return [entry.data for entry in self.entries if entry.kind == kind]
+
+
+class Stage:
+    def __init__(
+        self,
+        playbook: Playbook,
+        *settings: Setting,
+        start: datetime | None = None,
+        around: ScenarioTenantState | None = None,
+    ) -> None:
+        self.playbook = playbook
+        self.ticket = Ticket(source="scenario", subject="T-1")
+        self.happened = Happened()
+        self._now = start or START
+        self._around = around or ScenarioTenantState()
+        self._requester: dict[str, Any] = dict(CUSTOMER)
+        self._author: dict[str, Any] = {}
+        self._answers: dict[str, Iterator[CannedAnswer]] = {}
+        self._keys = ScenarioKeys()
+        self._work: Job | None = None
+        self._events = 0
+        for setting in settings:
+            self._set(setting)
+
+    def play(self, turn: Turn) -> None:
+        """Goes on until the ticket is at rest, and leaves the account in `happened`. Raises Stuck."""
+        self.happened = Happened()
+        self._set(turn)
+        self._let_time_pass(self._now + (turn.after or timedelta()))
+        self._hear_from_others(turn)
+        if events := list(self._events_of(turn)):
+            with self._context() as ctx:
+                revision = ctx.ticket.text_revision
+                for kind, data in events:
+                    self._take(ctx, kind, data)
+                wake(ctx, new_text=ctx.ticket.text_revision != revision)
+        self._work_off(turn)
+        if turn.correct or turn.approve or turn.deny or turn.hand_back:
+            with self._context() as ctx:
+                _intervene(ctx, turn)
+            self._work_off(turn)
+
+    def _hear_from_others(self, turn: Turn) -> None:
+        """What the clock does about lines and originals."""
+        with self._context() as ctx:
+            for hold in ctx.ticket.holds.values():
+                if room(hold.line, ctx.controls, ctx.tenant_state, ctx.now):
+                    hold.called = ctx.touched = True
+            if turn.original:
+                if not (linked := ctx.ticket.agenda.link) or not linked.original:
+                    raise Stuck("the ticket is linked to no original. Give the scenario a 'duplicate_of'")
+                hear_of_original(ctx, linked.original, solved=turn.original == "solved")
+            if ctx.touched:
+                nudge(ctx)
+        self._work_off(Turn())
+
+    def _let_time_pass(self, until: datetime) -> None:
+        """Each alarm rings at its own time, as it would on the clock."""
+        rung = None
+        while (alarm := self.ticket.alarm) and alarm <= until and alarm != rung:
+            rung, self._now = alarm, max(self._now, alarm)
+            with self._context() as ctx:
+                nudge(ctx)
+            self._work_off(Turn())
+        self._now = max(self._now, until)
+
+    def _work_off(self, turn: Turn) -> None:
+        for _ in range(MAX_WORK_PER_TURN):
+            if self._work is None:
+                return
+            self._do(self._work, turn)
+        raise Stuck(f"the ticket was not at rest after {MAX_WORK_PER_TURN:,} pieces of work")
+
+    def facts(self) -> dict[str, Value | None]:
+        """As they stand now. Looking forgets what has expired, so it is done on a copy."""
+        return self._open(self.ticket.model_copy(deep=True)).look().values
+
+    def _set(self, setting: Setting) -> None:
+        self._requester |= setting.requester
+        around = self._around
+        around.anyone_to_ask = around.anyone_to_ask if setting.staffed is None else setting.staffed
+        around.users = around.users if setting.users is None else list(map(_load, setting.users))
+        around.articles = around.articles if setting.articles is None else list(map(_hit, setting.articles))
+        around.duplicate_of = setting.duplicate_of or around.duplicate_of
+        self._author |= setting.author.model_dump(exclude_unset=True) if setting.author else {}
+        self._keys.taken |= {key_of("once", key): ("another", None) for key in setting.taken}
+        for name, canned in setting.calls.items():
+            self._answers[name] = repeat(canned) if isinstance(canned, CannedAnswer) else iter(canned)
+
+    def _events_of(self, turn: Turn) -> Iterator[tuple[str, dict[str, Any]]]:
+        fields = turn.ticket.model_dump(exclude_unset=True) if turn.ticket else {}
+        author = {"role": "customer"} | {key: self._requester[key] for key in CUSTOMER} | self._author
+        said = {"body": turn.message, "author": author, "automatic": turn.automatic}
+        if self.ticket.created is None:
+            yield "created", fields | said
+        else:
+            if fields:
+                yield "updated", fields
+            if turn.message is not None:
+                yield "message", said
+        if staff := turn.staff:
+            for text, public in ((staff.reply, True), (staff.note, False)):
+                if text is not None:
+                    yield "message", {"body": text, "public": public, "author": _STAFF}
+            if changes := staff.model_dump(exclude_unset=True, exclude={"reply", "note"}):
+                yield "updated", changes | {"author": _STAFF}
+
+    def _take(self, ctx: TicketContext, kind: str, data: dict[str, Any]) -> None:
+        self._events += 1
+        # Events of one moment are ordered by their ids, so the clock need not move between them.
+        envelope = {"specversion": "1.0", "id": f"{self._events:06}", "source": self.ticket.source}
+        try:
+            event = event_from(envelope | {"subject": self.ticket.subject, "type": f"ticket.{kind}", "data": data})
+        except InvalidEventError as error:
+            raise Stuck(f"this turn is not a valid event: {error}") from None
+        take_event(ctx, event)
+
+    def _do(self, work: Job, turn: Turn) -> None:
+        # The only work that waits is a call's next try or the end of a burst, and a turn sees both through.
+        self._now = max(self._now, work.due or self._now)
+        leased_call = None
+        with self._context() as ctx:
+            if ctx.ticket.notifying:
+                while notice := begin_notice(ctx):
+                    settle_notice(ctx, notice.id, Outcome.done())
+            elif work.queue == Queue.EFFECTS:
+                leased_call = begin(ctx)
+            elif work.queue == Queue.ACTIONS:
+                run_edit(ctx)
+            else:
+                if "ask" in work.payload:
+                    self.advise(ctx, work.payload["ask"], turn)
+                elif work.queue == Queue.NLP:
+                    self.read(ctx, work.payload["texts"], turn)
+                advance(ctx)
+        if leased_call:
+            outcome = self._answer(leased_call)
+            with self._context() as ctx:
+                settle(ctx, outcome)
+
+    def advise(self, ctx: TicketContext, asked: object, turn: Turn) -> None:
+        take_advice(ctx, draft=_draft(asked, turn))
+
+    def uncanned(self, leased_call: LeasedCall, why: str) -> Outcome:
+        raise Stuck(why)
+
+    def read(self, ctx: TicketContext, texts: list[str], turn: Turn) -> None:
+        questions, facts = self.playbook.questions, self.playbook.policy.facts
+        readings = {name: _reading(facts[name], turn.facts.get(name)) for name in questions.facts}
+        try:
+            if turn.unreadable:
+                raise UnreadableError("the scenario says so")
+            details = [find_details(questions.details, text) | turn.details for text in texts]
+        except UnreadableError as error:
+            give_up_reading(ctx, str(error))
+            return
+        found = [{name: tuple(dict.fromkeys(matches)) for name, matches in one.items()} for one in details]
+        alike = Embedding(model="scenario", vector=[1]) if self.playbook.embeds_text else None
+        take_extractions(
+            ctx, [Extraction(facts=readings, details=one, model="scenario", embedding=alike) for one in found]
+        )
+
+    def _answer(self, leased_call: LeasedCall) -> Outcome:
+        name = leased_call.action.name
+        self.happened.calls[name].append(leased_call.arguments)
+        if name not in self._answers:
+            return self.uncanned(
+                leased_call, f"{name} was called, and the scenario has no answer for it. Give one under 'calls'"
+            )
+        answer = next(self._answers[name], None)
+        if answer is None:
+            return self.uncanned(leased_call, f"{name} was called more often than its list under 'calls' has answers")
+        if leased_call.action.kind == "delegate" and (
+            why := next(impossibilities(self.playbook.policy, leased_call.action, answer), None)
+        ):
+            raise Stuck(f"{name} cannot end so: {why}")
+        pause = answer.retry_after.total_seconds() if answer.retry_after else 0
+        return storable(Outcome(answer.outcome, answer.result, "the scenario says so", pause), leased_call.kind)
+
+    def _open(self, ticket: Ticket) -> TicketContext:
+        return TicketContext(
+            ticket,
+            self._requester,
+            self._now,
+            self.playbook.hash,
+            lambda _: self.playbook,
+            self._keys,
+            self._around,
+            Controls(),
+            "scenario",
+        )
+
+    @contextmanager
+    def _context(self) -> Iterator[TicketContext]:
+        """One transaction. As between workers, only what is stored gets to the next."""
+        ctx = self._open(Ticket.model_validate_json(self.ticket.model_dump_json()))
+        yield ctx
+        if ctx.touched:
+            self.ticket = ctx.ticket
+            self.happened.entries += ctx.entries
+            self._work = (ctx.work or self._work) if ctx.ticket.work else None
+
+
+def _intervene(ctx: TicketContext, turn: Turn) -> None:
+    try:
+        for name, value in turn.correct.items():
+            interventions.correct(ctx, name, spell(value), _STAFF["id"], overrule=True)
+        for name in (*turn.approve, *turn.deny):
+            approval = ctx.ticket.approvals.get(name)
+            if approval is None:
+                raise Stuck(f"{name} is not waiting for an approval")
+            approver = User(approval.person or _STAFF["id"], roles=(approval.role.lower(),) if approval.role else ())
+            approvals.answer(ctx, approval.id, approver, granted=name in turn.approve)
+        if turn.hand_back:
+            interventions.hand_back(ctx, _STAFF["id"])
+    except CheckError as error:
+        raise Stuck(str(error).rstrip(".")) from None
+    ctx.ticket.steps_this_turn = 0
+    wake(ctx, new_text=False)
+
+
+def _hit(given: Found) -> Hit:
+    return Hit(
+        source="scenario", article=given.title, version=key_of(given.text), passage=given.text, **given.model_dump()
+    )
+
+
+def _draft(asked: object, turn: Turn) -> Draft | None:
+    """What is sent is the quotation, since no model writes in a scenario."""
+    if isinstance(asked, str):
+        return None
+    brief = Brief.model_validate(asked)
+    draft = quote(brief) if brief.articles else Draft(verdict="quoted", text=brief.context)
+    return draft.model_copy(update={"verdict": turn.draft})
+
+
+def _load(given: Colleague) -> Load:
+    roles, skills = (tuple(word.lower() for word in words) for words in (given.roles, given.skills))
+    return Load(User(given.name.lower(), None, roles, skills, given.capacity, given.away), given.load)
+
+
+def _reading(fact: Fact, given: tuple[Value, ...] | None) -> Reading:
+    """A model always answers, so of a fact with no value and no default it is unsure between all the values."""
+    written = given or (fact.values if fact.default is None else (fact.default,))
+    plausible = tuple(dict.fromkeys(fact.parse(spell(value)) for value in written))
+    return Reading(value=plausible[0], confidence=1 / len(plausible), plausible=plausible)

@@ -1,0 +1,227 @@
+"""Has a batch of events accepted, and waits until each of their tickets is at rest."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import IO, NamedTuple, Self, TypeVar
+
+import psycopg
+
+from ticketplan.changed_rows import is_another, is_row, update_of
+from ticketplan.consumers.config import BATCH_BYTES
+from ticketplan.domain.errors import OutageError, UsageError
+from ticketplan.domain.events import Event, parse_event
+from ticketplan.domain.keys import key_of
+from ticketplan.domain.ticket import Ticket
+from ticketplan.importers.input_files import Rejected
+from ticketplan.service.batches import by_ticket_size
+from ticketplan.service.ingestion import Arrival, Refusal, accept_each
+from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import events, tickets
+from ticketplan.store.events import event_key
+from ticketplan.store.runs import RunTerms
+
+T = TypeVar("T")
+
+_CHUNK = 200
+_OUTAGE_PATIENCE = 15.0
+
+
+class Spool:
+    """The input, read to its end before anything is sent, so that an unusable file changes nothing."""
+
+    def __init__(self, items: Iterable[Event | Rejected]) -> None:
+        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
+        self.events = 0
+        self.tickets: dict[str, str] = {}
+        """Key to the ticket's id in its source, in the order of first mention."""
+        self.rejected: list[Rejected] = []
+        self._offsets: dict[str, list[int]] = defaultdict(list)
+        for item in items:
+            if isinstance(item, Rejected):
+                self.rejected.append(item)
+            else:
+                self.events += 1
+                self.tickets[key := key_of(item.source, item.subject)] = item.subject
+                self._offsets[key].append(self._file.tell())
+                self._file.write(f"{item.to_json()}\n".encode())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def chunks(self) -> Iterator[list[bytes]]:
+        """A ticket's events stay together, so that no step starts on half of its history."""
+        chunk: list[bytes] = []
+        size = 0
+        for offsets in self._offsets.values():
+            for offset in offsets:
+                self._file.seek(offset)
+                chunk.append(self._file.readline().rstrip(b"\n"))
+                size += len(chunk[-1])
+            if len(chunk) >= _CHUNK or size >= BATCH_BYTES:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
+
+
+class Progress(NamedTuple):
+    accepted: int
+    at_rest: int
+
+
+class FileRun:
+    def __init__(
+        self, uow_factory: UnitOfWorkFactory, tenant: str, run: str | None, terms: RunTerms, spool: Spool
+    ) -> None:
+        self._uow_factory = uow_factory
+        self._tenant = tenant
+        self._run = run
+        self._terms = terms
+        self._spool = spool
+        self._accepted = 0
+        self._has_news = False
+        self._stuck_since: float | None = None
+        self.repeated = 0
+        """Events that were stored already."""
+        self.updated = 0
+        """Rows among them that have changed since."""
+        self.contradicted: list[str] = []
+        """The tickets of those among them whose text is not the stored one."""
+        self.quarantined: list[str] = []
+        """Why events were refused that the file's reader had let through."""
+        self.went_live = 0
+        """Tickets that only dry runs had seen before."""
+        self.left_alone: set[str] = set()
+        """The live tickets that a dry run has named."""
+
+    def work(self, waiting: Callable[[Progress], None]) -> None:
+        """`waiting` is called whenever there is something to wait for, and never if there is not."""
+        with self._uow_factory.database.transaction(self._tenant) as transaction:
+            for rejected in self._spool.rejected:
+                events.quarantine(transaction, rejected.raw, rejected.where, rejected.reason, live=False)
+        for chunk in self._spool.chunks():
+            self._take(chunk)
+            self._accepted += len(chunk)
+            if self._has_news:
+                waiting(Progress(self._accepted, 0))
+        self.wait(waiting)
+
+    @contextmanager
+    def tidied_up(self) -> Iterator[None]:
+        """Around its workers' lives. Work that they leave is the deployment's, or the next run's."""
+        try:
+            yield
+        finally:
+            with suppress(OutageError):
+                with self._uow_factory.database.transaction(self._tenant) as transaction:
+                    transaction.rows("runs.end", run=self._run)
+                if self._uow_factory.config.run:
+                    self._uow_factory.broker.drop_work_queues()
+
+    def results(self) -> Iterator[Ticket]:
+        for keys in _batches(self._spool.tickets, _CHUNK):
+            with self._uow_factory.database.transaction(self._tenant) as transaction:
+                found = tickets.read(transaction, keys)
+            yield from (found[key] for key in keys if key in found)
+
+    def _take(self, raws: list[bytes]) -> None:
+        arrivals = [Arrival(parse_event(raw), raw, self._run) for raw in raws]
+        known, stored = self._retry_during_outage(self._look_up, arrivals)
+        self.went_live += sum(self._terms.live and not ticket.live for ticket in known.values())
+        updates = [update for one in arrivals if (update := self._update(one, stored, known))]
+        by_ticket = defaultdict(list)
+        for one in (*arrivals, *updates):
+            by_ticket[_ticket_of(one)].append(one)
+        arrivals = [one for key, some in by_ticket.items() if key not in self.left_alone for one in some]
+        for some in self._retry_during_outage(
+            by_ticket_size, self._uow_factory.database, self._tenant, arrivals, _ticket_of
+        ):
+            for one, fate in zip(
+                some, self._retry_during_outage(accept_each, self._uow_factory, self._tenant, some), strict=True
+            ):
+                self._has_news |= fate is True
+                if isinstance(fate, Refusal):
+                    self._retry_during_outage(self._quarantine, one, fate.reason)
+                elif any(one is update for update in updates):
+                    self.updated += fate
+                else:
+                    self.repeated += not fate
+
+    def _look_up(self, arrivals: list[Arrival]) -> tuple[dict[str, Ticket], dict[str, bytes]]:
+        keys, ids = set(map(_ticket_of, arrivals)), [event_key(one.event) for one in arrivals]
+        with self._uow_factory.database.transaction(self._tenant) as transaction:
+            known = tickets.read(transaction, keys)
+            if not self._terms.live:
+                self.left_alone |= {key for key, ticket in known.items() if ticket.live and not ticket.is_blank}
+            transaction.rows("runs.enlist", run=self._run, ids=list(keys - self.left_alone))
+            return known, dict(transaction.rows("events.stored", ids=ids, live=self._terms.live))
+
+    def _update(self, one: Arrival, stored: dict[str, bytes], known: dict[str, Ticket]) -> Arrival | None:
+        # An earlier file of this run counts as stored.
+        raw, ticket = stored.setdefault(event_key(one.event), one.raw), known.get(_ticket_of(one))
+        if raw == one.raw and not (ticket and is_row(one.event)):
+            return None
+        if ticket and ticket.live != self._terms.live:
+            ticket = None
+        before = parse_event(raw)
+        if is_another(before, one.event):
+            self.contradicted.append(one.event.subject)
+        elif is_row(before) and is_row(one.event) and (update := update_of(before, one.event, ticket)):
+            return Arrival(update, update.to_json().encode(), self._run)
+        return None
+
+    def _quarantine(self, one: Arrival, reason: str) -> None:
+        with self._uow_factory.database.transaction(self._tenant) as transaction:
+            events.quarantine(transaction, one.raw, "ticketplan run", reason, live=False)
+        self.quarantined.append(reason)
+
+    def wait(self, waiting: Callable[[Progress], None]) -> None:
+        busy = [key for key in self._spool.tickets if key not in self.left_alone]
+        while True:
+            began = time.monotonic()
+            busy = self._retry_during_outage(self._still_busy, busy)
+            if not busy:
+                return
+            # Watching a large import must not take the database's time from working it.
+            pause = min(2.0, max(0.05, 10 * (time.monotonic() - began)))
+            waiting(Progress(self._spool.events, len(self._spool.tickets) - len(busy)))
+            time.sleep(pause)
+
+    def _still_busy(self, keys: list[str]) -> list[str]:
+        with self._uow_factory.database.transaction(self._tenant) as transaction:
+            rows = transaction.rows("tickets.at_work", ids=keys)
+        delays = [row.delay_reason for row in rows if row.delay_reason]
+        if not delays or len(rows) < len(keys):
+            self._stuck_since = None
+        elif self._stuck_since is None:
+            self._stuck_since = time.monotonic()
+        elif time.monotonic() > self._stuck_since + _OUTAGE_PATIENCE:
+            raise UsageError(f"{delays[0].rstrip('.')}. Nothing is lost: the same command goes on from here.")
+        return [row.ticket_id for row in rows]
+
+    def _retry_during_outage(self, attempt: Callable[..., T], *arguments: object) -> T:
+        deadline = time.monotonic() + _OUTAGE_PATIENCE
+        while True:
+            try:
+                return attempt(*arguments)
+            except (OutageError, psycopg.OperationalError):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
+
+
+def _ticket_of(arrival: Arrival) -> str:
+    return key_of(arrival.event.source, arrival.event.subject)
+
+
+def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch

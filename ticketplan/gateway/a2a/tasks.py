@@ -1,0 +1,136 @@
+"""One caller's tasks in the database. Every way to a task goes through its owner."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from a2a.utils.errors import InvalidParamsError, TaskNotCancelableError, TaskNotFoundError
+
+from ticketplan.domain.errors import CheckError
+from ticketplan.domain.jobs import KEY
+from ticketplan.domain.keys import key_of
+from ticketplan.domain.people import User
+from ticketplan.gateway.a2a.states import Said, State, state_of, verdict_of
+from ticketplan.gateway.guard import Visit
+from ticketplan.gateway.pagination import Paging
+from ticketplan.service.read_model import loaded_anyhow
+from ticketplan.service.staff import Staff
+from ticketplan.store.database import as_json, as_keys
+
+SOURCE = "a2a"
+OWN_FIELD = "a2a"
+"""The custom field that names the caller and the context. There, an erasure finds them."""
+
+MOST_SAID = 200
+MOST_OPEN = 1000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    id: str
+    context: str
+    state: State
+    changed_at: datetime
+    conversation: list[Said]
+    verdict: dict[str, Any]
+    steps: tuple[int, int]
+    """How many are done, and how many there are with the rest of the plan."""
+    erased: bool
+
+
+def context_key(context: str) -> str:
+    """A key is its own key, so it can stand in for an id that was erased."""
+    return context if re.fullmatch(KEY, context) else key_of("context", context)
+
+
+class Tasks:
+    """Its methods that read or write block."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._owner = key_of("caller", visit.caller.tenant, visit.caller.name)
+
+    def id_for(self, message_id: str) -> str:
+        """Of the task that this message opens, however often and through whichever replica it is sent."""
+        return key_of("task", self._owner, message_id)
+
+    def begin(self, task: str, context: str) -> None:
+        """Before the ticket's event, so that no ticket is without its owner. Alone, these rows show nowhere."""
+        about = {"ticket": key_of(SOURCE, task), "context": context_key(context), "owner": self._owner}
+        with self._visit.writing() as transaction:
+            transaction.rows("tasks.claim_context", **about)
+            if not transaction.row("tasks.own_context", **about):
+                raise InvalidParamsError("That contextId is not yours to use. Choose another, or leave it out.")
+            transaction.rows("tasks.begin", **about)
+
+    def has_heard(self, event_id: str) -> bool:
+        with self._visit.reading() as transaction:
+            return transaction.row("events.known", ids=as_keys([key_of(SOURCE, event_id)])) is not None
+
+    def go_on(self, task: str) -> None:
+        with self._visit.writing() as transaction:
+            transaction.rows("tasks.go_on", ticket=key_of(SOURCE, task))
+
+    def read(self, task: str) -> Snapshot:
+        """An end is stored before anyone is told of it, so that it stays whatever the ticket does later."""
+        key = key_of(SOURCE, task)
+        while True:
+            with self._visit.reading() as transaction:
+                if not (row := transaction.row("tasks.read", ticket=key, owner=self._owner)):
+                    raise TaskNotFoundError("You have no task of that id. Only its maker's credential can reach one.")
+                said = transaction.rows("tasks.said", ticket=key, seq=row.seq, limit=MOST_SAID)
+            found = _snapshot(row, [Said(*one) for one in reversed(said)])
+            if row.ended or not found.state.is_final:
+                return found
+            end = {"ended": found.state.value, "seq": row.seq, "at": row.changed_at, "verdict": as_json(found.verdict)}
+            with self._visit.writing() as transaction:
+                if transaction.row("tasks.end", ticket=key, **end):
+                    return found
+
+    def cancel(self, task: str) -> Snapshot:
+        caller = self._visit.caller
+        if not self.read(task).state.is_final:
+            # Another request may have just cancelled it.
+            with suppress(CheckError):
+                Staff(self._visit.services.uow_factory(), caller.tenant, User(caller.name), task, SOURCE).cancel()
+        if (after := self.read(task)).state != State.CANCELED:
+            raise TaskNotCancelableError("The task is completed, so there is nothing left to cancel.")
+        return after
+
+    def page(
+        self, paging: Paging, context: str, states: set[State] | None, since: datetime | None
+    ) -> tuple[list[str], str | None, int]:
+        """The ids, the last changed first; the next cursor; and how many there are on all pages."""
+        about = {"owner": self._owner, "context": context_key(context) if context else None}
+        among, ended = [], None
+        if states is not None:
+            # Only an end is stored. Any other state has to be worked out.
+            with self._visit.reading() as transaction:
+                unended = transaction.rows("tasks.open", limit=MOST_OPEN, **about)
+            among = [row.subject for row in unended if self.read(row.subject).state in states]
+            ended = next((state.value for state in states if state.is_final), "")
+        with self._visit.reading() as transaction:
+            filters = {"state": ended, "among": among, "since": since}
+            rows = transaction.rows("tasks.list", limit=paging.limit + 1, **about, **filters, **paging.after_time())
+        page = paging.page([row for row in rows if row.subject], lambda row: row[:2], lambda row: [row.subject])
+        return page["items"], page["next"], rows[0].total
+
+
+def _snapshot(row: Any, conversation: list[Said]) -> Snapshot:
+    ticket = loaded_anyhow(row)
+    own = ticket.fields().get(f"fields.{OWN_FIELD}")
+    # Staff and the policy can write that field too.
+    named = str(own.get("context")) if isinstance(own, dict) else ""
+    done = len(ticket.real_agenda.done)
+    return Snapshot(
+        id=row.subject,
+        context=named if context_key(named) == row.context else row.context,
+        state=State(row.ended) if row.ended else state_of(ticket, conversation),
+        changed_at=row.changed_at,
+        conversation=conversation,
+        verdict=row.verdict or verdict_of(ticket),
+        steps=(done, done + len(ticket.course.steps if ticket.course else ())),
+        erased=ticket.erased and ticket.message is None,
+    )

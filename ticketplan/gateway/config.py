@@ -1,0 +1,88 @@
+"""What the gateway needs to know about its deployment. Each field is the setting of the same name."""
+
+import ipaddress
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, field_validator, model_validator
+
+from ticketplan.domain.jobs import TENANT_NAME
+from ticketplan.domain.sanitiser import MAX_DEPTH
+
+_MB = 1024 * 1024
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def protected(url: str) -> str:
+    """Secrets go to this address, so it is https or on this machine."""
+    parts = urlsplit(url)
+    if not parts.hostname or parts.scheme not in (("https", "http") if is_loopback(parts.hostname) else ("https",)):
+        raise ValueError("it should start with https://, or with http:// on loopback")
+    return url
+
+
+ProtectedUrl = Annotated[str, AfterValidator(protected)]
+
+
+class GatewayConfig(BaseModel):
+    gateway_max_body: int = Field(5 * _MB, ge=1024, le=1000 * _MB)
+    gateway_max_webhook: int = Field(35 * _MB, ge=1024, le=1000 * _MB)
+    gateway_max_batch: int = Field(1000, ge=1, le=100_000)
+    gateway_max_depth: int = Field(MAX_DEPTH, ge=4, le=MAX_DEPTH)
+    gateway_rate: float = Field(2000, gt=0, le=1_000_000)
+    gateway_body_timeout: float = Field(60, gt=0, le=3600)
+    gateway_threads: int = Field(4, ge=1, le=256)
+    gateway_max_streams: int = Field(900, ge=1, le=100_000)
+    gateway_task_wait: float = Field(30, gt=0, le=3600)
+    gateway_proxies: str = "127.0.0.1,::1"
+    public_url: ProtectedUrl | None = None
+
+    token_secret: SecretStr | None = Field(None, min_length=32)
+    token_hours: float = Field(8, gt=0, le=24 * 30)
+
+    oidc_issuer: ProtectedUrl | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_audience: str | None = None
+    oidc_scopes: str = "openid email profile"
+    oidc_tenant: str = Field("default", pattern=TENANT_NAME)
+    oidc_tenant_claim: str | None = None
+    oidc_name_claim: str = "preferred_username"
+    oidc_roles_claim: str = "groups"
+    oidc_roles: str | None = None
+    oidc_token_hours: float = Field(1, gt=0, le=24 * 30)
+    oidc_trust_email: bool = False
+
+    @field_validator("oidc_roles")
+    @classmethod
+    def _pairs(cls, written: str | None) -> str | None:
+        _role_pairs(written)
+        return written
+
+    @model_validator(mode="after")
+    def _sign_on_is_whole(self) -> Self:
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise ValueError("single sign-on needs both TICKETPLAN_OIDC_ISSUER and TICKETPLAN_OIDC_CLIENT_ID")
+        if self.oidc_issuer and not self.public_url:
+            raise ValueError("single sign-on needs TICKETPLAN_PUBLIC_URL, to which the provider sends people back")
+        return self
+
+    @property
+    def role_pairs(self) -> list[tuple[str, str]]:
+        """The provider's groups, each with a role that it gives."""
+        return _role_pairs(self.oidc_roles)
+
+
+def _role_pairs(written: str | None) -> list[tuple[str, str]]:
+    # Semicolons, and the last equals sign, since a group may be called cn=leads,ou=support.
+    parts = [pair.rpartition("=") for pair in (written or "").split(";") if pair.strip()]
+    pairs = [(group.strip(), role.strip().lower()) for group, _, role in parts]
+    if not all(group and role and "," not in role for group, role in pairs):
+        raise ValueError("write it as GROUP=ROLE;GROUP=ROLE")
+    return pairs

@@ -1,0 +1,123 @@
+"""One ticket's page."""
+
+import re
+from functools import cache, partial
+from typing import Any
+
+from fastapi import Response
+
+from ticketplan.audit.chain.verification import verify_chain
+from ticketplan.audit.explain.account import TicketAccount, account_of, outcomes, why
+from ticketplan.audit.explain.call_tree import call_tree
+from ticketplan.audit.explain.explanation import Moment, main_moment
+from ticketplan.audit.explain.phrases import bars
+from ticketplan.audit.explain.progress import strides
+from ticketplan.audit.explain.story.paragraphs import is_troubled, told
+from ticketplan.audit.explain.why_not import answer_why_not
+from ticketplan.audit.records.decisions import recorded_facts
+from ticketplan.audit.records.replay import difference_in
+from ticketplan.domain.errors import UsageError
+from ticketplan.domain.facts import look
+from ticketplan.domain.jobs import KEY
+from ticketplan.domain.read_model import title_of
+from ticketplan.domain.summary import runs_json, waiting_for
+from ticketplan.domain.ticket import Ticket
+from ticketplan.gateway.access.scopes import Scope
+from ticketplan.gateway.console.pages import Pages, PageView
+from ticketplan.gateway.console.requests_to_staff import asks_of
+from ticketplan.gateway.problems import Problem
+from ticketplan.store import feed, terms, tickets
+from ticketplan.store.database import Transaction
+
+SHOWN = 150
+"""Of the newest messages and records, unless all are asked for."""
+_REPLAYED = 20
+
+pages = Pages()
+
+
+def named_ticket(view: PageView, transaction: Transaction) -> Ticket:
+    key = view.request.path_params["key"]
+    if not re.fullmatch(KEY, key) or (ticket := tickets.read(transaction, [key]).get(key)) is None:
+        raise Problem(404, "There is no such ticket here. It may belong to another tenant.")
+    return ticket
+
+
+@pages.get("/tickets/{key}", (Scope.READ,))
+def ticket_page(view: PageView) -> Response:
+    with view.reading() as transaction:
+        ticket = named_ticket(view, transaction)
+        playbook, current = cache(partial(view.playbook, transaction)), terms.read(transaction, [ticket])
+        account, policy = (
+            account_of(transaction, ticket, playbook),
+            playbook(ticket.pinned_policy or current.policy).policy,
+        )
+        messages = transaction.rows("pages.messages", ticket=ticket.key, all=True, time=None, seq=0, limit=None)
+        writing = ticket.work and transaction.row("feed.writing", ticket=ticket.key)
+        delay = transaction.row("tickets.at_work", ids=[ticket.key])
+        asks, horizon = asks_of(view, transaction, ticket), feed.now(transaction)
+        verification = _verification(transaction, account)
+    now = look(ticket.model_copy(deep=True), current.requesters[0], policy, current.now)
+    first = 0 if view["all"] else -SHOWN
+    return view.page(
+        "ticket.html",
+        ticket=ticket,
+        title=title_of(ticket),
+        fields=ticket.fields(),
+        policy=policy,
+        asks=asks,
+        horizon=horizon,
+        messages=messages[first:],
+        writing=writing.body if writing else "",
+        is_delayed=bool(delay and delay.delay_reason),
+        facts=recorded_facts(now.beliefs),
+        details=now.scope["details"],
+        clocks=now.clocks,
+        strides=strides(ticket, account.records),
+        waiting_for=waiting_for(ticket),
+        runs=list(runs_json(ticket)),
+        account=account,
+        timeline=[_entry(record) for record in account.records[first:]],
+        left_out=0 if view["all"] else max(len(account.records) - SHOWN, 0),
+        tree=call_tree(account.records[first:]),
+        verification=verification,
+        **_why(view, account),
+    )
+
+
+def _why(view: PageView, account: TicketAccount) -> dict[str, Any]:
+    moments, number = account.moments, view.number("decision")
+    if number > len(moments):
+        raise Problem(404, f"There is no decision {number}: this ticket has {len(moments)}.")
+    chosen = moments[number - 1] if number else None
+    moment: Moment | None = chosen or (main_moment(moments) if moments else None)
+    try:
+        why_not = answer_why_not(account, view["why_not"], chosen).sentences if view["why_not"] else []
+    except UsageError as error:
+        why_not = [str(error)]
+    reasons = [*why(moment), *bars(moment.data), *outcomes(moment)] if moment else []
+    return {"moment": moment, "reasons": reasons, "why_not": why_not}
+
+
+def _entry(record: dict[str, Any]) -> dict[str, Any]:
+    data, (headline, *lines) = record["data"], told(record)
+    has_snapshots = record["kind"] == "action"
+    snapshots = (
+        [(name, data["before"].get(name), after) for name, after in data["after"].items()] if has_snapshots else []
+    )
+    troubled = is_troubled(data) or record["kind"] == "parked"
+    return {"record": record, "headline": headline, "lines": lines, "snapshots": snapshots, "troubled": troubled}
+
+
+def _verification(transaction: Transaction, account: TicketAccount) -> dict[str, Any]:
+    ticket, records, head = account.ticket, account.records, transaction.row("audit.head", ticket=account.ticket.key)
+    claimed = {"source": ticket.source, "ticket": ticket.subject, "records": head.records, "hash": head.hash}
+    found = verify_chain(records, claimed, (moment.rulebook.hash for moment in account.moments)).listed
+    problems = [f"Record {one['seq']}: {one['problem']}." for one in found]
+    replayed = account.moments[-_REPLAYED:]
+    for moment in replayed:
+        if difference := difference_in(moment.data, moment.rulebook):
+            problems.append(f"Record {moment.record['seq']}: {difference}.")
+    if head.signed_seq and (head.signed_seq, head.signed_hash) not in ((one["seq"], one["hash"]) for one in records):
+        problems.append(f"Record {head.signed_seq}: it is not the one that was signed.")
+    return {"problems": problems, "replayed": len(replayed), "signed": head.signed_seq, "head": head.hash}

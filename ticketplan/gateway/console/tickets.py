@@ -1,0 +1,45 @@
+"""The list of tickets, with search and filters."""
+
+from functools import partial
+from typing import get_args
+from urllib.parse import urlencode
+
+from fastapi import Response
+
+from ticketplan.domain.events import PRIORITIES, STATUSES
+from ticketplan.domain.read_model import search_patterns
+from ticketplan.domain.ticket import Standing
+from ticketplan.gateway.access.scopes import Scope
+from ticketplan.gateway.console.inbox import horizon_of
+from ticketplan.gateway.console.pages import Pages, PageView
+from ticketplan.gateway.pagination import Paging, cursor_of
+from ticketplan.store.feed import Horizon
+
+PER_PAGE = 50
+_FILTERS = ("standing", "status", "priority", "team", "assignee", "tag", "source", "reason")
+_CHOICES = {"standing": get_args(Standing), "status": STATUSES, "priority": PRIORITIES[::-1]}
+
+pages = Pages()
+
+
+@pages.get("/tickets", (Scope.READ,))
+async def tickets(view: PageView) -> Response:
+    horizon = await view.services.quick.run(partial(horizon_of, view), repeatable=True)
+    is_current = await view.services.cards.refresh(view.caller.tenant)
+    return await view.services.quick.run(partial(_page, view, horizon, is_current), repeatable=True)
+
+
+def _page(view: PageView, horizon: Horizon, is_current: bool) -> Response:
+    asked = {name: view[name][:500] for name in ("q", *_FILTERS) if view[name]}
+    with view.reading() as transaction:
+        rows = transaction.rows(
+            "cards.list",
+            words=search_patterns(asked.get("q", "")),
+            limit=PER_PAGE + 1,
+            **{name: asked.get(name) for name in _FILTERS},
+            **Paging(PER_PAGE, view["cursor"][:200]).after_time(),
+        )
+        teams = [row.team for row in transaction.rows("cards.teams")]
+    older = urlencode(asked | {"cursor": cursor_of(rows[PER_PAGE - 1][:2])}) if len(rows) > PER_PAGE else None
+    found = {"rows": rows[:PER_PAGE], "asked": asked, "older": older, "teams": teams, "choices": _CHOICES}
+    return view.page("tickets.html", horizon=horizon, is_current=is_current, **found)

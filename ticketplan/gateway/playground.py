@@ -1,0 +1,110 @@
+"""Texts that belong to no ticket. The NLP service reads or embeds them, since the gateway loads no model."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from ticketplan.audit.records.decisions import decide_on, recorded_facts
+from ticketplan.domain.errors import UnreadableError
+from ticketplan.domain.events import event_from
+from ticketplan.domain.extraction import Extraction
+from ticketplan.domain.facts import look
+from ticketplan.domain.fold import fold
+from ticketplan.domain.jobs import ReadReply
+from ticketplan.domain.readings import absorb, validate
+from ticketplan.domain.similarity import Embedding
+from ticketplan.domain.stamps import place
+from ticketplan.domain.ticket import Ticket
+from ticketplan.engine.context import Playbook
+from ticketplan.gateway.guard import Visit
+from ticketplan.planner.explain.explanation import Explanation, explain
+from ticketplan.planner.policy.values import Value, same
+from ticketplan.planner.search.decisions import Decision
+from ticketplan.planner.search.planner import DEFAULT_BUDGET
+from ticketplan.service import playground
+
+MAX_CHARACTERS = 20_000
+PATIENCE = 60.0
+PATIENCE_FOR_A_MEANING = 10.0
+_LOOK_EVERY = 0.05
+
+
+class Trial(NamedTuple):
+    read: dict[str, dict[str, Any]]
+    """The facts as the text and the defaults give them."""
+    facts: dict[str, dict[str, Any]]
+    """The same, with those that were set by hand."""
+    details: dict[str, Any]
+    decision: Decision
+    explanation: Explanation
+
+
+async def reading_of(visit: Visit, playbook: Playbook, text: str) -> tuple[Extraction | None, str | None]:
+    """What was read, or else why nothing was."""
+    until = time.monotonic() + PATIENCE
+
+    def ask(teach: bool) -> str:
+        return playground.ask(visit.services.uow_factory(), visit.caller.tenant, playbook.questions, text, teach=teach)
+
+    reply = await _answer(visit, partial(ask, False), until)
+    while reply and reply.status == "unknown_questions":
+        reply = await _answer(visit, partial(ask, True), until)
+    why = "The NLP service did not answer in time. Are the workers running?"
+    if reply and reply.extractions:
+        try:
+            validate(reply.extractions[0], text, playbook.questions)
+            return reply.extractions[0], None
+        except UnreadableError as error:
+            why = f"The text could not be read: {error}."
+    elif reply and reply.status == "unreadable":
+        why = f"The text could not be read: {reply.reason}."
+    elif reply:
+        why = "The token budget is spent." if reply.over_budget else "The model is away."
+    return None, f"{why} You can still set the facts by hand."
+
+
+async def meaning_of(visit: Visit, query: str) -> Embedding | None:
+    """None if the NLP service has no embedding model, or does not answer in time."""
+
+    def ask() -> str:
+        return playground.ask_meaning(visit.services.uow_factory(), visit.caller.tenant, query)
+
+    reply = await _answer(visit, ask, time.monotonic() + PATIENCE_FOR_A_MEANING)
+    return reply.embedding if reply else None
+
+
+def plan_for(playbook: Playbook, text: str, extraction: Extraction | None, by_hand: Mapping[str, Value]) -> Trial:
+    policy, ticket, now = playbook.policy, Ticket(source="try", subject="try"), datetime.now(UTC)
+    envelope = {"specversion": "1.0", "id": "1", "source": "try", "subject": "try", "type": "ticket.created"}
+    event = event_from(envelope | {"data": {"body": text}})
+    fold(ticket, event, place(ticket, event, now).stamp, policy)
+    for said in ticket.unread if extraction else ():
+        absorb(ticket, said, extraction, playbook.questions)  # type: ignore[arg-type]
+    seen = look(ticket, {}, policy, now)
+    read = recorded_facts(seen.beliefs)
+    facts = read | {
+        name: {"value": value, "origin": "person", "was": read[name]["value"]}
+        for name, value in by_hand.items()
+        if not same(value, read[name]["value"]) or len(read[name].get("plausible", ())) > 1
+    }
+    decision = decide_on(playbook.planner, facts, (), DEFAULT_BUDGET)
+    explanation = explain(playbook.planner, {name: fact["value"] for name, fact in facts.items()})
+    return Trial(read, facts, seen.scope["details"], decision, explanation)
+
+
+async def _answer(visit: Visit, ask: Callable[[], str], until: float) -> ReadReply | None:
+    services = visit.services
+
+    def collect() -> ReadReply | None:
+        with visit.writing() as transaction:
+            return playground.collect(transaction, key)
+
+    key = await services.quick.run(ask)
+    while time.monotonic() < until and not services.streams.is_stopping:
+        await asyncio.sleep(_LOOK_EVERY)
+        if reply := await services.quick.run(collect):
+            return reply
+    return None

@@ -1,0 +1,106 @@
+"""Work that has stopped and needs a person: parked tickets, and events in quarantine."""
+
+import uuid
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import structlog
+from pydantic import BaseModel, Field
+
+from ticketplan.consumers.roles.ingest import release_quarantined
+from ticketplan.domain.errors import InvalidEventError
+from ticketplan.gateway.access.scopes import Scope
+from ticketplan.gateway.actor import Act, step_in
+from ticketplan.gateway.guard import Visit, Visiting, needs, router
+from ticketplan.gateway.pagination import Page, Paged
+from ticketplan.gateway.problems import Problem
+from ticketplan.gateway.routes.tickets import TicketDetail
+from ticketplan.gateway.ticket_names import Named
+from ticketplan.service.staff import Staff
+
+log = structlog.get_logger()
+
+routes = router("parked work")
+
+
+class ParkedTicket(BaseModel):
+    ticket: str
+    source: str
+    reason: str
+    since: datetime
+
+
+class Quarantined(BaseModel):
+    id: str
+    origin: str
+    reason: str
+    since: datetime
+    size: int
+    start: str
+
+
+class Resolution(Act):
+    done: Annotated[bool | None, Field(description="Whether the write that is in doubt took effect.")] = None
+
+
+class Released(BaseModel):
+    id: uuid.UUID
+    outcome: Literal["accepted", "dropped"]
+
+
+@routes.get("/v1/parked", response_model=Page[ParkedTicket], openapi_extra=needs(Scope.READ))
+def list_parked(visit: Visiting, paging: Paged) -> dict[str, Any]:
+    def shown(row: Any) -> list[ParkedTicket]:
+        return [ParkedTicket(ticket=row.subject, source=row.source, reason=row.reason, since=row.updated_at)]
+
+    with visit.reading() as transaction:
+        rows = transaction.rows("pages.parked", limit=paging.limit + 1, **paging.after_time())
+    return paging.page(rows, lambda row: row[:2], shown)
+
+
+@routes.post("/v1/parked/{ticket}/retry", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
+def retry_parked(visit: Visiting, name: Named, act: Act | None = None) -> dict[str, Any]:
+    """Try again. A write that may have happened is never repeated on a guess."""
+    return step_in(visit, name, act or Act(), Staff.retry_parked)
+
+
+@routes.post("/v1/parked/{ticket}/resolve", response_model=TicketDetail, openapi_extra=needs(Scope.WORK))
+def resolve_parked(visit: Visiting, name: Named, act: Resolution | None = None) -> dict[str, Any]:
+    """Say whether a write happened, or take a failing ticket from the agent."""
+    given = act or Resolution()
+    return step_in(visit, name, given, lambda staff: staff.resolve_parked(done=given.done))
+
+
+@routes.get("/v1/quarantine", response_model=Page[Quarantined], openapi_extra=needs(Scope.READ))
+def list_quarantine(visit: Visiting, paging: Paged) -> dict[str, Any]:
+    def shown(row: Any) -> list[dict[str, Any]]:
+        return [row._asdict() | {"since": row.received_at, "start": row.start.decode(errors="replace")}]
+
+    with visit.reading() as transaction:
+        rows = transaction.rows("pages.quarantine", limit=paging.limit + 1, **paging.after_time())
+    return paging.page(rows, lambda row: row[:2], shown)
+
+
+@routes.post("/v1/quarantine/{id}/retry", openapi_extra=needs(Scope.WORK))
+def retry_quarantined(visit: Visiting, id: uuid.UUID) -> Released:
+    """Take it in, if it can now be read."""
+    return _release(visit, id, retry=True)
+
+
+@routes.post("/v1/quarantine/{id}/resolve", openapi_extra=needs(Scope.WORK))
+def resolve_quarantined(visit: Visiting, id: uuid.UUID) -> Released:
+    """Drop it."""
+    return _release(visit, id, retry=False)
+
+
+def _release(visit: Visit, key: uuid.UUID, *, retry: bool) -> Released:
+    services, caller = visit.services, visit.caller
+    try:
+        found = release_quarantined(services.uow_factory(), caller.tenant, str(key), retry=retry)
+    except InvalidEventError as error:
+        raise Problem(409, f"The event is still broken ({error}). Send a mended one, then resolve this.") from None
+    if not found:
+        raise Problem(404, f"Nothing in quarantine has the id {key}.")
+    # It belongs to no ticket, and so to no audit chain.
+    log.info("quarantine_released", tenant=caller.tenant, id=str(key), by=caller.name, retried=retry)
+    return Released(id=key, outcome="accepted" if retry else "dropped")

@@ -1,0 +1,132 @@
+"""Tickets and their conversations."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query
+from pydantic import AwareDatetime, BaseModel, ConfigDict, TypeAdapter
+
+from ticketplan.domain.events import Priority, Status
+from ticketplan.domain.summary import ticket_json
+from ticketplan.domain.ticket import Standing, Ticket
+from ticketplan.gateway.access.scopes import Scope
+from ticketplan.gateway.guard import Visiting, needs, router
+from ticketplan.gateway.pagination import Page, Paged, Seq
+from ticketplan.gateway.ticket_names import Named
+from ticketplan.planner.policy.values import Value
+
+_SEARCHED_AT_ONCE = 1000
+_BY_MESSAGE: TypeAdapter[tuple[Any, int]] = TypeAdapter(tuple[AwareDatetime, Seq])
+
+routes = router("tickets")
+
+
+class TicketSummary(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    ticket: str
+    source: str
+    outcome: Standing
+    reason: str | None
+    facts: dict[str, Value | None]
+    fields: dict[str, Any]
+    actions: list[str]
+    simulated: list[str]
+    waiting_for: list[str]
+    specialists: list[dict[str, Any]]
+    needs: list[str] = []
+    unanswered_since: datetime | None = None
+
+
+class ListedTicket(TicketSummary):
+    first_seen: datetime
+    updated_at: datetime
+
+
+class TicketDetail(TicketSummary):
+    live: bool
+    taken_over: bool
+    cancelled: bool
+    plan: list[str]
+    clocks: dict[str, Value | None]
+    requester: dict[str, str | None]
+
+
+class ConversationEntry(BaseModel):
+    role: str
+    public: bool
+    body: str
+    sent_at: datetime
+
+
+def detail_of(ticket: Ticket) -> dict[str, Any]:
+    return ticket_json(ticket) | {
+        "live": ticket.live,
+        "taken_over": ticket.taken_over,
+        "cancelled": ticket.cancelled,
+        "plan": ticket.course.steps if ticket.course else [],
+        "clocks": ticket.clocks,
+        "requester": {"id": ticket.requester_id, "email": ticket.requester_email},
+    }
+
+
+@routes.get("/v1/tickets", response_model=Page[ListedTicket], openapi_extra=needs(Scope.READ))
+def list_tickets(
+    visit: Visiting,
+    paging: Paged,
+    outcome: Standing | None = None,
+    source: str | None = None,
+    ticket: str | None = None,
+    asking: Annotated[bool | None, Query(description="An approval or a question waits for a person.")] = None,
+    needs_person: Annotated[bool | None, Query(description="It is on the inbox's list.")] = None,
+    status: Status | None = None,
+    priority: Priority | None = None,
+    team: str | None = None,
+    assignee: str | None = None,
+    tag: str | None = None,
+) -> dict[str, Any]:
+    """Newest first. With a filter on fields, a page may be short or empty and still have a `next`."""
+    given = {"status": status, "priority": priority, "team": team, "assignee": assignee}
+    wanted = {name: value for name, value in given.items() if value is not None}
+
+    def matching(row: Any) -> Iterator[dict[str, Any]]:
+        # Fields are worked out from the events and the agent's writes, so SQL cannot filter by them.
+        shown = ticket_json(Ticket.model_validate_json(row.state))
+        fields = shown["fields"]
+        if all(fields.get(name) == value for name, value in wanted.items()) and tag in (None, *(fields["tags"] or ())):
+            yield shown | {"first_seen": row.first_seen, "updated_at": row.updated_at}
+
+    asked = _SEARCHED_AT_ONCE if wanted or tag is not None else paging.limit
+    filters = {"standing": outcome, "source": source, "subject": ticket, "asking": asking, "needs_person": needs_person}
+    with visit.reading() as transaction:
+        rows = transaction.rows("pages.tickets", limit=asked + 1, **filters, **paging.after_time())
+    return paging.page(rows, lambda row: row[:2], matching, asked)
+
+
+@routes.get("/v1/tickets/{ticket}", response_model=TicketDetail, openapi_extra=needs(Scope.READ))
+def get_ticket(visit: Visiting, name: Named) -> dict[str, Any]:
+    with visit.reading() as transaction:
+        return detail_of(name.find(transaction))
+
+
+@routes.get(
+    "/v1/tickets/{ticket}/conversation",
+    response_model=Page[ConversationEntry],
+    openapi_extra=needs(Scope.READ, Scope.CONVERSATION),
+)
+def get_conversation(
+    visit: Visiting,
+    name: Named,
+    paging: Paged,
+    public: Annotated[bool, Query(description="Only what the customer may see.")] = False,
+) -> dict[str, Any]:
+    """Oldest first. Without the scope `read`, it is always only what the customer may see."""
+    everything = Scope.READ in visit.caller.scopes and not public
+    time, seq = paging.after(_BY_MESSAGE, (None, 0))
+    with visit.reading() as transaction:
+        key = name.find(transaction).key
+        rows = transaction.rows(
+            "pages.messages", ticket=key, all=everything, time=time, seq=seq, limit=paging.limit + 1
+        )
+    return paging.page(rows, lambda row: row[:2], lambda row: [row._asdict()])

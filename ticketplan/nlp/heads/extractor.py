@@ -1,0 +1,129 @@
+"""The embedded extractor: embeddings and TF-IDF, with one head a fact."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, groupby, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ticketplan.domain.extraction import Extraction, Questions, Reading, TextFact, Usage
+from ticketplan.nlp.config import NlpConfig
+from ticketplan.nlp.heads.scorer import Seen
+from ticketplan.nlp.heads.tfidf import plain
+from ticketplan.nlp.local.cache import converted_model
+from ticketplan.nlp.metrics import metered
+from ticketplan.nlp.readings import no_idea, why_unlearnable
+from ticketplan.nlp.sentences import passages, sentences
+from ticketplan.nlp.token_budget import TokenBudget
+from ticketplan.nlp.trained_models import TrainedModel
+from ticketplan.nlp.vectors import Floats
+
+if TYPE_CHECKING:
+    from ticketplan.nlp.local.encoder import Encoder
+
+# Raise this when features or training change, so that stored heads are trained again.
+RECIPE = 10
+_PASSAGES_AT_ONCE = 128
+# An order number, a link or a handle is many tokens, and in a short text it would outweigh the words.
+_IDENTIFIER = re.compile(r"(?:[A-Za-z]{1,5}-?)?[0-9]{5,}")
+_NO_WORDS = re.compile(r"https?://[!-~]+|(?<![\w.])@[A-Za-z0-9_]+")
+
+
+class EmbeddedExtractor:
+    def __init__(self, config: NlpConfig) -> None:
+        self._coverage = config.coverage
+        self._folder = converted_model(config) if config.has_embedding_model else None
+        if self._folder:
+            digest = json.loads((self._folder / "model.json").read_bytes())["digest"]
+            self.name = f"{config.embedding_name}+tfidf"
+            self.identity = f"embedded {RECIPE} {self._folder.name} {digest}"
+        else:
+            self.name = "tfidf"
+            self.identity = f"embedded {RECIPE}"
+
+    def learn(self, questions: Questions) -> TrainedModel:
+        facts = {name: fact for name, fact in questions.facts.items() if not why_unlearnable(fact)}
+        if not facts:
+            return TrainedModel(questions, {})
+        from ticketplan.nlp.heads.trainer import train
+
+        return TrainedModel(questions, train(facts, self.embed))
+
+    def read(
+        self, trained_model: TrainedModel, texts: Sequence[str], token_budget: TokenBudget, *, evidence: bool
+    ) -> list[Extraction]:
+        if not trained_model.arrays:
+            facts = {name: no_idea(fact) for name, fact in trained_model.questions.facts.items()}
+            return [Extraction(facts=facts, model=self.name) for _ in texts]
+        with metered("embedded") as bill:
+            seen = self._see(trained_model, [passages(text) for text in texts])
+            read = [self._read_facts(trained_model, text, one) for text, one in zip(texts, seen, strict=True)]
+            tokens = [len(self._encoder.tokens(text)) if self._encoder else 0 for text in texts]
+            bill.input_tokens = sum(tokens)
+        share = round(1000 * bill.seconds / max(len(texts), 1))
+        quotes = self._evidence(trained_model, texts, read) if evidence else [{} for _ in texts]
+        return [
+            Extraction(facts=facts, model=self.name, usage=Usage(input_tokens=count, milliseconds=share), evidence=why)
+            for facts, count, why in zip(read, tokens, quotes, strict=True)
+        ]
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        if not self._encoder:
+            return np.zeros((len(texts), 0, 0), np.float32)
+        return self._encoder.embed([_IDENTIFIER.sub("#", _NO_WORDS.sub("", text).strip() or text) for text in texts])
+
+    @cached_property
+    def _encoder(self) -> "Encoder | None":
+        if not self._folder:
+            return None
+        from ticketplan.nlp.local.encoder import shared_encoder
+
+        return shared_encoder(self._folder)
+
+    def _see(self, trained_model: TrainedModel, texts: Sequence[Sequence[str]]) -> Iterator[Seen]:
+        """Several at once is quicker, and all at once would take memory for every passage times every example."""
+        embeddings, done = self.embed([part for parts in texts for part in parts]), 0
+        starts = accumulate(map(len, texts), initial=0)
+        for _, group in groupby(texts, key=lambda _: next(starts) // _PASSAGES_AT_ONCE):
+            some = list(group)
+            ends = list(accumulate(map(len, some), initial=0))
+            seen = trained_model.heads.see(
+                [part for parts in some for part in parts], embeddings[done : done + ends[-1]]
+            )
+            done += ends[-1]
+            yield from (seen.part(slice(*rows)) for rows in pairwise(ends))
+
+    def _read_facts(self, trained_model: TrainedModel, text: str, seen: Seen) -> dict[str, Reading]:
+        plain_text = plain(text)
+
+        def reading(name: str, fact: TextFact) -> Reading:
+            if not (plain_text and trained_model.heads.knows(name)):
+                return no_idea(fact)
+            if labels := trained_model.labels.get((name, plain_text)):
+                values, times = zip(*Counter(labels).most_common(), strict=True)
+                return Reading(value=values[0], confidence=round(times[0] / len(labels), 4), plausible=values)
+            return trained_model.heads.read(name, fact, seen, self._coverage)
+
+        return {name: reading(name, fact) for name, fact in trained_model.questions.facts.items()}
+
+    def _evidence(
+        self, trained_model: TrainedModel, texts: Sequence[str], read: list[dict[str, Reading]]
+    ) -> list[dict[str, str]]:
+        cut = [parts if len(parts := sentences(text)) <= _PASSAGES_AT_ONCE else passages(text) for text in texts]
+        several = self._see(trained_model, [parts for parts in cut if len(parts) > 1])
+        found = []
+        for parts, facts in zip(cut, read, strict=True):
+            seen = next(several) if len(parts) > 1 else None
+            found.append(
+                {
+                    name: parts[trained_model.heads.most_telling(name, fact, seen, facts[name].value) if seen else 0]
+                    for name, fact in trained_model.questions.facts.items()
+                    # That a text does not say something rests on no sentence.
+                    if parts and trained_model.heads.knows(name) and facts[name].value != fact.default
+                }
+            )
+        return found

@@ -1,0 +1,62 @@
+"""Reads a file's tickets as the workers would, with no server."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from ticketplan.domain.errors import UnreadableError
+from ticketplan.domain.events import Event
+from ticketplan.domain.extraction import Extraction
+from ticketplan.domain.fold import fold
+from ticketplan.domain.readings import absorb, current_details, current_reading
+from ticketplan.domain.rulebook import Rulebook
+from ticketplan.domain.stamps import place
+from ticketplan.domain.ticket import Ticket
+from ticketplan.nlp.service import Reader
+
+
+def tickets_of(events: Iterable[Event], rulebook: Rulebook) -> list[Ticket]:
+    """Those in which a customer has written."""
+    tickets: dict[tuple[str, str], Ticket] = {}
+    seen, now = set(), datetime.now(UTC)
+    for number, event in enumerate(events):
+        if (event.source, event.id) not in seen:
+            seen.add((event.source, event.id))
+            ticket = tickets.setdefault(
+                (event.source, event.subject), Ticket(source=event.source, subject=event.subject)
+            )
+            fold(ticket, event, place(ticket, event, now + timedelta(microseconds=number)).stamp, rulebook.policy)
+    return [ticket for ticket in tickets.values() if ticket.unread]
+
+
+def extract(reader: Reader, tenant: str, rulebook: Rulebook, tickets: Sequence[Ticket]) -> Iterator[dict[str, Any]]:
+    """One result a ticket, with `unreadable` where there is none to be had. Raises OutageError."""
+    texts = [said.text for ticket in tickets for said in ticket.unread]
+    try:
+        read = iter(reader.read(tenant, rulebook.questions.hash, texts, evidence=True))
+    except UnreadableError as error:
+        if len(tickets) == 1:
+            yield {"ticket": tickets[0].subject, "facts": {}, "details": {}, "unreadable": str(error)}
+        else:
+            yield from (result for ticket in tickets for result in extract(reader, tenant, rulebook, [ticket]))
+        return
+    for ticket in tickets:
+        yield _result(ticket, rulebook, [next(read) for _ in ticket.unread])
+
+
+def _result(ticket: Ticket, rulebook: Rulebook, extractions: list[Extraction]) -> dict[str, Any]:
+    for said, extraction in zip(ticket.unread, extractions, strict=True):
+        absorb(ticket, said, extraction, rulebook.questions)
+    facts = {}
+    for name in rulebook.questions.facts:
+        if reading := current_reading(ticket, name, rulebook.policy.facts[name]):
+            # A sticky fact may rest on an earlier message.
+            evidence = next(one.evidence.get(name) for one in extractions if one.facts[name] is reading)
+            facts[name] = reading.model_dump(mode="json") | {"evidence": evidence}
+    return {
+        "ticket": ticket.subject,
+        "facts": facts,
+        "details": current_details(ticket),
+        "unsure_details": {name: list(one.matches) for name, one in ticket.mentions.items() if len(one.matches) > 1},
+        "model": extractions[-1].model,
+    }

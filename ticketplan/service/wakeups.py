@@ -1,0 +1,66 @@
+"""Rings the alarms that are due. That only has a ticket looked at again; decide finds out what has changed."""
+
+from collections.abc import Callable
+from functools import partial
+
+import structlog
+
+from ticketplan.consumers.worker_loop import describe
+from ticketplan.domain.errors import OutageError
+from ticketplan.engine.intake import nudge
+from ticketplan.service.unit_of_work import UnitOfWork, UnitOfWorkFactory
+
+log = structlog.get_logger()
+
+BATCH = 200
+WAKINGS_A_TICK = 5
+
+Work = Callable[[UnitOfWork, list[str]], None]
+
+
+def fire_due(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
+    """True if more may be due."""
+    with uow_factory.database.transaction(tenant) as transaction:
+        keys = [row.ticket_id for row in transaction.rows("alarms.due", limit=BATCH, run=uow_factory.config.run)]
+    rouse(uow_factory, tenant, keys, _fire, "alarms.take")
+    return len(keys) == BATCH
+
+
+def wake_some(uow_factory: UnitOfWorkFactory, tenant: str) -> None:
+    """A few of the tickets that a new policy concerns."""
+    with uow_factory.database.transaction(tenant) as transaction:
+        keys = [
+            row.ticket_id for row in transaction.rows("wakeups.due", limit=WAKINGS_A_TICK, run=uow_factory.config.run)
+        ]
+    wake_now(uow_factory, tenant, keys)
+
+
+def wake_now(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str]) -> None:
+    rouse(uow_factory, tenant, keys, partial(_fire, taking="wakeups.take"), "wakeups.take")
+
+
+def rouse(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str], work: Work, giving_up: str) -> None:
+    """`giving_up` names the SQL that drops the row of a ticket that fails. Left there, it would hold up all others."""
+    if keys and not _attempt(uow_factory, tenant, keys, work):
+        for key in keys:
+            if not _attempt(uow_factory, tenant, [key], work):
+                with uow_factory.database.transaction(tenant) as transaction:
+                    transaction.rows(giving_up, ids=[key])
+
+
+def _fire(uow: UnitOfWork, keys: list[str], taking: str = "alarms.take") -> None:
+    contexts = uow.open(keys, with_requesters=False)
+    for row in uow.transaction.rows(taking, ids=keys):
+        nudge(contexts[row.ticket_id])
+
+
+def _attempt(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str], work: Work) -> bool:
+    try:
+        with uow_factory.begin(tenant) as uow:
+            work(uow, keys)
+    except OutageError:
+        raise
+    except Exception as error:
+        log.error("alarm_failed", tenant=tenant, tickets=keys, error=describe(error))
+        return False
+    return True
