@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 
 import psycopg
 import pytest
-from alembic import command
 
 from tests.store.test_restore import CHECKED, ask
 from tests.support import servers, shop
@@ -18,7 +17,7 @@ from ticketplan.consumers.brokers.factory import open_broker
 from ticketplan.service.restores import set_aside_lost
 from ticketplan.settings import Settings
 from ticketplan.store import controls, lineage, tenants
-from ticketplan.store.database import Database
+from ticketplan.store.database import SCHEMA_VERSION, Database
 from ticketplan.store.migrator import migrate
 
 # Embedded mode sees a copy by its files. Someone else's server does not tell.
@@ -159,11 +158,9 @@ def test_a_restart_a_crash_and_a_rewritten_table_are_no_restore(server, working,
         assert (restored_at(bench), len(remote.refunds)) == (None, 4)
 
 
-@pytest.mark.parametrize("schema", ["0011", "head"])
-def test_a_dump_counts_in_another_cluster_and_an_upgrade_does_not(server, new_database, tmp_path, monkeypatch, schema):
-    with monkeypatch.context() as patch:
-        patch.setattr(command, "upgrade", lambda config, _, upgrade=command.upgrade: upgrade(config, schema))
-        migrate(url := new_database())
+@pytest.mark.parametrize("schema", ["0011", SCHEMA_VERSION])
+def test_a_dump_counts_in_another_cluster_and_an_upgrade_does_not(server, new_database, tmp_path, schema):
+    migrate(url := new_database(), up_to=schema)
     execute(url, "INSERT INTO ticketplan.tenants VALUES ('default')")
     run(server, "pg_dump", "--format=custom", f"--file={tmp_path}/backup", url)
     execute(server.url, f"CREATE DATABASE dump_{schema}")

@@ -22,7 +22,6 @@ from ticketplan import supervisor
 # These run when imported, or load libraries that start threads, which a fork would lose.
 LEFT_OUT = (
     "ticketplan.__main__",
-    "ticketplan.store.migrations",
     *(
         f"ticketplan.nlp.local.{name}"
         for name in ("bert", "converter", "deberta", "encoder", "entailment", "downloader", "graph", "runtime")
@@ -44,7 +43,6 @@ LIBRARIES = [
     "openai.resources.chat",
     "openai.resources.models",
     "rich.progress",
-    "sqlalchemy.dialects.postgresql",
 ]
 LONGEST_REQUEST = 1024 * 1024
 
