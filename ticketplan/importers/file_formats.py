@@ -31,14 +31,14 @@ class Opened(NamedTuple):
             with as_text(self.path, self.binary, encoding, encoding_advice) as file:
                 yield file
             return
-        from ticketplan.importers.workbooks import open_workbook
+        from ticketplan.importers.workbooks import Workbook
 
-        with open_workbook(self.path, self.binary) as book:
-            name = self._named(book, self.sheet) if self.sheet else self._likeliest(book, spellings, chosen)
-            with book.sheet(name) as file:
-                if not file.first_lines(1):
-                    raise UsageError(f"{file.path} is empty")
-                yield file
+        book = Workbook(self.path, self.binary)
+        name = self._named(book, self.sheet) if self.sheet else self._likeliest(book, spellings, chosen)
+        with book.sheet(name) as file:
+            if not file.first_lines(1):
+                raise UsageError(f"{file.path} is empty")
+            yield file
 
     def _named(self, book: "Workbook", wanted: str) -> str:
         for name in book.sheets:
