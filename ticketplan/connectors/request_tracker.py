@@ -14,7 +14,15 @@ from ticketplan.connectors.event_builders import as_html, json_body
 from ticketplan.connectors.feed import read_feed
 from ticketplan.connectors.history import State
 from ticketplan.connectors.names import NAMED, Names, same
-from ticketplan.connectors.request_tracker_history import NOBODY, Reading, state_of, until_an_empty_page
+from ticketplan.connectors.request_tracker_history import (
+    NOBODY,
+    Reading,
+    all_items,
+    record_of,
+    state_of,
+    ticket_path,
+    user_of,
+)
 from ticketplan.connectors.signatures import check_hmac
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.http.client import CallError
@@ -63,11 +71,11 @@ class RequestTracker(ApiHelpdesk):
         return Heard(poll=True, ignored="RT's webhook only says that something changed; the poll reads what")
 
     def poll(self, cursor: str | None, since: datetime) -> ChangePage:
-        reading = Reading(self, since)
+        reading = Reading(self, self.translate, since)
         return read_feed(cursor, since, reading.listing, reading.describe, reading.ticket)
 
     def fetch(self, ticket: str) -> Snapshot:
-        record, version = self.record(ticket)
+        record, version = record_of(self, ticket)
         if str(record["id"]) != ticket:
             raise refused(f"ticket {ticket} has been merged into {record['id']}")
         return Snapshot(self.translate(state_of(record)), version)
@@ -75,7 +83,7 @@ class RequestTracker(ApiHelpdesk):
     def change(self, changes: FieldChanges, before: Snapshot) -> None:
         condition = {"If-Match": before.version} if before.version else {}
         try:
-            answer = self.request("PUT", _path(changes.ticket), self._columns(changes, before), headers=condition)
+            answer = self.request("PUT", ticket_path(changes.ticket), self._columns(changes, before), headers=condition)
         except CallError as failure:
             if failure.status == 412:
                 raise CallError(Outcome.retry("the ticket changed after it was read")) from None
@@ -91,23 +99,15 @@ class RequestTracker(ApiHelpdesk):
 
     def post(self, post: Post) -> None:
         body = {"ContentType": "text/html", "Content": f"<p>{as_html(post.text)}</p>\n{marker.hidden(post.key)}"}
-        self.request("POST", f"{_path(post.ticket)}/{'correspond' if post.public else 'comment'}", body)
+        self.request("POST", f"{ticket_path(post.ticket)}/{'correspond' if post.public else 'comment'}", body)
 
     def has_post(self, post: Post) -> bool:
         wanted = [
             {"field": "Creator", "value": self.get(f"/user/{segment(self.account)}")["id"]},
             {"field": "Content", "operator": "LIKE", "value": marker.hidden(post.key)},
         ]
-        parts = self.items(f"{_path(post.ticket)}/attachments", query=json.dumps(wanted), fields="Content")
+        parts = all_items(self, f"{ticket_path(post.ticket)}/attachments", query=json.dumps(wanted), fields="Content")
         return any(marker.take(part["Content"])[1] == post.key for part in parts)
-
-    def record(self, ticket: str) -> tuple[dict[str, Any], str | None]:
-        """The ticket or, if it was merged, the one that it went into; and its version."""
-        answer = self.request("GET", _path(ticket), query={"fields[Queue]": "Name"})
-        return answer.data, answer.headers.get("etag")
-
-    def items(self, path: str, **query: object) -> Iterator[Any]:
-        return until_an_empty_page(self, path, query)
 
     def translate(self, state: State) -> dict[str, Any]:
         """From RT's columns and custom fields, as `state_of` gives them."""
@@ -159,20 +159,20 @@ class RequestTracker(ApiHelpdesk):
     def identities(self) -> list[str]:
         # RT cannot be asked who is signed in, but shows a user's memberships only to them and to administrators.
         self.get("/rt")["Version"]
-        if "Memberships" in self.user(str(self.account)):
+        if "Memberships" in user_of(self, str(self.account)):
             return [str(self.account)]
         return ["another user"]
 
     def check_more(self) -> Iterator[Finding]:
-        queues = [queue["Name"] for queue in self.items("/queues/all", fields="Name")]
+        queues = [queue["Name"] for queue in all_items(self, "/queues/all", fields="Name")]
         remedy = "The account sees no queue. Grant it SeeQueue and ShowTicket on those that Ticketplan is to work."
         yield Finding("queues", bool(queues), ", ".join(queues) or remedy)
         yield from self.check_names("team", queues)
         people = [name for field, _, name in self.names.listed() if field == "assignee"]
-        yield from self.check_names("assignee", [name for name in people if self.user(name).get("Privileged")])
+        yield from self.check_names("assignee", [name for name in people if user_of(self, name).get("Privileged")])
         newest = self.get("/tickets", query="id > 0", orderby="id", order="DESC", per_page=1)["items"]
         if newest:
-            yield from self._check_rights(self.record(newest[0]["id"])[0])
+            yield from self._check_rights(record_of(self, newest[0]["id"])[0])
 
     def _check_rights(self, record: dict[str, Any]) -> Iterator[Finding]:
         links = {link.get("ref") for link in record["_hyperlinks"]}
@@ -182,18 +182,3 @@ class RequestTracker(ApiHelpdesk):
         yield Finding(f"rights on ticket {record['id']}", not lacking, detail)
         if "tags" not in self.translate(state_of(record)):
             yield Finding("tags", True, f"None can be set: the account sees no custom field {self.tags_field}.")
-
-    def user(self, name: str) -> dict[str, Any]:
-        try:
-            user: dict[str, Any] = self.get(f"/user/{segment(name)}")
-        except CallError as failure:
-            if failure.status not in (403, 404):
-                raise
-            return {}
-        return user
-
-
-def _path(ticket: str) -> str:
-    if not (ticket.isascii() and ticket.isdecimal()):
-        raise refused("an RT ticket's id is a number")
-    return f"/ticket/{ticket}"

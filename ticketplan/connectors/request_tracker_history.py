@@ -2,24 +2,21 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from email.parser import HeaderParser
-from functools import cache
+from functools import cache, partial
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ticketplan.connectors import marker
-from ticketplan.connectors.api import segment
+from ticketplan.connectors.api import ApiHelpdesk, refused, segment
 from ticketplan.connectors.event_builders import Gathered, Who, author, bounce, event, message, moment, said
 from ticketplan.connectors.feed import Change
-from ticketplan.connectors.history import Step, replay
+from ticketplan.connectors.history import State, Step, replay
 from ticketplan.http.client import CallError
 from ticketplan.importers.automatic_mail import is_automatic
 from ticketplan.importers.text import from_html, without_quotes
-
-if TYPE_CHECKING:
-    from ticketplan.connectors.request_tracker import RequestTracker
 
 NOBODY = "Nobody"
 PAGE = 100
@@ -45,9 +42,9 @@ def state_of(record: Item) -> dict[str, Any]:
 class Reading:
     """One poll, which asks for each user and queue once."""
 
-    def __init__(self, desk: "RequestTracker", since: datetime) -> None:
-        self._desk, self._since = desk, since
-        self._user, self._queue = cache(desk.user), cache(self._queue_name)
+    def __init__(self, desk: ApiHelpdesk, translate: Callable[[State], Item], since: datetime) -> None:
+        self._desk, self._translate, self._since = desk, translate, since
+        self._user, self._queue = cache(partial(user_of, desk)), cache(self._queue_name)
 
     def listing(self, start: str | None) -> Iterator[Item]:
         """RT drops what we may not see after it has cut the page, so not even an empty page is the end."""
@@ -75,13 +72,13 @@ class Reading:
 
     def ticket(self, ticket: str, gathered: Gathered) -> None:
         """The history of a ticket also holds those of the tickets that were merged into it."""
-        record, _ = self._desk.record(ticket)
+        record, _ = record_of(self._desk, ticket)
         own = str(record["id"])
         columns = {"fields": "Type,Field,OldValue,NewValue,Created,Creator,ObjectId"}
-        history = list(self._desk.items(f"/ticket/{own}/history", **columns))
+        history = list(all_items(self._desk, f"/ticket/{own}/history", **columns))
         parts = self._parts(own)
         steps = [step for item in history if str(item["ObjectId"]) == own and (step := self._step(item, record))]
-        at_first, updates = replay(self._desk.name, own, state_of(record), steps, self._desk.translate)
+        at_first, updates = replay(self._desk.name, own, state_of(record), steps, self._translate)
         gathered.events += updates
         cc = [user["id"] for role in ("Requestor", "Cc") for user in record[role]]
         for item in history:
@@ -119,8 +116,10 @@ class Reading:
     def _parts(self, ticket: str) -> dict[str, list[Item]]:
         """By transaction, the first with the mail's headers. The content of files is not asked for."""
         path, parts = f"/ticket/{ticket}/attachments", defaultdict(list)
-        texts = {part["id"]: part["Content"] for part in self._desk.items(path, query=_TEXT_PARTS, fields="Content")}
-        for part in self._desk.items(path, fields="ContentType,TransactionId,Filename,Headers"):
+        texts = {
+            part["id"]: part["Content"] for part in all_items(self._desk, path, query=_TEXT_PARTS, fields="Content")
+        }
+        for part in all_items(self._desk, path, fields="ContentType,TransactionId,Filename,Headers"):
             parts[str(part["TransactionId"])].append(part | {"Content": texts.get(part["id"])})
         return parts
 
@@ -163,7 +162,29 @@ class Reading:
             return number
 
 
-def until_an_empty_page(desk: "RequestTracker", path: str, query: dict[str, object]) -> Iterator[Item]:
+def record_of(desk: ApiHelpdesk, ticket: str) -> tuple[dict[str, Any], str | None]:
+    """The ticket or, if it was merged, the one that it went into; and its version."""
+    answer = desk.request("GET", ticket_path(ticket), query={"fields[Queue]": "Name"})
+    return answer.data, answer.headers.get("etag")
+
+
+def user_of(desk: ApiHelpdesk, name: str) -> dict[str, Any]:
+    try:
+        user: dict[str, Any] = desk.get(f"/user/{segment(name)}")
+    except CallError as failure:
+        if failure.status not in (403, 404):
+            raise
+        return {}
+    return user
+
+
+def ticket_path(ticket: str) -> str:
+    if not (ticket.isascii() and ticket.isdecimal()):
+        raise refused("an RT ticket's id is a number")
+    return f"/ticket/{ticket}"
+
+
+def all_items(desk: ApiHelpdesk, path: str, **query: object) -> Iterator[Item]:
     for number in count(1):
         answer = desk.get(path, page=number, per_page=PAGE, orderby="id", **query)
         yield from answer["items"]
