@@ -9,12 +9,13 @@ import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 from rattler import Subdir
 
+from tests.support.listening import on_loopback
 from ticketplan.domain.errors import OutageError, UsageError
 from ticketplan.embedded.programs import default_cache_dir, install
 
@@ -59,14 +60,12 @@ def mirror(tmp_path, monkeypatch):
     record["sha256"] = hashlib.sha256(package.read_bytes()).hexdigest()
     (channel / "noarch" / "repodata.json").write_text(json.dumps({"packages": {PACKAGE: record}}))
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=channel)) as server:
+    with on_loopback(partial(Handler, directory=channel)) as server:
         server.downloads, server.asked, server.may_answer = 0, threading.Event(), threading.Event()
         server.may_answer.set()
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("TICKETPLAN_CONDA_CHANNEL", f"http://127.0.0.1:{server.server_port}/")
         yield server
         server.may_answer.set()
-        server.shutdown()
 
 
 def greeting(cache):

@@ -250,7 +250,7 @@ def test_a_missing_file_and_a_folder_say_so(tmp_path):
 
 def test_a_table_can_come_through_a_pipe():
     code = (
-        "from pathlib import Path; from helpdesks.files import *;"
+        "from pathlib import Path; from ticketplan.importers.files import *;"
         "print(*[event.time.month for event in read_file(Path('/dev/stdin'), ReadOptions())])"
     )
     content = "body,date\na,01/02/2026\nb,13/03/2026\n"

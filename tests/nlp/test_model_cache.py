@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 import numpy as np
 import psutil
@@ -15,6 +15,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from tests.support.fake_llm import FakeLlm
+from tests.support.listening import on_loopback
 from tests.support.servers import is_running
 from tests.support.waiting import wait_until
 from ticketplan.domain.errors import OutageError, UsageError
@@ -170,19 +171,16 @@ def test_a_mirror_that_answers_a_plain_404_for_an_optional_file_is_no_outage(hub
             self.send_header("X-Repo-Commit", "a" * 40)
             super().end_headers()
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as mirror, ThreadPoolExecutor(1) as pool:
-        pool.submit(mirror.serve_forever, 0.01)
+    with on_loopback(Mirror) as mirror:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{mirror.server_port}")
-        try:
-            assert converted_model(configure("someone/model")).is_dir()
-        finally:
-            mirror.shutdown()
+        assert converted_model(configure("someone/model")).is_dir()
 
 
 def test_the_download_ends_when_its_parent_is_killed(hub, configure):
     hub.listen()
     hub.settimeout(60)
-    script = "import sys; from nlp.preparing import *; prepare(NlpConfig.model_validate_json(sys.argv[1]), print)"
+    script = "import sys; from ticketplan.nlp.startup import *; "
+    script += "prepare(NlpConfig.model_validate_json(sys.argv[1]), print)"
     with subprocess.Popen([sys.executable, "-c", script, configure("someone/model").model_dump_json()]) as parent:
         connection, _ = hub.accept()
         (child,) = psutil.Process(parent.pid).children()

@@ -103,7 +103,7 @@ def test_a_new_process_reads_from_disk_without_the_training_libraries(config):
     expected = read(config, "Refund, please")
     script = f"""
 import sys
-from nlp.service import NlpConfig, Reader
+from ticketplan.nlp.service import NlpConfig, Reader
 assert "numpy" not in sys.modules
 reader = Reader(NlpConfig.model_validate_json({config.model_dump_json()!r}))
 print(reader.read("shop", {QUESTIONS.hash!r}, ["Refund, please"])[0].model_dump_json(exclude={{"usage"}}))

@@ -2,12 +2,12 @@
 
 import importlib.util
 import json
-import threading
 from pathlib import Path
 
 import httpx2
 import pytest
 
+from tests.support.listening import serving
 from tests.support.shop import created, message
 from ticketplan.policy_files import STARTERS, load_to_run
 from ticketplan.store import policies
@@ -22,12 +22,12 @@ def service():
     spec = importlib.util.spec_from_file_location("order_service", SERVER)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    with module.OrderService("127.0.0.1", 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        with httpx2.Client(base_url=f"http://127.0.0.1:{server.server_port}") as client:
-            client.server = server
-            yield client
-        server.shutdown()
+    with (
+        serving(module.OrderService("127.0.0.1", 0)) as server,
+        httpx2.Client(base_url=f"http://127.0.0.1:{server.server_port}") as client,
+    ):
+        client.server = server
+        yield client
 
 
 @pytest.fixture

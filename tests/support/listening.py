@@ -1,7 +1,22 @@
 """What every loopback stand-in shares."""
 
 import threading
+from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
+
+
+@contextmanager
+def serving(server):
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def on_loopback(handler, port=0):
+    return serving(ThreadingHTTPServer(("127.0.0.1", port), handler))
 
 
 class Listening:
@@ -11,14 +26,13 @@ class Listening:
         self._handler, self.port = handler, port
 
     def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), self._handler)
+        self._serving = on_loopback(self._handler, self.port)
+        self._server = self._serving.__enter__()
         self._server.owner, self.port = self, self._server.server_port
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._serving.__exit__(None, None, None)
 
     @property
     def url(self):
