@@ -21,6 +21,7 @@ from ticketplan.connectors.names import NAMED, Names, same
 from ticketplan.connectors.signatures import check_hmac
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.http.client import CallError, HttpResponse
+from ticketplan.http.headers import retry_after
 
 _PAGE = 100
 _REPOSITORY = r"[\w-]+/(?!\.\.?(?:#|$))[\w.-]+"
@@ -61,8 +62,8 @@ class GitHub(ApiHelpdesk):
             return super().request(*request, **options)
         except CallError as failure:
             said, pause = failure.headers, None
-            if said.get("retry-after", "").isdecimal():
-                pause = float(said["retry-after"])
+            if "retry-after" in said:
+                pause = retry_after(said)
             elif said.get("x-ratelimit-remaining") == "0" and said.get("x-ratelimit-reset", "").isdecimal():
                 pause = max(1, int(said["x-ratelimit-reset"]) - time.time())
             elif "rate limit" in failure.outcome.reason:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import httpx2
 
 from ticketplan.domain.cleartext import is_local
 from ticketplan.domain.outcomes import Outcome
+from ticketplan.http.headers import retry_after
 
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 
@@ -70,7 +70,7 @@ def outcome_of_status(status: int, headers: Mapping[str, str], *, writes: bool) 
     """For any status but 2xx."""
     reason = f"HTTP {status}"
     if status in (408, 425, 429) or (status == 503 and "retry-after" in headers):
-        return Outcome.retry(reason, _retry_after(headers))
+        return Outcome.retry(reason, retry_after(headers))
     # A proxy's 5xx says nothing of what the server did, and a redirect often follows a write that worked.
     if status >= 500 or (writes and status in (301, 302, 303)):
         return Outcome.unknown(reason)
@@ -91,13 +91,3 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text or None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    value = headers.get("retry-after", "").strip()
-    try:
-        if value.isdecimal():
-            return float(value)
-        return (parsedate_to_datetime(value) - parsedate_to_datetime(headers["date"])).total_seconds()
-    except (KeyError, TypeError, ValueError):
-        return 0

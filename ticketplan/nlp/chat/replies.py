@@ -6,13 +6,12 @@ No message here repeats the server's words: they can quote the ticket or the key
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ticketplan.domain.errors import AccountError, OutageError, TicketplanError, UnreadableError
+from ticketplan.http.headers import retry_after
 from ticketplan.nlp.chat.prompts import CutOff, Invalid, estimate_tokens
 from ticketplan.nlp.config import EndpointConfig
 from ticketplan.nlp.metrics import Bill
@@ -158,7 +157,7 @@ def content_of(reply: Reply, config: EndpointConfig, place: str, bill: Bill, pro
 
 
 def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError:
-    status = reply.status
+    status, pause = reply.status, min(retry_after(reply.headers), LONGEST_RETRY_AFTER)
     answered = f"the model endpoint at {place} answered HTTP {status}"
     if reply.error_names & _FILTERS:
         return UnreadableError(_FILTERED)
@@ -168,13 +167,13 @@ def failure(reply: Reply, config: EndpointConfig, place: str) -> TicketplanError
     if status < 400:
         return AccountError(f"{answered}; set {config.setting('base_url')} to the address that it redirects to")
     if status == 429:
-        return OutageError(f"{answered}; its rate limit is reached", _retry_after(reply.headers))
+        return OutageError(f"{answered}; its rate limit is reached", pause)
     # Some servers answer 500 for it, and would do so for ever.
     if reply.is_too_long:
         return UnreadableError("the text is too long for the model")
     if status >= 500 or status in (408, 409):
         kind = ServerFault if status in (500, 504) else OutageError
-        return kind(f"{answered}; it is down, overloaded or still starting", _retry_after(reply.headers))
+        return kind(f"{answered}; it is down, overloaded or still starting", pause)
     if reply.error_names & _NO_MODEL:
         return AccountError(f"{answered}; check {config.setting('model')}")
     return TurnedDown(f"{answered} for this text")
@@ -188,13 +187,3 @@ def _status_in(reply: Reply) -> int | None:
     if names & {*_NO_CREDIT, "rate_limit_error", "rate_limit_exceeded"}:
         return 429
     return 500 if names & {"server_error", "overloaded_error"} else None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    asked = headers.get("retry-after", "0").strip()
-    try:
-        if re.fullmatch(r"[0-9.]+", asked):
-            return min(float(asked), LONGEST_RETRY_AFTER)
-        return min(max((parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds(), 0), LONGEST_RETRY_AFTER)
-    except (ValueError, TypeError):
-        return 0
