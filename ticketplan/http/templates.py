@@ -18,11 +18,11 @@ class RequestTemplate(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    get: str | None = None
-    post: str | None = None
-    query: dict[str, str | bool] = Field(default_factory=dict)
-    headers: dict[str, str] = Field(default_factory=dict)
-    body: Any = Field(default=None, alias="json")
+    get: str | None = Field(None, description="The path of a GET request.")
+    post: str | None = Field(None, description="The path of a POST request.")
+    query: dict[str, str | bool] = Field(default_factory=dict, description="The query's parameters.")
+    headers: dict[str, str] = Field(default_factory=dict, description="More headers to send.")
+    body: Any = Field(default=None, alias="json", description="The body, sent as JSON.")
 
     @property
     def _paths(self) -> dict[str, str]:
@@ -51,9 +51,9 @@ class RequestTemplate(BaseModel):
 
 
 class AnyRequestTemplate(RequestTemplate):
-    put: str | None = None
-    patch: str | None = None
-    delete: str | None = None
+    put: str | None = Field(None, description="The path of a PUT request.")
+    patch: str | None = Field(None, description="The path of a PATCH request.")
+    delete: str | None = Field(None, description="The path of a DELETE request.")
 
 
 def _word(value: object) -> str:
