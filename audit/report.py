@@ -11,7 +11,7 @@ from ticketplan.domain.keys import timestamp
 from ticketplan.domain.shadow_comparison import Verdict, judge, only_by_people
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Policy
-from ticketplan.store import policies, terms
+from ticketplan.store import audit, policies, terms
 from ticketplan.store.database import Transaction
 
 _EXAMPLES = 3
@@ -105,9 +105,9 @@ def report(
 ) -> dict[str, Any]:
     """Of the tickets that were opened from `since` and before `until`. Use a snapshot transaction."""
     current, policy, counts = terms.read(transaction), cache(partial(policies.load, transaction)), _Report()
-    span = {"since": since and timestamp(since), "until": until and timestamp(until)}
-    for row in transaction.stream("tickets.opened_between", source=source, **span):
-        ticket = Ticket.model_validate_json(row.state)
+    span = {"since": timestamp(since) if since else None, "until": timestamp(until) if until else None}
+    for state in audit.states_opened_between(transaction, source, **span):
+        ticket = Ticket.model_validate_json(state)
         counts.count_volumes(ticket)
         if not ticket.merged:
             counts.compare(ticket)

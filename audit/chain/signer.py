@@ -1,17 +1,16 @@
 """Signs the chains' new heads, and copies the checkpoints out of Postgres. Any number of signers may run at once."""
 
 import json
-import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ticketplan.audit.chain.files import OutsideCopy
 from ticketplan.audit.chain.signatures import Checkpoint, Head, PrivateKey, PublicKey, fingerprint, sign
 from ticketplan.audit.records.export import escaped
 from ticketplan.domain.errors import CheckError, UsageError
 from ticketplan.domain.keys import canonical, digest, key_of
+from ticketplan.store import audit_checkpoints as checkpoints
 from ticketplan.store.database import Database, Transaction
 
 RECORDS_PER_PIECE = 2000
@@ -19,8 +18,6 @@ AHEAD = (
     "holds checkpoints that the database does not. Run `ticketplan audit verify`. "
     "If the database was restored or replaced on purpose, `ticketplan restored` accepts that."
 )
-_COPIES_PER_PIECE = 20
-_ANY_TXID = str(2**64 - 1)
 
 
 class KeyNeeded(UsageError):
@@ -52,31 +49,16 @@ class Signer:
         return signed
 
     def pieces(self, tenant: str, signed: Signed) -> Iterator[None]:
-        """The same, pausing after each short transaction. It can be abandoned at any pause.
-
-        Transactions commit out of order. So a pass reads all that it can see from the cursor on, and then moves the
-        cursor only as far as the oldest transaction that was running when it began.
-        """
+        """The same, pausing after each short transaction. It can be abandoned at any pause."""
         copy = OutsideCopy(self.folder, tenant)
         with self.database.transaction(tenant) as transaction:
             self._enrol(transaction)
-            span = transaction.row("checkpoints.span")
-        # With no cursor, records may come from another cluster, whose numbers say nothing about this one's.
-        below = span.unborn if span.reached else _ANY_TXID
-        place = {"txid": span.reached or "0", "ticket": str(uuid.UUID(int=0)), "seq": 0}
-        more, seen = True, False
+            sweep = checkpoints.Sweep(transaction)
         try:
-            while more:
+            while sweep.more:
                 with self.database.transaction(tenant) as transaction:
-                    transaction.rows("checkpoints.lock")
                     previous = self._previous(transaction, copy)
-                    rows = transaction.rows("checkpoints.feed", below=below, limit=self.piece, **place)
-                    more, seen = len(rows) == self.piece, seen or bool(rows)
-                    if rows:
-                        place = {"txid": rows[-1].txid, "ticket": rows[-1].ticket_id, "seq": rows[-1].seq}
-                        previous = self._sign(transaction, previous, rows, signed)
-                    if seen and not more:
-                        transaction.rows("checkpoints.advance", reached=span.settled)
+                    previous = self._sign(transaction, previous, sweep.next_chains(transaction, self.piece), signed)
                 yield from self._copy_out(tenant, copy, previous.number if previous else 0)
                 yield
         except OSError as error:
@@ -86,19 +68,19 @@ class Signer:
 
     def _enrol(self, transaction: Transaction) -> None:
         """A generated key keeps out of a log with a configured one, whose verifiers would take it for a forger's."""
-        public, known = self.key.public_key(), transaction.rows("checkpoints.keys")
+        public, known = self.key.public_key(), checkpoints.keys(transaction)
         if self.generated:
             # An earlier version signed with configured keys only, and did not list them.
-            others = not all(row.generated for row in known) if known else transaction.row("checkpoints.last")
+            others = not all(row.generated for row in known) if known else checkpoints.last(transaction)
             if others:
                 raise KeyNeeded("Nothing was signed: this log has a key of its own. Set TICKETPLAN_SIGNING_KEY to it.")
         if fingerprint(public) not in {row.fingerprint for row in known}:
-            key = {"fingerprint": fingerprint(public), "public_key": public.public_bytes_raw()}
-            transaction.rows("checkpoints.add_key", generated=self.generated, **key)
+            key = checkpoints.SigningKey(fingerprint(public), public.public_bytes_raw(), self.generated)
+            checkpoints.add_key(transaction, key)
 
     def _previous(self, transaction: Transaction, copy: OutsideCopy) -> Checkpoint | None:
         """Signing on top of a doctored history would lend it our signature."""
-        last = transaction.row("checkpoints.last")
+        last = checkpoints.last(transaction, lock=True)
         number = last.number if last else 0
         if _lost(copy, last) is not None:
             raise CheckError(f"Nothing was signed: {copy.folder} {AHEAD}")
@@ -116,27 +98,23 @@ class Signer:
         raise CheckError(f"Nothing was signed: checkpoint {number} was changed. Run `ticketplan audit verify`.")
 
     def _sign(
-        self, transaction: Transaction, previous: Checkpoint | None, rows: list[Any], signed: Signed
+        self,
+        transaction: Transaction,
+        previous: Checkpoint | None,
+        chains: list[checkpoints.UnsignedChain],
+        signed: Signed,
     ) -> Checkpoint | None:
-        reach = {row.ticket_id: row.seq for row in sorted(rows, key=lambda row: row.seq)}
         heads = {}
-        for chain in transaction.rows("checkpoints.unsigned", tickets=list(reach), seqs=list(reach.values())):
+        for chain in chains:
             if head := _extension(transaction.tenant, chain):
                 heads[chain.ticket_id] = head
             else:
                 signed.refused.add(chain.ticket_id)
         if not heads:
             return previous
-        now = transaction.row("checkpoints.now").time
-        line = sign(self.key, transaction.tenant, previous, list(heads.values()), now)
-        transaction.rows(
-            "checkpoints.add",
-            number=line["number"],
-            body=escaped(canonical(line)),
-            tickets=list(heads),
-            seqs=[head.records for head in heads.values()],
-            hashes=[head.hash for head in heads.values()],
-        )
+        line = sign(self.key, transaction.tenant, previous, list(heads.values()), checkpoints.now(transaction))
+        reached = {key: (head.records, head.hash) for key, head in heads.items()}
+        checkpoints.add(transaction, line["number"], escaped(canonical(line)), reached)
         signed.checkpoints += 1
         signed.heads += len(heads)
         return Checkpoint.model_validate(line)
@@ -146,7 +124,7 @@ class Signer:
         copied = copy.copied(last)
         while copied < last:
             with self.database.transaction(tenant) as transaction:
-                rows = transaction.rows("checkpoints.after", number=copied, limit=_COPIES_PER_PIECE)
+                rows = checkpoints.after(transaction, copied)
             for row in rows:
                 copy.write(row.number, row.body)
             copied = rows[-1].number if rows else last
@@ -154,7 +132,7 @@ class Signer:
 
 
 def stored_keys(transaction: Transaction) -> list[PublicKey]:
-    return [PublicKey.from_public_bytes(row.public_key) for row in transaction.rows("checkpoints.keys")]
+    return [PublicKey.from_public_bytes(row.public_key) for row in checkpoints.keys(transaction)]
 
 
 def is_ahead(copy: OutsideCopy, transaction: Transaction) -> bool:
@@ -163,17 +141,16 @@ def is_ahead(copy: OutsideCopy, transaction: Transaction) -> bool:
 
 
 def first_lost(copy: OutsideCopy, transaction: Transaction) -> str | None:
-    transaction.rows("checkpoints.lock")
-    return _lost(copy, transaction.row("checkpoints.last"))
+    return _lost(copy, checkpoints.last(transaction, lock=True))
 
 
-def _lost(copy: OutsideCopy, last: Any) -> str | None:
+def _lost(copy: OutsideCopy, last: checkpoints.StoredCheckpoint | None) -> str | None:
     if last and (kept := copy.read(last.number)) not in (None, last.body):
         return kept
     return copy.read(last.number + 1 if last else 1)
 
 
-def _extension(tenant: str, chain: Any) -> Head | None:
+def _extension(tenant: str, chain: checkpoints.UnsignedChain) -> Head | None:
     """The chain's new head, if an unbroken run of records leads there from the head that was signed last."""
     seq, head, bodies = chain.signed_seq, chain.signed_hash, chain.bodies or []
     if seq and not (bodies and digest(bodies.pop(0)) == head):
@@ -185,7 +162,7 @@ def _extension(tenant: str, chain: Any) -> Head | None:
             if (record["tenant"], record["seq"], record["prev"]) != (tenant, seq, head):
                 return None
             head = digest(body)
-        if not bodies or key_of(record["source"], record["ticket"]) != chain.ticket_id:
+        if not (bodies and head) or key_of(record["source"], record["ticket"]) != chain.ticket_id:
             return None
         return Head(source=record["source"], ticket=record["ticket"], records=seq, hash=head)
     except (ValueError, KeyError, TypeError):

@@ -12,8 +12,8 @@ from ticketplan.audit.erasure.people import Person
 from ticketplan.domain.examples import examples_in, without_examples
 from ticketplan.domain.keys import digest
 from ticketplan.domain.knowledge import search_words
-from ticketplan.store import examples
-from ticketplan.store.database import Transaction, as_json
+from ticketplan.store import audit, audit_erasure, examples
+from ticketplan.store.database import Transaction
 
 # What masking and anonymising leave in the place of something private.
 _STAND_IN = re.compile(r"\[[A-Z]+(?:_\d+)?\]|person\d+@example\.test|https://example\.test/link")
@@ -52,18 +52,18 @@ class Copies:
         self._transaction = transaction
         self._texts: dict[str, list[str]] = defaultdict(list)
         self._names = set(person.emails if person else ())
-        for row in transaction.rows("erasure.said", ids=list(keys)):
-            is_theirs = person is not None and person.wrote(row.author)
+        for key, author, title, body in audit_erasure.said(transaction, keys):
+            is_theirs = person is not None and person.wrote(author)
             if is_theirs or not partly:
-                self._texts[row.ticket_id] += filter(None, (row.body, row.title and f"{row.title}\n{row.body or ''}"))
+                self._texts[key] += filter(None, (body, title and f"{title}\n{body or ''}"))
             # A first name alone is many people's.
-            if is_theirs and re.search(r"\w \w|[一-鿿]{2}", name := str(row.author.get("name") or "")):
+            if is_theirs and re.search(r"\w \w|[一-鿿]{2}", name := str(author.get("name") or "")):
                 self._names.add(name.strip().lower())
         self.examples: set[str] = set()
         self.cases: set[tuple[str, str]] = set()
         """Each by its dataset and its id."""
         self._documents: dict[str, str] = {}
-        self._answers: list[Any] = []
+        self._answers: list[audit_erasure.Evaluation] = []
         if self._texts:
             self._find_examples()
             self._find_cases()
@@ -77,39 +77,31 @@ class Copies:
         transaction = self._transaction
         if self.examples:
             examples.note_erased(transaction, self.examples)
-        for policy, document in self._documents.items():
-            transaction.rows("examples.rewrite_policy", hash=policy, document=document)
+        audit_erasure.rewrite_policies(transaction, self._documents)
         for row in self._answers:
             kept = [one for one in json.loads(row.answers) if (row.dataset, one["answer"]["case"]) not in self.cases]
-            if row.metric:
-                transaction.rows(
-                    "evaluations.keep_anchors", dataset=row.dataset, metric=row.metric, anchors=as_json(kept)
-                )
-                continue
-            for score in row.summary.get("scores", ()):
+            for score in () if row.metric else row.summary.get("scores", ()):
                 for flip in score.get("flipped", ()):
                     flip["reason"] = "" if (row.dataset, flip["case"]) in self.cases else flip["reason"]
-            transaction.rows(
-                "erasure.evaluation", number=row.number, summary=as_json(row.summary), results=as_json(kept)
-            )
+            audit_erasure.rewrite_evaluation(transaction, row, kept)
 
     def _find_examples(self) -> None:
         is_copy = self._matcher(with_numbers=True)
-        for row in self._transaction.stream("policies.all"):
-            if found := set(filter(is_copy, examples_in(row.document))):
+        for policy, document in audit.policy_documents(self._transaction):
+            if found := set(filter(is_copy, examples_in(document))):
                 self.examples |= found
-                self._documents[row.hash] = without_examples(row.document, found)
+                self._documents[policy] = without_examples(document, found)
 
     def _find_cases(self) -> None:
         # A case has other numbers than the ticket that it was made from.
         is_copy = self._matcher(with_numbers=False)
-        for row in self._transaction.stream("erasure.evaluations"):
+        for row in audit_erasure.evaluations(self._transaction):
             for answer in (one["answer"] for one in json.loads(row.answers)):
                 if any(is_copy(said["text"]) for said in answer["conversation"] if said["role"] == "customer"):
                     self.cases.add((row.dataset, answer["case"]))
         if self.cases:
             datasets = {dataset for dataset, _ in self.cases}
-            self._answers = [row for row in self._transaction.stream("erasure.evaluations") if row.dataset in datasets]
+            self._answers = [row for row in audit_erasure.evaluations(self._transaction) if row.dataset in datasets]
 
     def _matcher(self, *, with_numbers: bool) -> Callable[[str], bool]:
         wordings = [Wording(texts, with_numbers=with_numbers) for texts in self._texts.values()]

@@ -1,6 +1,5 @@
 """Erases a ticket, a customer, or whatever is past its retention. Each can be run again after a crash."""
 
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -15,14 +14,12 @@ from ticketplan.domain.keys import key_of
 from ticketplan.domain.needs import needs_of
 from ticketplan.domain.sanitiser import clean_text
 from ticketplan.domain.ticket import Ticket
-from ticketplan.store import tickets
-from ticketplan.store.database import Database, Transaction, as_json
+from ticketplan.store import audit, audit_erasure, tickets
+from ticketplan.store.database import Database, Transaction
 from ticketplan.store.keys import StoredKeys
 
 MAX_NOTE = 500
 BATCH = 100
-
-_FIRST_KEY = str(uuid.UUID(int=0))
 
 
 @dataclass
@@ -55,8 +52,8 @@ class Eraser:
         with self.database.transaction(self.tenant, snapshot=True) as transaction:
             ticket = tickets.find(transaction, subject, source)
             records = [requester_key(ticket), *map(email_key, filter(None, [ticket.requester_email]))]
-            unclaimed = transaction.rows("erasure.unclaimed_customers", among=records, without=[ticket.key])
-            events = {row.event for row in transaction.rows("erasure.authors_of", ticket=ticket.key)}
+            unclaimed = audit_erasure.unclaimed_customers(transaction, among=records, without=[ticket.key])
+            events = {event for _, _, event, _ in audit_erasure.events_of(transaction, ticket.key)}
         self._check_note(filter(None, [ticket.requester_email]))
         self._quarantine(Person(), [(ticket.source, ticket.subject)])
         # One transaction, since afterwards nothing says whose ticket it was.
@@ -70,7 +67,7 @@ class Eraser:
         with self.database.transaction(self.tenant, snapshot=True) as transaction:
             person = identify(transaction, name)
             own, visited = _tickets_of(transaction, person)
-            found = transaction.rows("customers.find", ids=[*person.record_keys, *own], emails=[])
+            found = audit_erasure.find_customers(transaction, ids=[*person.record_keys, *own], emails=[])
         self._check_note(person.emails)
         self._quarantine(person, list(own.values()))
         for keys, only_by in ((sorted(visited), person), (sorted(own), None)):
@@ -83,29 +80,28 @@ class Eraser:
         self.customer_records = len(found)
         if not self.dry_run:
             with self.database.transaction(self.tenant) as transaction:
-                transaction.rows("erasure.drop_customers", ids=[*person.record_keys, *own])
+                audit_erasure.change_customers(transaction, dropped=[*person.record_keys, *own], kept={})
             with self.database.transaction(self.tenant) as transaction:
                 StoredKeys(transaction).seal_names([*person.emails, *person.ids])
             with self.database.transaction(self.tenant, snapshot=True) as transaction:
-                rows = transaction.rows("erasure.mentioning", addresses=list(person.emails))
-            self.still_mentioned = [row.subject for row in rows]
+                self.still_mentioned = audit_erasure.mentioning(transaction, person.emails)
 
     def older_than(self, age: timedelta) -> Iterator[list[Erased]]:
         """Pauses after each batch, and can be abandoned there. A ticket that is open is left for later."""
         with self.database.transaction(self.tenant) as transaction:
-            before = transaction.row("audit.began").time - age
+            before = audit.began(transaction) - age
         foreseen = []
-        for rows in self._pages("erasure.idle", before=before):
+        for idle in audit_erasure.idle_tickets(self.database, self.tenant, self.batch, before):
             with self.database.transaction(self.tenant) as transaction:
-                keys = self._at_rest(transaction, [row.id for row in rows])
+                keys = self._at_rest(transaction, idle)
                 erased = self._erase(transaction, "retention", keys, idle_since=before)
             foreseen += keys if self.dry_run else []
             yield erased
-        for rows in self._pages("erasure.quarantined_before", before=before):
-            self._blank([row.id for row in rows])
+        for ids in audit_erasure.quarantined_before(self.database, self.tenant, self.batch, before):
+            self._blank(ids)
             yield []
         with self.database.transaction(self.tenant, snapshot=True) as transaction:
-            unclaimed = transaction.rows("erasure.unclaimed_customers", among=None, without=foreseen)
+            unclaimed = audit_erasure.unclaimed_customers(transaction, among=None, without=foreseen)
         for start in range(0, len(unclaimed), self.batch):
             with self.database.transaction(self.tenant) as transaction:
                 self._release_records(transaction, unclaimed[start : start + self.batch])
@@ -113,9 +109,7 @@ class Eraser:
 
     def _at_rest(self, transaction: Transaction, keys: list[str]) -> list[str]:
         """One that changes after this is no longer idle, which is looked at under its lock."""
-        awaited = {row.ticket_id for row in transaction.rows("erasure.with_unfolded_events", ids=keys)}
-        rows = transaction.rows("erasure.states", ids=keys)
-        resting = [row.id for row in rows if not (row.id in awaited or _is_open(Ticket.model_validate_json(row.state)))]
+        resting = [key for key, one in audit_erasure.settled_tickets(transaction, keys).items() if not _is_open(one)]
         self.spared += len(keys) - len(resting)
         return resting
 
@@ -123,11 +117,7 @@ class Eraser:
         self, transaction: Transaction, scope: str, keys: Sequence[str], person: Person | None = None, **how: Any
     ) -> list[Erased]:
         # Age takes only what corrections have taught, or each common phrase would in time lose its example.
-        taught = (
-            [row.ticket_id for row in transaction.rows("erasure.corrected", ids=keys)] if scope == "retention" else keys
-        )
-        if taught:
-            transaction.rows("policies.lock")
+        taught = audit_erasure.lock_examples(transaction, keys, only_corrected=scope == "retention")
         copies = Copies(transaction, taught, person, partly=bool(how.get("only_by")))
         note = {"by": self.by, "reason": self.reason, "scope": scope} | copies.note
         if erased := TicketEraser(transaction, note, dry_run=self.dry_run).erase(keys, **how):
@@ -139,36 +129,38 @@ class Eraser:
         return erased
 
     def _release_records(
-        self, transaction: Transaction, unclaimed: list[Any], shared: Sequence[str] = (), events: Collection[str] = ()
+        self,
+        transaction: Transaction,
+        unclaimed: list[tuple[str, str]],
+        shared: Sequence[str] = (),
+        events: Collection[str] = (),
     ) -> None:
         """From a record that no ticket needs, drop what events said and keep what was imported.
 
         A record that other tickets share only loses the ids of the erased events.
         """
-        seen = {row.id: row.record for row in unclaimed}
-        dropped, kept = [], []
-        for row in transaction.rows("erasure.lock_customers", ids=[*seen, *shared]):
-            customer = Customer.model_validate_json(row.record)
+        seen, dropped, kept = dict(unclaimed), [], {}
+        for key, record in audit_erasure.lock_customers(transaction, [*seen, *shared]):
+            customer = Customer.model_validate_json(record)
             # A record that has changed since it was found has a new ticket.
-            if seen.get(row.id) == row.record:
+            if seen.get(key) == record:
                 self.customer_records += 1
                 imported = {name for name in customer.values if name not in customer.stamps}
                 if not imported:
-                    dropped.append(row.id)
+                    dropped.append(key)
                     continue
                 customer = Customer(
                     values={k: v for k, v in customer.values.items() if k in {*imported, "id", "email"}}
                 )
             for name, (time, source, event) in customer.stamps.items():
                 customer.stamps[name] = (time, source, "" if key_of(source, event) in events else event)
-            kept.append({"id": row.id, "email_key": customer.email_key, "record": customer})
+            kept[key] = customer
         if not self.dry_run:
-            transaction.rows("erasure.drop_customers", ids=dropped)
-            transaction.rows("customers.save", rows=as_json(kept), ids=[row["id"] for row in kept])
+            audit_erasure.change_customers(transaction, dropped, kept)
 
     def _quarantine(self, person: Person, named: Collection[tuple[str, str]]) -> None:
-        for rows in self._pages("erasure.quarantined"):
-            self._blank([row.id for row in rows if mentions(row.raw, person, named)])
+        for rows in audit_erasure.quarantined(self.database, self.tenant, self.batch):
+            self._blank([key for key, raw in rows if mentions(raw, person, named)])
 
     def _blank(self, ids: list[str]) -> None:
         # A dry run removes none, and so may find one again by another of its tickets.
@@ -176,17 +168,7 @@ class Eraser:
         self._counted.update(ids if self.dry_run else ())
         if ids and not self.dry_run:
             with self.database.transaction(self.tenant) as transaction:
-                transaction.rows("erasure.blank_quarantined", ids=ids)
-
-    def _pages(self, query: str, **parameters: object) -> Iterator[list[Any]]:
-        after = _FIRST_KEY
-        while True:
-            with self.database.transaction(self.tenant) as transaction:
-                rows = transaction.rows(query, after=after, limit=self.batch, **parameters)
-            if not rows:
-                return
-            yield rows
-            after = rows[-1].id
+                audit_erasure.blank_quarantined(transaction, ids)
 
     def _check_note(self, addresses: Iterable[str]) -> None:
         if any(address in f"{self.by} {self.reason}".lower() for address in addresses):
@@ -205,12 +187,12 @@ def _is_open(ticket: Ticket) -> bool:
 def _tickets_of(transaction: Transaction, person: Person) -> tuple[dict[str, tuple[str, str]], set[str]]:
     """The source and id of each ticket that they opened or that was opened for them, and the others they wrote on."""
     opened, visited = set[str](), set[str]()
-    for row in transaction.stream("erasure.authors"):
-        if person.wrote(row.author) or person.wrote(row.requester and row.requester | {"role": "customer"}):
-            (opened if row.type == "ticket.created" else visited).add(row.ticket_id)
+    for key, author, requester, type_ in audit_erasure.authors(transaction):
+        if person.wrote(author) or person.wrote(requester and requester | {"role": "customer"}):
+            (opened if type_ == "ticket.created" else visited).add(key)
     own = {
-        row.id: (row.source, row.subject)
-        for row in transaction.stream("erasure.requesters")
-        if row.id in opened or person.is_named(row.customer_id, row.email)
+        key: (source, subject)
+        for key, source, subject, customer_id, email in audit_erasure.requesters(transaction)
+        if key in opened or person.is_named(customer_id, email)
     }
     return own, visited - own.keys()

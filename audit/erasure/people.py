@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ticketplan.domain.customers import Customer, email_key, id_key
+from ticketplan.domain.customers import email_key, id_key
 from ticketplan.planner.expressions.addresses import fold_address
+from ticketplan.store import audit_erasure
 from ticketplan.store.database import Transaction
 
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[/nrt\"\\]")
@@ -40,7 +41,6 @@ class Person:
 def identify(transaction: Transaction, given: str) -> Person:
     """An id brings the addresses that its record and tickets have, and an address brings its ids."""
     name, address = _normal(given, given)
-    records = transaction.rows("customers.find", ids=[id_key(name)], emails=[email_key(address)])
     ids, emails = {name}, {address} if "@" in address else set()
 
     def note(customer_id: str, email: str) -> None:
@@ -48,11 +48,10 @@ def identify(transaction: Transaction, given: str) -> Person:
             ids.add(customer_id)
             emails.add(email)
 
-    for row in records:
-        values = Customer.model_validate_json(row.record).values
-        note(*_normal(values.get("id"), values.get("email")))
-    for row in transaction.stream("erasure.requesters"):
-        note(*_normal(row.customer_id, row.email))
+    for customer in audit_erasure.find_customers(transaction, [id_key(name)], [email_key(address)]):
+        note(*_normal(customer.values.get("id"), customer.values.get("email")))
+    for _, _, _, customer_id, email in audit_erasure.requesters(transaction):
+        note(*_normal(customer_id, email))
     return Person(frozenset(ids - {""}), frozenset(emails - {""}), whole_address=address in emails)
 
 

@@ -1,7 +1,6 @@
 """Erases text from locked tickets, and puts that on their chains."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +14,7 @@ from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Policy
-from ticketplan.store import policies, tickets
+from ticketplan.store import audit_erasure, policies, terms, tickets
 from ticketplan.store.database import Transaction
 from ticketplan.store.keys import StoredKeys
 from ticketplan.store.tickets import Locked
@@ -51,46 +50,38 @@ class TicketEraser:
         transaction = self._transaction
         locked = tickets.lock(transaction, keys)
         ids = [one.key for one in locked]
-        self._current = transaction.row("policies.current")
-        marks = {row.id: row for row in transaction.rows("erasure.marks", ids=ids)}
-        writes = defaultdict(set)
-        for row in transaction.rows("erasure.calls", ids=ids):
-            writes[row.ticket_id].add(row.action)
+        self._current = terms.read(transaction)
+        marks, writes = audit_erasure.marks(transaction, ids), audit_erasure.writes(transaction, ids)
         changed, results, parts = [], [], []
         for one in locked:
-            mark = marks[one.key]
+            erased_seq, updated_at = marks[one.key]
             # Looked at again under the lock, since a message may have come meanwhile.
-            if one.audit_seq <= mark.erased_seq or (idle_since and mark.updated_at >= idle_since):
+            if one.audit_seq <= erased_seq or (idle_since and updated_at >= idle_since):
                 continue
             part = self._part(one, only_by) if only_by else None
             if only_by and not part:
                 continue
-            results.append(self._forget(one, part, writes[one.key]))
+            results.append(self._forget(one, part, {action for key, action in writes if key == one.key}))
             changed.append(one)
             if part:
                 events = [key_of(one.ticket.source, event) for event in part["events"]]
-                parts.append({"ticket": one.key, "seqs": part["seqs"], "events": events, "updated_at": mark.updated_at})
+                parts.append({"ticket": one.key, "seqs": part["seqs"], "events": events, "updated_at": updated_at})
         if changed and not self._dry_run:
             tickets.save(transaction, changed)
-            transaction.rows("links.forget", ids=[one.key for one in changed])
-            transaction.rows("erasure.copies", ids=[one.key for one in changed])
-            for part in parts:
-                transaction.rows("erasure.part", **part)
-            if not only_by:
-                transaction.rows("erasure.whole", ids=[one.key for one in changed])
+            audit_erasure.erase_tickets(transaction, [one.key for one in changed], parts)
         return results
 
     def _part(self, locked: Locked, person: Person) -> dict[str, Any] | None:
-        rows = self._transaction.rows("erasure.authors_of", ticket=locked.key)
-        if not (theirs := [row for row in rows if person.wrote(row.author)]):
+        events = audit_erasure.events_of(self._transaction, locked.key)
+        if not (theirs := [(seq, event, at) for seq, author, event, at in events if person.wrote(author)]):
             return None
-        derived = self._transaction.rows("erasure.derived", ticket=locked.key, after=theirs[0].seq)
-        seqs = sorted(row.seq for row in (*theirs, *derived))
-        return {"events": {row.event for row in theirs}, "since": min(row.at for row in theirs), "seqs": seqs}
+        seqs, ids, times = zip(*theirs, strict=True)
+        derived = audit_erasure.derived(self._transaction, locked.key, after=seqs[0])
+        return {"events": set(ids), "since": min(times), "seqs": sorted([*seqs, *derived])}
 
     def _forget(self, locked: Locked, part: dict[str, Any] | None, writes: set[str]) -> Erased:
         before = locked.ticket
-        policy = before.pinned_policy or self._current.hash
+        policy = before.pinned_policy or self._current.policy
         is_policy_tag = self._words(policy).__contains__
         call = before.intent if before.intent and before.intent.open and before.intent.action in writes else None
         events, since = (part["events"], part["since"]) if part else (None, "")

@@ -8,6 +8,7 @@ from typing import Any
 
 from ticketplan.audit.records.entries import FORMAT
 from ticketplan.domain.keys import canonical, digest, timestamp
+from ticketplan.store import audit, audit_checkpoints
 from ticketplan.store.database import Transaction
 
 # The manifest takes several lines when there are many tickets, so that no reader has to hold them all.
@@ -20,33 +21,30 @@ _AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029]")
 def export_lines(transaction: Transaction, *, with_text: bool = True) -> Iterator[str]:
     """Give it a snapshot transaction, so that the manifest describes the same moment as the records."""
     policies = []
-    for row in transaction.stream("policies.all"):
-        policies.append(row.hash)
-        yield escaped(_policy_line(row.hash, row.document))
-    for row in transaction.stream("audit.all", text=with_text):
-        yield record_line(row)
+    for policy, document in audit.policy_documents(transaction):
+        policies.append(policy)
+        yield escaped(_policy_line(policy, document))
+    yield from map(record_line, audit.records(transaction, with_text=with_text))
     checkpoints = 0
-    # A few at a time, since each may hold thousands of heads.
-    while rows := transaction.rows("checkpoints.after", number=checkpoints, limit=20):
+    while rows := audit_checkpoints.after(transaction, checkpoints):
         yield from (escaped(row.body) for row in rows)
         checkpoints = rows[-1].number
     summary = {"policies": policies, "with_text": with_text, "checkpoints": checkpoints}
-    yield from _manifest(transaction, summary | {"time": timestamp(transaction.row("audit.began").time)})
+    yield from _manifest(transaction, summary | {"time": timestamp(audit.began(transaction))})
 
 
 def recent_decisions(transaction: Transaction, tickets: int) -> Iterator[str]:
     """Those of the newest tickets, after the policies that made them."""
-    rows = transaction.rows("audit.recent_decisions", tickets=tickets)
-    for policy in sorted({row.policy for row in rows}):
-        yield _policy_line(policy, transaction.row("policies.document", hash=policy).document)
+    documents, rows = audit.recent_decisions(transaction, tickets)
+    yield from map(_policy_line, documents, documents.values())
     yield from map(record_line, rows)
 
 
 def ticket_records(transaction: Transaction, ticket: str) -> list[dict[str, Any]]:
-    return [json.loads(record_line(row)) for row in transaction.rows("audit.of_ticket", ticket=ticket)]
+    return [json.loads(record_line(row)) for row in audit.of_ticket(transaction, ticket)]
 
 
-def record_line(row: Any) -> str:
+def record_line(row: audit.StoredRecord) -> str:
     """The stored bytes, untouched, with the hash and the attachment added as two more keys."""
     return escaped(f'{row.body[:-1]},"hash":{json.dumps(row.hash)},"attached":{row.attachment or "null"}}}')
 
@@ -57,15 +55,11 @@ def _policy_line(policy: str, document: str) -> str:
 
 
 def _manifest(transaction: Transaction, summary: dict[str, Any]) -> Iterator[str]:
-    # The heads come from the tickets' rows, not from the records above, so a lost record shows.
-    rows = transaction.stream("audit.heads")
+    rows = audit.heads(transaction)
     tickets = records = part = 0
     last = False
     while not last:
-        heads = [
-            {"source": row.source, "ticket": row.subject, "records": row.audit_seq, "hash": row.audit_head}
-            for row in islice(rows, HEADS_PER_LINE)
-        ]
+        heads = list(islice(rows, HEADS_PER_LINE))
         tickets += len(heads)
         records += sum(head["records"] for head in heads)
         last = len(heads) < HEADS_PER_LINE
