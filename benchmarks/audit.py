@@ -18,12 +18,13 @@ from rich.table import Table
 
 from tests.support import servers
 from ticketplan.audit.chain import files
-from ticketplan.audit.records.decisions import decide_on, recorded_facts, recorded_result
+from ticketplan.audit.records.decisions import recorded_facts, recorded_result
 from ticketplan.audit.records.entries import Entry, append
 from ticketplan.domain.facts import Belief
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.planner.policy.model import Fact
+from ticketplan.planner.search.decisions import decide_on
 from ticketplan.planner.search.planner import DEFAULT_BUDGET
 from ticketplan.planner.search.version import VERSION
 from ticketplan.policy_files import load_policy

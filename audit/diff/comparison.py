@@ -9,13 +9,14 @@ from itertools import product
 from typing import Any
 
 from ticketplan.audit.diff.translation import PEOPLES_BARS, Gap, Past, Recorded, Translation
-from ticketplan.audit.records.decisions import decide_on, recorded_result
+from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.audit.records.reader import Line, Problems, decisions
 from ticketplan.domain.keys import canonical
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.planner.policy.conditions import Term
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.values import Value
+from ticketplan.planner.search.decisions import decide_on
 from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
 
 MAX_COMBINATIONS = 1024

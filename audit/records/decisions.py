@@ -1,13 +1,11 @@
 """A decision as the audit log holds it: enough to compute it again with no model and no database."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ticketplan.domain.facts import Belief
-from ticketplan.planner.search.decisions import Decision, decide
-from ticketplan.planner.search.planner import Planner
-
-Facts = Mapping[str, Mapping[str, Any]]
+from ticketplan.planner.search.decisions import Decision
+from ticketplan.planner.search.decisions import decide_on as decide_on
 
 
 def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, dict[str, Any]]:
@@ -22,17 +20,6 @@ def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, dict[str, Any]]:
             fact["by"] = belief.by
         facts[name] = fact
     return facts
-
-
-def decide_on(planner: Planner, facts: Facts, barred: Collection[str], budget: int) -> Decision:
-    """Live decisions go through this too, so they can depend on nothing that the log does not hold."""
-    values = {name: fact["value"] for name, fact in facts.items()}
-    doubtful = {
-        name: fact["plausible"]
-        for name, fact in facts.items()
-        if len(fact.get("plausible", ())) > 1 and not fact.get("assumed")
-    }
-    return decide(planner, values, doubtful, barred, budget)
 
 
 def recorded_result(decision: Decision) -> dict[str, Any]:

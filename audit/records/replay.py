@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ticketplan.audit.records.decisions import decide_on, recorded_result
+from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.audit.records.reader import Line, Problems, decisions
 from ticketplan.domain.rulebook import Rulebook
+from ticketplan.planner.search.decisions import decide_on
 from ticketplan.planner.search.version import VERSION
 
 

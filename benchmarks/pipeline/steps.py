@@ -15,9 +15,10 @@ from types import SimpleNamespace
 import psycopg
 
 from benchmarks.rig import workload
-from ticketplan.audit.records.decisions import decide_on, recorded_result
+from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.audit.records.entries import Entry, append
 from ticketplan.domain.keys import key_of
+from ticketplan.planner.search.decisions import decide_on
 from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
 
 _RECORD = """

@@ -1,9 +1,10 @@
 """Planning under doubt: what may go ahead whichever plausible value is the true one."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 from ticketplan.planner.policy.values import Facts, Plausible
 from ticketplan.planner.search.budget import Meter
@@ -26,6 +27,19 @@ class Decision:
 
     doubts: tuple[str, ...] = ()
     """The unsure facts that change the steps or the unmet goals."""
+
+
+def decide_on(
+    planner: Planner, facts: Mapping[str, Mapping[str, Any]], barred: Collection[str], budget: int
+) -> Decision:
+    """Takes facts as the audit log holds them, so that a live decision depends on nothing that its replay lacks."""
+    values = {name: fact["value"] for name, fact in facts.items()}
+    doubtful = {
+        name: fact["plausible"]
+        for name, fact in facts.items()
+        if len(fact.get("plausible", ())) > 1 and not fact.get("assumed")
+    }
+    return decide(planner, values, doubtful, barred, budget)
 
 
 def decide(

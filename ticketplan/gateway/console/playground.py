@@ -7,7 +7,6 @@ from typing import Any
 from fastapi import Response
 from pydantic import TypeAdapter, ValidationError
 
-from ticketplan.audit.records.decisions import decide_on
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.extraction import Extraction
 from ticketplan.domain.readings import validate
@@ -17,6 +16,7 @@ from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.guard import Visit
 from ticketplan.gateway.playground import MAX_CHARACTERS, plan_for, reading_of
 from ticketplan.planner.policy.values import match
+from ticketplan.planner.search.decisions import decide_on
 from ticketplan.planner.search.planner import DEFAULT_BUDGET
 
 _READING: TypeAdapter[tuple[str, Extraction]] = TypeAdapter(tuple[str, Extraction])
