@@ -95,31 +95,35 @@ class TicketFilter(Section):
 
     status: Annotated[
         tuple[_Status, ...], BeforeValidator(_as_lowercase_list, json_schema_input_type=_Status | list[_Status])
-    ] = ()
+    ] = Field((), description="The ticket's status.")
     priority: Annotated[
         tuple[_Priority, ...], BeforeValidator(_as_lowercase_list, json_schema_input_type=_Priority | list[_Priority])
-    ] = ()
-    team: Annotated[tuple[str, ...], OneOrMore] = ()
-    assignee: Annotated[tuple[str, ...], OneOrMore] = ()
+    ] = Field((), description="The ticket's priority.")
+    team: Annotated[tuple[str, ...], OneOrMore] = Field((), description="The ticket's team.")
+    assignee: Annotated[tuple[str, ...], OneOrMore] = Field((), description="The ticket's assignee.")
 
 
 class Timer(Section):
     """Becomes true some time after an event, as long as the ticket matches `while`."""
 
-    after: Duration
-    since: Literal["customer_message", "agent_message", "created"] = "customer_message"
-    during: TicketFilter = Field(TicketFilter(), alias="while")
+    after: Duration = Field(description="How much time must pass.")
+    since: Literal["customer_message", "agent_message", "created"] = Field(
+        "customer_message", description="The event from which it counts."
+    )
+    during: TicketFilter = Field(TicketFilter(), alias="while", description="What the ticket must match.")
 
 
 class Calendar(Section):
     """Working hours. With no `hours` it is always open."""
 
-    timezone: Name = "UTC"
+    timezone: Name = Field("UTC", description="An IANA name, such as Europe/Berlin.")
     hours: dict[
         Annotated[str, AfterValidator(_check_days)],
         Annotated[tuple[Annotated[str, AfterValidator(_check_span)], ...], OneOrMore],
-    ] = Field(default_factory=dict)
-    holidays: Annotated[tuple[Annotated[str, AfterValidator(_check_holiday)], ...], OneOrMore] = ()
+    ] = Field(default_factory=dict, description="Spans such as 09:00-17:00, by a day or days such as mon-fri.")
+    holidays: Annotated[tuple[Annotated[str, AfterValidator(_check_holiday)], ...], OneOrMore] = Field(
+        (), description="Dates, codes of countries or regions, and .ics files."
+    )
 
     def shifts(self) -> list[list[tuple[int, int]]]:
         """For each day from Monday, the shifts that begin on it, in minutes from its midnight. They may overlap."""
@@ -146,10 +150,10 @@ class Calendar(Section):
 class Sla(Section):
     """Targets in working time. The first SLA whose `when` holds applies."""
 
-    name: Name
-    when: WrittenCondition = ALWAYS
-    calendar: Name | None = None
-    first_response: Duration | None = None
-    next_response: Duration | None = None
-    resolution: Duration | None = None
-    warn_at: _Share | None = None
+    name: Name = Field(description="Its name, which explanations and the audit log show.")
+    when: WrittenCondition = Field(ALWAYS, description="The tickets that it applies to. By default, all.")
+    calendar: Name | None = Field(None, description="Whose working time counts. Without one, all time counts.")
+    first_response: Duration | None = Field(None, description="From the ticket's creation to the first response.")
+    next_response: Duration | None = Field(None, description="From a later customer message to the next response.")
+    resolution: Duration | None = Field(None, description="From the ticket's creation until it is solved.")
+    warn_at: _Share | None = Field(None, description="The share of the time, such as 80%, at which it warns.")

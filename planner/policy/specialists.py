@@ -38,11 +38,11 @@ Word = Annotated[str, AfterValidator(_check_word)]
 class Slot(Section):
     """A value that the model must give."""
 
-    type: Literal["text", "integer", "number", "boolean"] = "text"
+    type: Literal["text", "integer", "number", "boolean"] = Field("text", description="The kind of value.")
     values: tuple[Written, ...] = Field((), max_length=200, description="One of these, in place of a type.")
     many: bool = Field(False, description="A list of them.")
     longest: Annotated[int, Field(ge=1, le=LONGEST_TEXT, description="Characters of a text."), NotBoolean] = 500
-    describe: str = ""
+    describe: str = Field("", description="What it means. The model reads this.")
 
     @model_validator(mode="before")
     @classmethod
@@ -91,11 +91,11 @@ Slots = dict[Word, Slot]
 class Tool(Section):
     """A look-up that a specialist may make."""
 
-    describe: str = ""
+    describe: str = Field("", description="What it looks up. The model reads this.")
     parameters: Slots = Field(default_factory=dict, max_length=20, description="Templates see them as `args`.")
     do: dict[str, Any]
-    timeout: Timeout = USUAL_TIMEOUT
-    retry: Retry = Retry(attempts=3)
+    timeout: Timeout = Field(USUAL_TIMEOUT, description="The time limit of a whole call, at most 10m.")
+    retry: Retry = Field(Retry(attempts=3), description="How it is tried again. Without this key, 3 attempts.")
 
     @field_validator("do")
     @classmethod
@@ -122,9 +122,9 @@ class Tool(Section):
 class Limits(Section):
     """Reaching one ends the specialist, with its progress so far."""
 
-    turns: Annotated[int, Field(ge=1, le=200), NotBoolean] = 20
+    turns: Annotated[int, Field(ge=1, le=200), NotBoolean] = Field(20, description="How many turns the model gets.")
     tokens: Annotated[int, Field(ge=1, le=10**7, description="With those it calls."), NotBoolean] = 100_000
-    time: Duration = timedelta(minutes=5)
+    time: Duration = Field(timedelta(minutes=5), description="How long it may take in all.")
     depth: Annotated[int, Field(ge=0, le=3, description="Levels of specialists below it."), NotBoolean] = 1
 
 
@@ -132,13 +132,15 @@ class Specialist(Section):
     """A model that investigates with read-only tools. A `delegate` action runs it."""
 
     describe: str = Field("", description="What it is for. A specialist that may call it reads this.")
-    prompt: str = Field(min_length=1, max_length=20_000)
+    prompt: str = Field(min_length=1, max_length=20_000, description="Its instructions. This is not a template.")
     model: str | None = Field(None, min_length=1, max_length=200, description="By default, the endpoint's usual one.")
-    tools: dict[Word, Tool] = Field(default_factory=dict, max_length=30)
+    tools: dict[Word, Tool] = Field(
+        default_factory=dict, max_length=30, description="The look-ups that it may make, by name."
+    )
     calls: Annotated[tuple[Word, ...], OneOrMore] = Field((), description="The specialists that it may call.")
     plan: bool = Field(False, description="It must write a plan, and work it one subtask at a time.")
-    returns: Slots = Field(min_length=1, max_length=30)
-    limits: Limits = Limits()
+    returns: Slots = Field(min_length=1, max_length=30, description="The fields of its result, by name.")
+    limits: Limits = Field(Limits(), description="When it is stopped.")
 
     @model_validator(mode="after")
     def _leaves_our_names_alone(self) -> Self:
