@@ -24,6 +24,7 @@ from ticketplan.service.observer import stage_of
 from ticketplan.service.unit_of_work import UnitOfWork, UnitOfWorkFactory
 from ticketplan.store import outbox
 from ticketplan.store.database import Transaction
+from ticketplan.store.tickets import park_unopened
 from ticketplan.telemetry import tracing
 from ticketplan.telemetry.metrics import meters
 
@@ -139,7 +140,7 @@ class Attempts(Generic[D]):
             raise
         except Exception:
             with self._uow_factory.database.transaction(delivery.tenant) as transaction:
-                transaction.rows("tickets.park_unopened", ticket=delivery.row, id=delivery.work, reason=reason)
+                park_unopened(transaction, delivery, reason)
         ids = tracing.ids(delivery.tenant, delivery.ticket, delivery.trace)
         log.error("work_given_up" if delivery.side else "ticket_parked", queue=self._queue, **ids)
 

@@ -20,7 +20,7 @@ from ticketplan.importers.input_files import Rejected
 from ticketplan.service.batches import by_ticket_size
 from ticketplan.service.ingestion import Arrival, Refusal, accept_each
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
-from ticketplan.store import events, tickets
+from ticketplan.store import events, outbox, runs, tickets
 from ticketplan.store.events import event_key
 from ticketplan.store.runs import RunTerms
 
@@ -121,7 +121,7 @@ class FileRun:
         finally:
             with suppress(OutageError):
                 with self._uow_factory.database.transaction(self._tenant) as transaction:
-                    transaction.rows("runs.end", run=self._run)
+                    runs.end(transaction, self._run)
                 if self._uow_factory.config.run:
                     self._uow_factory.broker.drop_work_queues()
 
@@ -160,8 +160,8 @@ class FileRun:
             known = tickets.read(transaction, keys)
             if not self._terms.live:
                 self.left_alone |= {key for key, ticket in known.items() if ticket.live and not ticket.is_blank}
-            transaction.rows("runs.enlist", run=self._run, ids=list(keys - self.left_alone))
-            return known, dict(transaction.rows("events.stored", ids=ids, live=self._terms.live))
+            runs.enlist(transaction, self._run, keys - self.left_alone)
+            return known, events.stored(transaction, ids, live=self._terms.live)
 
     def _update(self, one: Arrival, stored: dict[str, bytes], known: dict[str, Ticket]) -> Arrival | None:
         # An earlier file of this run counts as stored.
@@ -196,7 +196,7 @@ class FileRun:
 
     def _still_busy(self, keys: list[str]) -> list[str]:
         with self._uow_factory.database.transaction(self._tenant) as transaction:
-            rows = transaction.rows("tickets.at_work", ids=keys)
+            rows = outbox.at_work(transaction, keys)
         delays = [row.delay_reason for row in rows if row.delay_reason]
         if not delays or len(rows) < len(keys):
             self._stuck_since = None

@@ -57,7 +57,7 @@ def import_source(
                 f"The source {source!r} was imported from another path, and has other articles. Give these a name of "
                 "their own with --source, or add --replace to put them in the others' place."
             )
-        sources = {row.source: row for row in transaction.rows("knowledge.sources")}
+        sources = {row.source: row for row in articles.sources(transaction)}
         if public is None:
             public = sources[source].public if source in sources else not sources
         others = sum(row.passages for name, row in sources.items() if name != source)
@@ -73,7 +73,7 @@ def import_source(
             articles.drop(transaction, source, gone)
             articles.index_words(transaction)
             articles.move(transaction, source, origin)
-        transaction.rows("knowledge.set_public", source=source, public=public)
+        articles.set_public(transaction, source, public=public)
     added = len(found.keys() - before.keys())
     return Imported(
         source, added, len(new) - added, len(found) - len(new), gone, [one.problem for one in broken], model, public
@@ -91,7 +91,7 @@ def remove_source(database: Database, tenant: str, source: str) -> int:
 def set_public(database: Database, tenant: str, source: str, *, public: bool) -> None:
     with database.transaction(tenant, patient=True) as transaction:
         _locked(transaction, source)
-        transaction.rows("knowledge.set_public", source=source, public=public)
+        articles.set_public(transaction, source, public=public)
 
 
 def _locked(transaction: Transaction, source: str) -> list[str]:
@@ -100,7 +100,7 @@ def _locked(transaction: Transaction, source: str) -> list[str]:
 
     articles.lock(transaction)
     if not (names := articles.kept(transaction, source)):
-        raise UsageError(unknown("source", source, (row.source for row in transaction.rows("knowledge.sources"))))
+        raise UsageError(unknown("source", source, (row.source for row in articles.sources(transaction))))
     return list(names)
 
 

@@ -9,13 +9,12 @@ from typing import Any
 
 import psycopg
 import redis
-from psycopg import sql
 
 from ticketplan.domain.errors import OutageError
 from ticketplan.installation import Installation
 from ticketplan.service.maintenance import RETENTION_EVERY, MaintenanceTask
-from ticketplan.store.database import connect
 from ticketplan.store.examples import erased_test
+from ticketplan.store.server import rewrite_tables
 from ticketplan.store.tenants import DEFAULT_TENANT
 
 _PATIENCE = 60
@@ -94,18 +93,7 @@ def _await_rewrite(server: Any) -> None:
 
 
 def _rewrite_tables(url: str) -> None:
-    """Without their dead rows. The planner's statistics hold samples, and the write-ahead log all that was written."""
     try:
-        with closing(connect(url)) as connection:
-            connection.execute(f"SET lock_timeout = '{_PATIENCE}s'; SET statement_timeout = 0")
-            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'ticketplan'").fetchall()
-            connection.execute(
-                "DELETE FROM pg_statistic USING pg_class c"
-                " WHERE c.oid = starelid AND c.relnamespace = 'ticketplan'::regnamespace"
-            )
-            for (table,) in tables:
-                connection.execute(sql.SQL("VACUUM (FULL, ANALYZE) {}").format(sql.Identifier("ticketplan", table)))
-            for statement in ("VACUUM FULL pg_statistic", "SELECT pg_switch_wal()", "CHECKPOINT"):
-                connection.execute(statement)
+        rewrite_tables(url, _PATIENCE)
     except psycopg.OperationalError as error:
         raise OutageError(_AGAIN.format("Postgres's files", error.diag.message_primary or "no connection")) from None

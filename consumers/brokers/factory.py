@@ -30,8 +30,7 @@ def open_broker(config: ConsumerConfig) -> Broker:
 
 def owned(config: ConsumerConfig, database: "Database") -> ConsumerConfig:
     """With the database's id, so that a broker opened with it uses no other installation's queues."""
-    with database.transaction("") as transaction:
-        own = transaction.row("deliveries.installation").installation_id
+    own = database.installation_id()
     if config.installation_id not in (None, own):
         raise UsageError(f"TICKETPLAN_INSTALLATION_ID is not this database's, which is {own}. Check both settings.")
     return config.model_copy(update={"installation_id": own})

@@ -22,6 +22,7 @@ from ticketplan.service.ingestion import Arrival, accept, why_refused
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, tenants
 from ticketplan.store.database import Transaction
+from ticketplan.store.inbox import tenants_with_some
 from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
@@ -35,12 +36,13 @@ _LOOK_FOR_TENANTS_EVERY = 0.5
 def release_quarantined(uow_factory: UnitOfWorkFactory, tenant: str, key: str, *, retry: bool) -> bool:
     """Take an event out of quarantine, to try it again or to drop it. False if it is not there."""
     with uow_factory.database.transaction(tenant) as transaction:
-        row = transaction.row("events.in_quarantine", id=key)
-    if row and retry:
-        accept(uow_factory, tenant, [Arrival(parse_event(row.raw), row.raw, None if row.live else _NO_RUN)])
+        found = events.in_quarantine(transaction, key)
+    if found and retry:
+        raw, live = found
+        accept(uow_factory, tenant, [Arrival(parse_event(raw), raw, None if live else _NO_RUN)])
     with uow_factory.database.transaction(tenant) as transaction:
-        transaction.rows("events.leave_quarantine", id=key)
-    return row is not None
+        events.leave_quarantine(transaction, key)
+    return found is not None
 
 
 class Ingest:
@@ -56,7 +58,7 @@ class Ingest:
             self._tenants = [schedule.tenant for schedule in tenants.schedules(self._uow_factory.database)]
             for tenant in self._tenants:
                 self._uow_factory.register_helpdesks(tenant)
-            self._behind = inbox.tenants_with_some(self._uow_factory.database)
+            self._behind = tenants_with_some(self._uow_factory.database)
             self._tenants_until = time.monotonic() + _LOOK_FOR_TENANTS_EVERY
         self._behind = {tenant for tenant in self._behind if inbox.fold_next(self._uow_factory, tenant)}
         received = self._uow_factory.broker.receive_events(self._tenants, wait=0.01 if self._behind else 0.5)
@@ -82,14 +84,14 @@ class Ingest:
     def _accept_counted(self, incoming: IncomingEvent) -> None:
         """Counted first, and before it is even parsed, since an event that kills the process cannot count itself."""
         tenant, key = incoming.tenant, events.quarantine_key(incoming.raw)
-        attempt = self._in_transaction(tenant, lambda it: it.row("deliveries.begin_attempt", id=key).attempts)
+        attempt = self._in_transaction(tenant, lambda it: events.begin_attempt(it, key))
         if attempt > inbox.TRIES_ALONE:
             # The count stays, so that a death among its neighbours gives it no further tries.
             self._quarantine(tenant, incoming.raw, incoming.run, inbox.KILLS_INGEST)
             return
         arrival = self._parsed(incoming)
         accepted = arrival is not None and self._accept_alone(tenant, arrival)
-        self._in_transaction(tenant, lambda it: it.rows("deliveries.end_attempts", id=key, accepted=accepted))
+        self._in_transaction(tenant, lambda it: events.end_attempts(it, key, accepted=accepted))
 
     def _parsed(self, incoming: IncomingEvent) -> Arrival | None:
         try:

@@ -6,7 +6,7 @@ import time
 from dataclasses import asdict
 from datetime import timedelta
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -71,16 +71,13 @@ def erase(
 
 def _fold_accepted_lists(here: "Installation", tenant: str) -> None:
     """Until then nothing says whose their events are, and the text would come back."""
+    from ticketplan.store.inbox import span
 
-    def waiting() -> Any:
-        with here.database.transaction(tenant) as transaction:
-            return transaction.row("erasure.unfolded")
-
-    if (last := waiting().last) is None:
+    if (last := here.database.run(tenant, span)[1]) is None:
         return
     from ticketplan.service.inbox import fold_next
 
-    while (first := waiting().first) is not None and first <= last:
+    while (first := here.database.run(tenant, span)[0]) is not None and first <= last:
         # Ingest may have taken the rest, and not yet have committed it.
         if not fold_next(here.uow_factory, tenant):
             time.sleep(0.05)

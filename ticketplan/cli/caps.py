@@ -54,14 +54,14 @@ def _cap(flag: str, written: str) -> "CapValue":
 @bounce.command()
 def check(address: str, tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """Say whether an address is blocked. There is no list, since only hashes of addresses are kept."""
-    from ticketplan.domain.strangers import name_key
+    from ticketplan.store.tenant_state import bounced_at
 
     with options.tenant_transaction(tenant) as transaction:
-        row = transaction.row("commons.bounced", key=name_key(address))
+        time = bounced_at(transaction, address)
     if as_json:
-        emit({"address": address, "bounced_at": row and row.bounced_at.isoformat()})
-    elif row:
-        show(f"Mail to {address} bounced on {row.bounced_at:%Y-%m-%d}, and none is sent. `bounce clear` ends that.")
+        emit({"address": address, "bounced_at": time and time.isoformat()})
+    elif time:
+        show(f"Mail to {address} bounced on {time:%Y-%m-%d}, and none is sent. `bounce clear` ends that.")
     else:
         show(f"Mail to {address} has not bounced.")
 

@@ -118,7 +118,7 @@ def search(
     from ticketplan.domain.sanitiser import clean_text
     from ticketplan.nlp.service import Reader
     from ticketplan.planner.errors import unknown
-    from ticketplan.store.articles import NOT_PUBLIC, OTHER_MODEL
+    from ticketplan.store import articles
     from ticketplan.store.search import search as find
 
     text = clean_text(" ".join(words)).strip()[:MAX_QUERY_CHARACTERS]
@@ -126,7 +126,7 @@ def search(
         raise UsageError("The query is empty. Write a question, as in `kb search how long does delivery take`.")
     with options.installation() as here:
         with here.database.transaction(here.tenant(tenant)) as transaction:
-            known = {row.source: row for row in transaction.rows("knowledge.sources")}
+            known = {row.source: row for row in articles.sources(transaction)}
         if not known:
             say(f"There are no articles yet. Add some with `{command('kb', 'import', 'FOLDER')}`.")
             return
@@ -137,9 +137,9 @@ def search(
             say(_why_words_alone(here))
         for name in sources or known:
             if not known[name].public:
-                say(f"{name} {NOT_PUBLIC}")
+                say(f"{name} {articles.NOT_PUBLIC}")
             if meaning and known[name].models != [meaning.model]:
-                say(f"{name} {OTHER_MODEL}")
+                say(f"{name} {articles.OTHER_MODEL}")
         with here.database.transaction(tenant, by_key=True) as transaction:
             hits = find(transaction, Query(text, meaning, by.value, top, sources or (), for_staff=bool(sources)))
     if as_json:
@@ -159,8 +159,10 @@ def search(
 @app.command("list")
 def list_sources(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """Show what has been imported."""
+    from ticketplan.store import articles
+
     with options.tenant_transaction(tenant) as transaction:
-        found = transaction.rows("knowledge.sources")
+        found = articles.sources(transaction)
     rows = table("Source", "For", "Articles", "Passages", "Last change", "Embedded with")
     for row in found:
         if as_json:

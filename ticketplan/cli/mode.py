@@ -67,7 +67,7 @@ def cut_over(
 @app.command()
 def history(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List every change of a mode, a pause or a cap, with who made it."""
-    from ticketplan.service.overview import history as changes
+    from ticketplan.store.controls import history as changes
 
     with options.tenant_transaction(tenant) as transaction:
         found = changes(transaction)

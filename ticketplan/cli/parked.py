@@ -17,16 +17,18 @@ Item = Annotated[str, typer.Argument(help="A ticket's id, or the id of an event 
 @app.command("list")
 def list_parked(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List parked tickets and quarantined events, each with its reason."""
+    from ticketplan.store import events, pages
+
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         items: list[dict[str, Any]] = [
             {"kind": "ticket", "ticket": row.subject, "source": row.source, "reason": row.reason}
             | {"since": row.updated_at.isoformat()}
-            for row in transaction.rows("tickets.parked")
+            for row in pages.all_parked(transaction)
         ]
         items += [
             {"kind": "event", "id": row.id, "origin": row.origin, "reason": row.reason, "size": row.size}
             | {"since": row.received_at.isoformat(), "start": row.start.decode(errors="replace")}
-            for row in transaction.stream("events.quarantined")
+            for row in events.all_quarantined(transaction)
         ]
     if as_json:
         for item in items:

@@ -67,8 +67,9 @@ def age(seconds: float | None) -> str:
 
 def _state(here: "Installation", tenant: str) -> dict[str, Any]:
     """It is asked when things are broken, so all but the database may be."""
-    from ticketplan.service.backlog import EVENTS, backlog, in_broker, sources
+    from ticketplan.service.backlog import in_broker, sources
     from ticketplan.service.overview import overview
+    from ticketplan.store.backlog import EVENTS, backlog
 
     unknown, helpdesks = {}, []
     try:

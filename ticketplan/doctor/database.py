@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from ticketplan.doctor.findings import Finding, fine, warning, wrong
 from ticketplan.installation import Installation
+from ticketplan.store import server
 from ticketplan.store.database import NO_FSYNC
 
 _SKEW = 5
@@ -13,7 +14,7 @@ _HELD_BACK = 100_000
 
 def database_health(here: Installation) -> Iterator[Finding]:
     with here.database.transaction("") as transaction:
-        health, info = transaction.row("session.health"), transaction.connection.info
+        health, info = server.health(transaction), transaction.connection.info
     if here.settings.database_url:
         yield fine(f"{info.dbname} at {info.host}:{info.port}")
     else:

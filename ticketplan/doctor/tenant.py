@@ -17,8 +17,9 @@ from ticketplan.installation import Installation
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.specialists import Tool
 from ticketplan.policy_files import beyond_the_models
-from ticketplan.service.backlog import EVENTS, backlog, in_broker, sources
+from ticketplan.service.backlog import in_broker, sources
 from ticketplan.store import articles, controls, outbox, policies, users
+from ticketplan.store.backlog import EVENTS, backlog
 from ticketplan.store.database import Transaction
 
 _STALLED_AFTER = 60
@@ -80,7 +81,7 @@ def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> 
     steps: list[Action | Tool] = [*policy.actions, *policy.tools]
     if not (searches := [Search.model_validate(one.arguments) for one in steps if one.kind == "search"]):
         return
-    imported = {row.source: row.models for row in transaction.rows("knowledge.sources")}
+    imported = {row.source: row.models for row in articles.sources(transaction)}
     if not imported:
         yield warning("The policy searches, and there are no articles. Run `ticketplan kb import FOLDER`.")
     named = {name for search in searches for name in search.sources}
@@ -88,7 +89,7 @@ def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> 
         yield wrong(
             f"The policy searches the source {name!r}, which is not imported. `ticketplan kb list` shows what is."
         )
-    private = {row.source for row in transaction.rows("knowledge.sources") if not row.public}
+    private = {row.source for row in articles.sources(transaction) if not row.public}
     for name in sorted(private if private == imported.keys() else private & named):
         yield warning(f"{name} {articles.NOT_PUBLIC}")
     if config.has_embedding_model and not articles.has_vectors(transaction):
@@ -100,7 +101,7 @@ def _knowledge(here: Installation, transaction: Transaction, policy: Policy) -> 
 
 def _work(here: Installation, transaction: Transaction, *, with_broker: bool) -> Iterator[Finding]:
     queues, reached = backlog(transaction).queues, outbox.progress(transaction)
-    now = transaction.row("session.now").now
+    now = transaction.now()
     if with_broker:
         queues[EVENTS] = queues[EVENTS].plus(in_broker(here.broker, transaction.tenant))
     for queue, pile in queues.items():

@@ -1,6 +1,5 @@
 """A fixed set of old answers with their verdicts. If these change, it is the judge that has, and not the agent."""
 
-import json
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
@@ -9,7 +8,8 @@ from ticketplan.evaluation.answers import Answer, Verdict
 from ticketplan.evaluation.judges.base import Judge
 from ticketplan.evaluation.metrics.base import Metric
 from ticketplan.evaluation.runs import Drift, EvalRun
-from ticketplan.store.database import Database, as_json
+from ticketplan.store import evaluations
+from ticketplan.store.database import Database
 
 ANCHORS = 10
 """For each metric."""
@@ -24,8 +24,8 @@ class Anchors:
     def __init__(self, database: Database, tenant: str, dataset: str) -> None:
         self._database, self._tenant, self._dataset = database, tenant, dataset
         with database.transaction(tenant) as transaction:
-            rows = transaction.rows("evaluations.anchors", dataset=dataset)
-        self.by_metric = {row.metric: list(map(Anchor.model_validate, json.loads(row.anchors))) for row in rows}
+            kept = evaluations.anchors(transaction, dataset)
+        self.by_metric = {metric: list(map(Anchor.model_validate, anchors)) for metric, anchors in kept.items()}
 
     def fix(self, run: EvalRun, metric: str) -> None:
         """From the first run with a judge: its passes and its fails in turn, so that drift shows either way."""
@@ -54,4 +54,4 @@ class Anchors:
     def _keep(self, metric: str, anchors: Sequence[Anchor]) -> None:
         self.by_metric[metric] = list(anchors)
         with self._database.transaction(self._tenant) as transaction:
-            transaction.rows("evaluations.keep_anchors", dataset=self._dataset, metric=metric, anchors=as_json(anchors))
+            evaluations.keep_anchors(transaction, self._dataset, metric, anchors)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ticketplan.domain.knowledge import Hit, Query
 from ticketplan.evaluation.answers import Source
+from ticketplan.store import articles
 from ticketplan.store.database import Database
 from ticketplan.store.search import search
 
@@ -25,8 +26,8 @@ class Library:
         wanted = list(names)
         if missing := [name for name in wanted if name not in self._known]:
             with self.database.transaction(self.shelf) as transaction:
-                rows = transaction.rows("knowledge.named", names=missing)
-            self._known |= dict.fromkeys(missing) | {row.asked: _source(*row) for row in rows}
+                rows = articles.named(transaction, missing)
+            self._known |= dict.fromkeys(missing) | {row[0]: _source(*row) for row in rows}
         return {name: self._known[name] for name in wanted}
 
 

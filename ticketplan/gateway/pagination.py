@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
 
 from ticketplan.gateway.problems import Problem
+from ticketplan.store.pages import START, After
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -42,9 +43,8 @@ class Paging:
         except ValueError:
             raise Problem(422, "cursor: give the `next` of this list's previous page, unchanged.") from None
 
-    def after_time(self) -> dict[str, Any]:
-        """The parameters of a statement that goes by time and id."""
-        return dict(zip(("time", "id"), self.after(_BY_TIME, (None, uuid.UUID(int=0))), strict=True))
+    def after_time(self) -> After:
+        return self.after(_BY_TIME, START)
 
     def page(
         self,

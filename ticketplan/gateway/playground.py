@@ -25,6 +25,7 @@ from ticketplan.planner.policy.values import Value, same
 from ticketplan.planner.search.decisions import Decision
 from ticketplan.planner.search.planner import DEFAULT_BUDGET
 from ticketplan.service import playground
+from ticketplan.store import trials
 
 MAX_CHARACTERS = 20_000
 PATIENCE = 60.0
@@ -100,7 +101,7 @@ async def _answer(visit: Visit, ask: Callable[[], str], until: float) -> ReadRep
 
     def collect() -> ReadReply | None:
         with visit.writing() as transaction:
-            return playground.collect(transaction, key)
+            return trials.collect(transaction, key)
 
     key = await services.quick.run(ask)
     while time.monotonic() < until and not services.streams.is_stopping:

@@ -7,6 +7,7 @@ from fastapi import Depends, Path, Query
 
 from ticketplan.domain.ticket import Ticket
 from ticketplan.gateway.problems import Problem
+from ticketplan.store import tickets
 from ticketplan.store.database import Transaction
 
 
@@ -16,8 +17,7 @@ class TicketName:
     source: str | None
 
     def find(self, transaction: Transaction) -> Ticket:
-        rows = transaction.rows("tickets.by_subject", subject=self.subject)
-        rows = [row for row in rows if self.source in (None, row.source)]
+        rows = [row for row in tickets.by_subject(transaction, self.subject) if self.source in (None, row.source)]
         if not rows:
             raise Problem(404, f"There is no ticket {self.subject!r}.")
         if len(rows) > 1:

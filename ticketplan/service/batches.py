@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ticketplan.consumers.config import BATCH_BYTES
-from ticketplan.store.database import Database, as_keys
+from ticketplan.store import tickets
+from ticketplan.store.database import Database
 
 T = TypeVar("T")
 
@@ -17,7 +18,7 @@ def by_ticket_size(database: Database, tenant: str, items: Sequence[T], ticket: 
     if len(keys := set(map(ticket, items))) <= _FEW:
         return [list(items)] if items else []
     with database.transaction(tenant, by_key=True) as transaction:
-        sizes = dict(transaction.rows("deliveries.ticket_sizes", ids=as_keys(keys)))
+        sizes = tickets.sizes(transaction, keys)
     batches: list[list[T]] = [[]]
     opened: set[str] = set()
     size = 0

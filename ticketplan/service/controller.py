@@ -13,10 +13,10 @@ from ticketplan.domain.controls import MODES, Caps, Controls, HelpdeskControls, 
 from ticketplan.domain.errors import CheckError, UsageError
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.sanitiser import clean_text
-from ticketplan.domain.strangers import name_key
 from ticketplan.planner.errors import unknown
-from ticketplan.store import controls, policies, tenants
+from ticketplan.store import controls, policies, spending, tenants
 from ticketplan.store.database import Database, Transaction
+from ticketplan.store.tenant_state import forget_bounce
 
 CapValue = int | Literal["off", "default"]
 
@@ -33,7 +33,7 @@ def register(database: Database, helpdesks: Iterable[Helpdesk], *, only_new: boo
         with database.transaction(helpdesk.tenant) as transaction:
             current = controls.for_change(transaction)
             if (known := current.helpdesks.get(helpdesk.name)) is None:
-                now = transaction.row("session.now").now
+                now = transaction.now()
                 current.helpdesks[helpdesk.name] = HelpdeskControls(cut_over=now, writes=writes)
                 change = f"connected the helpdesk {helpdesk.name}, in shadow"
             elif known.writes != writes and not only_new:
@@ -131,14 +131,14 @@ class Controller:
                 ) from None
         if "tokens" in general:
             with self.database.transaction(self.tenant) as transaction:
-                transaction.rows("spending.wake")
+                spending.wake_waiting(transaction)
         return current
 
     def clear_bounce(self, address: str) -> None:
         """Mail may go to the address again. Tickets that were handed off for it stay with people."""
         with self.database.transaction(self.tenant) as transaction:
             current = controls.for_change(transaction)
-            if transaction.row("commons.forget_bounce", key=name_key(address)) is None:
+            if not forget_bounce(transaction, address):
                 raise CheckError(f"Mail to {address} has not bounced.")
             self._save(transaction, current, "allowed mail again to an address that had bounced")
 
@@ -169,7 +169,7 @@ def _helpdesk(current: Controls, name: str) -> HelpdeskControls:
 
 def _check_names(transaction: Transaction, current: Controls, actions: Sequence[str]) -> None:
     """A misspelt name would leave the real action running. A name from an older policy can still be taken back."""
-    policy = policies.load(transaction, transaction.row("policies.current").hash)
+    policy = policies.published(transaction)
     known = [
         *(one.name for one in policy.actions),
         *current.action_modes,

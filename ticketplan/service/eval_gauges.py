@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from prometheus_client.core import GaugeMetricFamily
+
+from ticketplan.store.evaluations import Night
 
 _BY_METRIC = {
     "score": ("The share of cases that passed. None while it is not scored.", min),
@@ -15,7 +16,7 @@ _BY_METRIC = {
 }
 
 
-def eval_gauges(nights: Sequence[Any]) -> Iterator[GaugeMetricFamily]:
+def eval_gauges(nights: Sequence[Night]) -> Iterator[GaugeMetricFamily]:
     """`nights` has the newest nightly run of each tenant's each dataset. Of several, the worst shows."""
     values: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in _BY_METRIC}
     for score in (score for night in nights for score in night.summary["scores"]):

@@ -18,9 +18,10 @@ from ticketplan.consumers.worker_loop import describe
 from ticketplan.domain.errors import OutageError
 from ticketplan.domain.jobs import Queue
 from ticketplan.domain.wait_queues import WaitQueue
-from ticketplan.service.backlog import EVENTS, PILES, Pile, backlog, in_broker, sources
+from ticketplan.service.backlog import in_broker, sources
 from ticketplan.service.eval_gauges import eval_gauges
-from ticketplan.store import tenants
+from ticketplan.store import evaluations, tenants, wait_queues
+from ticketplan.store.backlog import EVENTS, PILES, Pile, backlog, forgotten
 from ticketplan.store.database import Database
 
 log = structlog.get_logger()
@@ -56,14 +57,14 @@ class Gauges(Collector):
         queues = dict.fromkeys((EVENTS, *Queue), Pile())
         others: dict[str, Pile] = defaultdict(Pile)
         lines, troubles = Counter(dict.fromkeys(_LINES, 0)), Counter(silent=0, poll_failing=0)
-        nights, forgotten = [], 0
+        nights, unseen = [], 0
         for tenant in (schedule.tenant for schedule in tenants.schedules(self._database)):
             with self._database.transaction(tenant) as transaction:
                 found = backlog(transaction)
-                forgotten += transaction.row("backlog.forgotten").tickets
-                nights += transaction.rows("evaluations.last_nights")
-                for row in transaction.rows("places.summary"):
-                    lines[WaitQueue.from_text(row.line).reason] += row.tickets
+                unseen += forgotten(transaction)
+                nights += evaluations.last_nights(transaction)
+                for row in wait_queues.summary(transaction):
+                    lines[row.queue.reason] += row.tickets
                 for source in sources(transaction, self._helpdesks):
                     troubles.update(silent=source.silent, poll_failing=source.poll_failure is not None)
             queues = {name: pile.plus(found.queues[name]) for name, pile in queues.items()}
@@ -85,9 +86,7 @@ class Gauges(Collector):
         waiting = others["unanswered"]
         yield GaugeMetricFamily("ticketplan_unanswered", "Tickets whose customer waits for a person.", waiting.waiting)
         yield GaugeMetricFamily("ticketplan_unanswered_age_seconds", "Of the oldest.", waiting.seconds or 0)
-        yield GaugeMetricFamily(
-            "ticketplan_forgotten", "Unanswered, and neither being worked nor on a list.", forgotten
-        )
+        yield GaugeMetricFamily("ticketplan_forgotten", "Unanswered, and neither being worked nor on a list.", unseen)
         yield from eval_gauges(nights)
 
     def _events(self, tenant: str) -> Pile:

@@ -14,7 +14,7 @@ from ticketplan.service.batches import by_ticket_size
 from ticketplan.service.ingestion import Arrival, fold_in, store, why_refused
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, inbox
-from ticketplan.store.database import Database, Transaction
+from ticketplan.store.database import Transaction
 from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
@@ -37,18 +37,13 @@ def put(uow_factory: UnitOfWorkFactory, tenant: str, arrivals: Sequence[Arrival]
     return {events.event_key(one.event) for one in new}
 
 
-def tenants_with_some(database: Database) -> set[str]:
-    with database.transaction("") as transaction:
-        return {row.tenant_id for row in transaction.rows("inbox.tenants")}
-
-
 def fold_next(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
     """True if more may wait. Raises OutageError.
 
     An attempt is counted before the work, since an event that kills the process cannot count itself.
     """
     with uow_factory.database.transaction(tenant) as transaction:
-        claimed = sorted(transaction.rows("inbox.claim", limit=BATCH, bytes=BATCH_BYTES, lease=_LEASE))
+        claimed = inbox.claim(transaction, BATCH, BATCH_BYTES, _LEASE)
     places = [row.place for row in claimed]
     if claimed and claimed[0].attempts > 1 + TRIES_ALONE:
         _quarantine(uow_factory, tenant, places, KILLS_INGEST)
@@ -58,35 +53,23 @@ def fold_next(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
             fold_in(uow_factory, tenant, partial(_take, places=[row.place for row in some]))
     except OutageError:
         with suppress(OutageError):
-            _let_go(uow_factory, tenant, places, forgiven=1)
+            uow_factory.database.run(tenant, partial(inbox.release, places=places, uncounted=1))
         raise
     except Exception as error:
         if claimed[0].attempts > 1:
             _quarantine(uow_factory, tenant, places, why_refused(error))
         else:
-            _let_go(uow_factory, tenant, places, forgiven=0)
+            uow_factory.database.run(tenant, partial(inbox.release, places=places, uncounted=0))
     return bool(claimed)
 
 
 def _take(transaction: Transaction, places: list[int]) -> list[Arrival]:
-    return [
-        Arrival(parse_event(row.raw), row.raw, time=row.received_at + timedelta(microseconds=row.number))
-        for row in transaction.rows("inbox.take", places=places)
-        # Without its bytes, its ticket was erased meanwhile.
-        if row.raw is not None
-    ]
-
-
-def _let_go(uow_factory: UnitOfWorkFactory, tenant: str, places: list[int], *, forgiven: int) -> None:
-    with uow_factory.database.transaction(tenant) as transaction:
-        transaction.rows("inbox.let_go", places=places, forgiven=forgiven)
+    return [Arrival(parse_event(raw), raw, time=time) for raw, time in inbox.take(transaction, places)]
 
 
 def _quarantine(uow_factory: UnitOfWorkFactory, tenant: str, places: list[int], reason: str) -> None:
     with uow_factory.database.transaction(tenant) as transaction:
-        for row in transaction.rows("inbox.take", places=places):
-            if row.raw is not None:
-                transaction.rows("inbox.forget", id=row.id)
-                events.quarantine(transaction, row.raw, "a list of events", reason, live=True)
-                meters().count_events(quarantined=1)
-                log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(row.raw))
+        for raw, _ in inbox.take(transaction, places, forget=True):
+            events.quarantine(transaction, raw, "a list of events", reason, live=True)
+            meters().count_events(quarantined=1)
+            log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(raw))

@@ -177,7 +177,7 @@ class _Fold:
         for name in self._moved:
             wake(self._contexts[name], new_text=self._contexts[name].ticket.text_revision != revisions[name])
         if self._afresh:
-            self._transaction.rows("runs.forget_dry", ids=self._afresh)
+            runs.forget_dry(self._transaction, self._afresh)
         if self._said:
             self._record(self._said)
 
@@ -216,7 +216,7 @@ class _Fold:
                 else:
                     ctx.ticket.dry_requester |= record
         if event is not sent:
-            self._transaction.rows("events.move", id=event_key(sent), ticket=ctx.ticket.key)
+            events.move(self._transaction, sent, ctx.ticket.key)
 
     def _admit(self, named: list[TicketContext], terms: RunTerms, *, from_a_run: bool) -> bool:
         """Keeps dry and live apart. False if a dry run's event would reach a live ticket."""

@@ -14,7 +14,7 @@ from ticketplan.audit.erasure.eraser import Eraser
 from ticketplan.consumers.worker_loop import describe
 from ticketplan.domain.errors import OutageError, TicketplanError
 from ticketplan.service.restores import set_aside_lost
-from ticketplan.store import lineage, tenants
+from ticketplan.store import lineage, tenants, ticket_history
 from ticketplan.store.database import Database
 from ticketplan.telemetry.metrics import meters
 
@@ -60,10 +60,10 @@ def first_checkpoints(signer: Signer) -> MaintenanceTask:
         if tenant in begun:
             return
         with signer.database.transaction(tenant) as transaction:
-            state = transaction.row("checkpoints.beginning")
-        if state.signed or state.written:
+            signed, written = ticket_history.beginning(transaction)
+        if signed or written:
             begun.add(tenant)
-        if state.written and not state.signed:
+        if written and not signed:
             yield from checkpoints(signer, 0).pieces(tenant)
 
     return MaintenanceTask("checkpoints", _SOON, pieces, is_frequent=True)

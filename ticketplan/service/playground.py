@@ -6,6 +6,7 @@ from typing import Any
 from ticketplan.domain.extraction import Questions
 from ticketplan.domain.jobs import NlpRequest, Outgoing, Queue, ReadReply, ReadRequest, StepRequest
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import trials
 from ticketplan.store.database import Transaction
 
 
@@ -23,7 +24,7 @@ def ask_meaning(uow_factory: UnitOfWorkFactory, tenant: str, query: str) -> str:
 def _send(uow_factory: UnitOfWorkFactory, tenant: str, shape: type[NlpRequest], **asked: Any) -> str:
     key = str(uuid.uuid4())
     with uow_factory.database.transaction(tenant) as transaction:
-        sent = transaction.row("trials.begin", id=key).asked_at
+        sent = trials.begin(transaction, key)
     request = shape(tenant=tenant, ticket=key, work=key, sent=sent, trial=True, **asked)
     uow_factory.publish([Outgoing(Queue.NLP, request.model_dump(mode="json", exclude_none=True))])
     return key
@@ -31,10 +32,4 @@ def _send(uow_factory: UnitOfWorkFactory, tenant: str, shape: type[NlpRequest], 
 
 def take_answer(transaction: Transaction, reply: ReadReply) -> None:
     if reply.status not in ("started", "working"):
-        transaction.rows("trials.answer", id=reply.work, answer=reply.model_dump_json())
-
-
-def collect(transaction: Transaction, key: str) -> ReadReply | None:
-    """None while there is no answer. One is given once, and then forgotten."""
-    row = transaction.row("trials.collect", id=key)
-    return ReadReply.model_validate_json(row.answer) if row else None
+        trials.answer(transaction, reply)

@@ -8,7 +8,6 @@ import json
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import structlog
 from pydantic import AwareDatetime, BaseModel, ValidationError
@@ -50,7 +49,7 @@ class RestoreWatch:
         if seen.read_only or (lineage.is_settled(seen) and seen.started == self._vouched_for):
             return
         # One at a time: RabbitMQ shows the last write to one reader only.
-        transaction.rows("lineage.lock")
+        lineage.lock(transaction)
         seen = lineage.look(transaction)
         if sign := lineage.notice(transaction):
             log.warning("restore_noticed", reason=sign)
@@ -68,7 +67,7 @@ class RestoreWatch:
         with suppress(OutageError):
             self._broker.keep_last_write(write.model_dump_json().encode())
 
-    def _lost_write(self, transaction: Transaction, seen: Any) -> str | None:
+    def _lost_write(self, transaction: Transaction, seen: lineage.Lineage) -> str | None:
         try:
             write = LastWrite.model_validate_json(self._broker.last_write() or b"")
         except ValidationError:
@@ -76,10 +75,10 @@ class RestoreWatch:
         if _is_noted(seen, write.at):
             return None
         with lineage.as_tenant(transaction, write.tenant):
-            found = transaction.row("lineage.has_record", ticket=write.ticket, time=write.recorded).found
+            found = lineage.has_record(transaction, write.ticket, write.recorded)
         return None if found else "the database lacks the last write that the broker was told of"
 
-    def _lost_checkpoints(self, transaction: Transaction, seen: Any) -> str | None:
+    def _lost_checkpoints(self, transaction: Transaction, seen: lineage.Lineage) -> str | None:
         if (folder := self._checkpoints) is None:
             return None
         ahead = [_is_news(transaction, seen, OutsideCopy(folder, name)) for name in lineage.each_tenant(transaction)]
@@ -93,7 +92,7 @@ def set_aside_lost(database: Database, folder: Path, tenant: str) -> None:
         if _lost_checkpoint(transaction, copy) is None:
             return
     with database.transaction(tenant) as transaction:
-        transaction.rows("lineage.lock")
+        lineage.lock(transaction)
         if _is_news(transaction, seen := lineage.look(transaction), copy):
             _note(transaction, _AHEAD)
     with database.transaction(tenant) as transaction:
@@ -103,12 +102,12 @@ def set_aside_lost(database: Database, folder: Path, tenant: str) -> None:
                 log.error("checkpoints_lost", tenant=tenant, kept_in=str(copy.set_aside(LOST, seen.now)))
 
 
-def _is_news(transaction: Transaction, seen: Any, copy: OutsideCopy) -> bool:
+def _is_news(transaction: Transaction, seen: lineage.Lineage, copy: OutsideCopy) -> bool:
     """Whether the folder tells of a restore that is not noted. What is older than the tenant is another database's."""
     if (line := _lost_checkpoint(transaction, copy)) is None:
         return False
     signed_at = _time_of(line)
-    if signed_at and signed_at < transaction.row("lineage.tenant_made").created_at:
+    if signed_at and signed_at < lineage.tenant_made(transaction):
         return False
     return not _is_noted(seen, signed_at)
 
@@ -125,7 +124,7 @@ def _note(transaction: Transaction, sign: str) -> None:
     log.warning("restore_noticed", reason=sign)
 
 
-def _is_noted(seen: Any, lost_at: datetime | None) -> bool:
+def _is_noted(seen: lineage.Lineage, lost_at: datetime | None) -> bool:
     return seen.restore_noted_at is not None and (lost_at is None or lost_at <= seen.restore_noted_at)
 
 

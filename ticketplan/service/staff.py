@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ticketplan.domain.agent_state import PendingApproval
 from ticketplan.domain.errors import CheckError, UsageError
-from ticketplan.domain.people import User
+from ticketplan.domain.people import User, why_not_approver
 from ticketplan.domain.sanitiser import clean_text
 from ticketplan.domain.ticket import Release, Ticket
 from ticketplan.engine import approvals, authority, draft_release, interventions
@@ -15,7 +16,7 @@ from ticketplan.engine.context import TicketContext
 from ticketplan.engine.edits import DRAFT
 from ticketplan.engine.intake import wake
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
-from ticketplan.store import tickets, users
+from ticketplan.store import terms, ticket_history, tickets, users
 from ticketplan.store.database import Transaction
 
 MAX_NOTE = 5000
@@ -27,13 +28,22 @@ class WaitingDraft(NamedTuple):
     text: str
 
 
+def why_not_answer(
+    transaction: Transaction, user: User, approval: PendingApproval, ticket: Ticket, *, may_work: bool
+) -> str | None:
+    """None if the user may approve or deny it. `may_work` says whether they may act on any ticket."""
+    if approval.role is None and approval.person is None and not may_work:
+        return "it names nobody, so it needs the scope work"
+    return why_not_approver(user, approval, ticket, *terms.read(transaction, [ticket]).requesters)
+
+
 def draft_of(transaction: Transaction, ticket: Ticket) -> WaitingDraft | None:
     """Several drafts of one turn make one reply."""
-    rows = ticket.has_draft and transaction.rows("audit.drafts", ticket=ticket.key, revision=ticket.text_revision)
+    rows = ticket.has_draft and ticket_history.drafts(transaction, ticket)
     if not rows:
         return None
     rows = rows[-(ticket.agenda.draft_parts or 0) :]
-    return WaitingDraft(rows[-1].action, "\n\n".join((row.text or "").removeprefix(DRAFT).strip() for row in rows))
+    return WaitingDraft(rows[-1][0], "\n\n".join((text or "").removeprefix(DRAFT).strip() for _, text in rows))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from ticketplan.engine.context import Playbook, TicketContext
 from ticketplan.engine.routing import tell_duplicates
 from ticketplan.service.controller import register
 from ticketplan.service.observer import Observer
-from ticketplan.store import outbox, policies, spending, terms, tickets
+from ticketplan.store import backlog, examples, outbox, policies, spending, terms, tickets
 from ticketplan.store.database import Database, Transaction
 from ticketplan.store.keys import StoredKeys
 from ticketplan.store.tenant_state import StoredTenantState
@@ -63,7 +63,7 @@ class UnitOfWorkFactory:
         now = time.monotonic()
         if due := [name for name in sources if now >= self._next_heard.get((tenant, name), now)]:
             with suppress(OutageError), self.database.transaction(tenant) as transaction:
-                transaction.rows("backlog.heard", names=due)
+                backlog.note_heard(transaction, due)
                 self._next_heard |= {(tenant, name): now + _NOTE_HEARD_EVERY for name in due}
 
     def register_helpdesks(self, tenant: str) -> None:
@@ -98,7 +98,7 @@ class UnitOfWorkFactory:
 
     def playbook(self, transaction: Transaction, policy_hash: str, last_erased: int | None = None) -> Playbook:
         if last_erased is None:
-            last_erased = transaction.row("examples.last_erased").number
+            last_erased = examples.last_erased(transaction)
         key = transaction.tenant, policy_hash, last_erased
         if key not in self._playbooks:
             if len(self._playbooks) >= _PLAYBOOKS_KEPT:

@@ -8,26 +8,25 @@ from ticketplan.engine.intake import nudge
 from ticketplan.engine.routing import hear_of_original
 from ticketplan.service.unit_of_work import UnitOfWork, UnitOfWorkFactory
 from ticketplan.service.wakeups import BATCH, rouse
-from ticketplan.store import terms
-from ticketplan.store.tenant_state import StoredTenantState
+from ticketplan.store import terms, wait_queues
+from ticketplan.store.tenant_state import StoredTenantState, lock_tenant_state
 
 
 def call_next(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
     """True if more may be ready."""
     with uow_factory.database.transaction(tenant) as transaction:
-        untold = [row.ticket_id for row in transaction.rows("links.untold", limit=BATCH, run=uow_factory.config.run)]
+        untold = wait_queues.untold_duplicates(transaction, BATCH, uow_factory.config.run)
         turns = {}
-        if lines := transaction.rows("places.lines"):
+        if lines := wait_queues.occupied(transaction):
             current = terms.read(transaction)
             now = current.now + uow_factory.ahead
             rules, tenant_state = current.controls, StoredTenantState(transaction, now)
-            for key, text in lines:
-                if free := room(line := WaitQueue.from_text(text), rules, tenant_state, now):
-                    rows = transaction.rows("places.next", line=key, room=free, limit=BATCH, run=uow_factory.config.run)
-                    turns[line] = [row.ticket_id for row in rows]
-    rouse(uow_factory, tenant, untold, _tell, "links.tell")
+            for key, line in lines.items():
+                if free := room(line, rules, tenant_state, now):
+                    turns[line] = wait_queues.next_in(transaction, key, free, BATCH, uow_factory.config.run)
+    rouse(uow_factory, tenant, untold, _tell, wait_queues.take_news)
     for line, keys in turns.items():
-        rouse(uow_factory, tenant, keys, partial(_call, line=line), "places.clear")
+        rouse(uow_factory, tenant, keys, partial(_call, line=line), wait_queues.leave)
     return any(len(keys) == BATCH for keys in (untold, *turns.values()))
 
 
@@ -42,7 +41,7 @@ def _call(uow: UnitOfWork, keys: list[str], line: WaitQueue) -> None:
 
 def _tell(uow: UnitOfWork, keys: list[str]) -> None:
     contexts = uow.open(keys, with_requesters=False)
-    uow.transaction.rows("commons.lock")
-    for row in uow.transaction.rows("links.tell", ids=keys):
-        hear_of_original(contexts[row.ticket_id], row.original, solved=row.solved)
-        nudge(contexts[row.ticket_id])
+    lock_tenant_state(uow.transaction)
+    for key, solved, original in wait_queues.take_news(uow.transaction, keys):
+        hear_of_original(contexts[key], original, solved=solved)
+        nudge(contexts[key])

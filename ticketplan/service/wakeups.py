@@ -9,6 +9,8 @@ from ticketplan.consumers.worker_loop import describe
 from ticketplan.domain.errors import OutageError
 from ticketplan.engine.intake import nudge
 from ticketplan.service.unit_of_work import UnitOfWork, UnitOfWorkFactory
+from ticketplan.store import wakeups
+from ticketplan.store.database import Transaction
 
 log = structlog.get_logger()
 
@@ -21,37 +23,43 @@ Work = Callable[[UnitOfWork, list[str]], None]
 def fire_due(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
     """True if more may be due."""
     with uow_factory.database.transaction(tenant) as transaction:
-        keys = [row.ticket_id for row in transaction.rows("alarms.due", limit=BATCH, run=uow_factory.config.run)]
-    rouse(uow_factory, tenant, keys, _fire, "alarms.take")
+        keys = wakeups.due_alarms(transaction, BATCH, uow_factory.config.run)
+    rouse(uow_factory, tenant, keys, _fire, wakeups.take_alarms)
     return len(keys) == BATCH
 
 
 def wake_some(uow_factory: UnitOfWorkFactory, tenant: str) -> None:
     """A few of the tickets that a new policy concerns."""
     with uow_factory.database.transaction(tenant) as transaction:
-        keys = [
-            row.ticket_id for row in transaction.rows("wakeups.due", limit=WAKINGS_A_TICK, run=uow_factory.config.run)
-        ]
+        keys = wakeups.due(transaction, WAKINGS_A_TICK, uow_factory.config.run)
     wake_now(uow_factory, tenant, keys)
 
 
 def wake_now(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str]) -> None:
-    rouse(uow_factory, tenant, keys, partial(_fire, taking="wakeups.take"), "wakeups.take")
+    rouse(uow_factory, tenant, keys, partial(_fire, taking=wakeups.take), wakeups.take)
 
 
-def rouse(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str], work: Work, giving_up: str) -> None:
-    """`giving_up` names the SQL that drops the row of a ticket that fails. Left there, it would hold up all others."""
+def rouse(
+    uow_factory: UnitOfWorkFactory,
+    tenant: str,
+    keys: list[str],
+    work: Work,
+    giving_up: Callable[[Transaction, list[str]], object],
+) -> None:
+    """`giving_up` drops the row of a ticket that fails. Left there, it would hold up all others."""
     if keys and not _attempt(uow_factory, tenant, keys, work):
         for key in keys:
             if not _attempt(uow_factory, tenant, [key], work):
                 with uow_factory.database.transaction(tenant) as transaction:
-                    transaction.rows(giving_up, ids=[key])
+                    giving_up(transaction, [key])
 
 
-def _fire(uow: UnitOfWork, keys: list[str], taking: str = "alarms.take") -> None:
+def _fire(
+    uow: UnitOfWork, keys: list[str], taking: Callable[[Transaction, list[str]], list[str]] = wakeups.take_alarms
+) -> None:
     contexts = uow.open(keys, with_requesters=False)
-    for row in uow.transaction.rows(taking, ids=keys):
-        nudge(contexts[row.ticket_id])
+    for key in taking(uow.transaction, keys):
+        nudge(contexts[key])
 
 
 def _attempt(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str], work: Work) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from ticketplan.domain.keys import key_of
@@ -90,3 +91,25 @@ def are_current(transaction: Transaction, hits: Sequence[Hit]) -> bool:
 def as_vector(meaning: Embedding) -> list[float]:
     length = math.hypot(*meaning.vector) or 1
     return [round(number / length, 5) for number in meaning.vector]
+
+
+class Source(NamedTuple):
+    source: str
+    articles: int
+    passages: int
+    imported_at: datetime
+    models: list[str | None]
+    public: bool
+
+
+def sources(transaction: Transaction) -> list[Source]:
+    return transaction.typed(Source, "knowledge.sources")
+
+
+def set_public(transaction: Transaction, source: str, *, public: bool) -> None:
+    transaction.rows("knowledge.set_public", source=source, public=public)
+
+
+def named(transaction: Transaction, names: list[str]) -> list[tuple[str, str, str, str | None, str]]:
+    """For each name that an article goes by: that name, and the article's version, title, address and text."""
+    return transaction.rows("knowledge.named", names=names)

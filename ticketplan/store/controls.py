@@ -1,6 +1,7 @@
 """A tenant's modes, pauses and caps, and the record of who changed them."""
 
 from functools import lru_cache
+from typing import Any
 
 from ticketplan.domain.controls import Controls
 from ticketplan.store.database import Transaction
@@ -25,3 +26,11 @@ def for_change(transaction: Transaction) -> Controls:
 def save(transaction: Transaction, controls: Controls, change: str, by: str, note: str | None = None) -> None:
     document = controls.model_dump_json(exclude_defaults=True)
     transaction.rows("controls.change", document=document, change=change, by=by, note=note)
+
+
+def history(transaction: Transaction) -> list[dict[str, Any]]:
+    return [
+        {"version": row.version, "time": row.changed_at.isoformat(), "by": row.changed_by}
+        | {"change": row.change, "note": row.note}
+        for row in transaction.rows("controls.history")
+    ]

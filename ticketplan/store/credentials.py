@@ -96,6 +96,19 @@ def end_sessions(transaction: Transaction, user: User) -> None:
     transaction.rows("credentials.end_sessions", name=user.name)
 
 
+def add_sign_in_link(transaction: Transaction, digest: str, user: User | None, lasts: timedelta) -> None:
+    transaction.rows("credentials.add_link", digest=digest, user=user and user.name, lasts=lasts)
+
+
+def use_sign_in_link(transaction: Transaction, digest: str, default_user: str) -> str | None:
+    """The name of its user, or None if it is used up or has expired."""
+    return transaction.first(lambda user_name: user_name or default_user, "credentials.use_link", digest=digest)
+
+
+def ensure_login(transaction: Transaction, name: str) -> None:
+    transaction.rows("credentials.ensure_login", name=name)
+
+
 def _login(row: Any) -> Login | None:
     return Login(_user(row), row.password_hash, row.identity, row.generation) if row else None
 

@@ -4,9 +4,10 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import psycopg
 from psycopg import sql
@@ -76,6 +77,25 @@ class Transaction:
     def row(self, name: str, /, **parameters: object) -> Any:
         """The first row, or None."""
         return next(iter(self.rows(name, **parameters)), None)
+
+    def typed(self, shape: Callable[..., T], name: str, /, **parameters: object) -> list[T]:
+        """Each row as a `shape`, whose fields are named as the columns are."""
+        return [shape(**row._asdict()) for row in self.rows(name, **parameters)]
+
+    def first(self, shape: Callable[..., T], name: str, /, **parameters: object) -> T | None:
+        return next(iter(self.typed(shape, name, **parameters)), None)
+
+    def column(self, name: str, /, **parameters: object) -> list[Any]:
+        """The first value of each row."""
+        return [row[0] for row in self.rows(name, **parameters)]
+
+    def value(self, shape: type[T], name: str, /, **parameters: object) -> T:
+        """Of a statement that always gives one."""
+        return cast(T, self.row(name, **parameters)[0])
+
+    def now(self) -> datetime:
+        """By the database's clock, which all workers share."""
+        return self.value(datetime, "session.now")
 
     def stream(self, name: str, /, **parameters: object) -> Iterator[Any]:
         """Rows from a cursor on the server, so that memory does not grow with their number."""
@@ -184,6 +204,9 @@ class Database:
                 "The role ticketplan_app is exempt from row-level security, so tenants could see each other. "
                 "Run `ALTER ROLE ticketplan_app NOSUPERUSER NOBYPASSRLS`, and let it own no table."
             )
+
+    def installation_id(self) -> str:
+        return self.run("", lambda transaction: transaction.value(str, "deliveries.installation"))
 
     def check_durable(self) -> None:
         with self.transaction("") as transaction:

@@ -2,7 +2,8 @@
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from ticketplan.domain.events import Event
@@ -42,3 +43,48 @@ def quarantine(transaction: Transaction, raw: bytes, origin: str, reason: str, *
     """Without `live`, a retry is a dry run."""
     told = {"origin": clean_text(origin), "reason": clean_text(reason)}
     transaction.rows("events.quarantine", id=quarantine_key(raw), raw=raw, live=live, **told)
+
+
+def is_known(transaction: Transaction, key: str) -> bool:
+    return bool(transaction.rows("events.known", ids=as_keys([key])))
+
+
+def stored(transaction: Transaction, keys: list[str], *, live: bool) -> dict[str, bytes]:
+    """With `live`, not those that only a dry run has brought."""
+    return dict(transaction.rows("events.stored", ids=keys, live=live))
+
+
+def move(transaction: Transaction, event: Event, ticket: str) -> None:
+    """To the ticket on which it landed, so that erasing that ticket finds the bytes."""
+    transaction.rows("events.move", id=event_key(event), ticket=ticket)
+
+
+def begin_attempt(transaction: Transaction, key: str) -> int:
+    """The number of this attempt to take in the bytes that have this quarantine key."""
+    return transaction.value(int, "deliveries.begin_attempt", id=key)
+
+
+def end_attempts(transaction: Transaction, key: str, *, accepted: bool) -> None:
+    transaction.rows("deliveries.end_attempts", id=key, accepted=accepted)
+
+
+class Quarantined(NamedTuple):
+    received_at: datetime
+    id: str
+    origin: str
+    reason: str
+    size: int
+    start: bytes
+
+
+def all_quarantined(transaction: Transaction) -> Iterator[Quarantined]:
+    return (Quarantined(**row._asdict()) for row in transaction.stream("events.quarantined"))
+
+
+def in_quarantine(transaction: Transaction, key: str) -> tuple[bytes, bool] | None:
+    """Its bytes, and whether it came live."""
+    return transaction.first(lambda raw, live: (raw, live), "events.in_quarantine", id=key)
+
+
+def leave_quarantine(transaction: Transaction, key: str) -> None:
+    transaction.rows("events.leave_quarantine", id=key)

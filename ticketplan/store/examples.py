@@ -25,3 +25,8 @@ def without_erased(transaction: Transaction, policy: Policy) -> Policy:
     document = policy.canonical()
     erased = set(filter(is_erased, examples_in(document)))
     return Policy.from_canonical(without_examples(document, erased)) if erased else policy
+
+
+def last_erased(transaction: Transaction) -> int:
+    """A number that grows with each erased example."""
+    return transaction.value(int, "examples.last_erased")

@@ -4,6 +4,8 @@ Transaction ids do not commit in order, so the cursor is a snapshot: it says of 
 """
 
 import re
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from ticketplan.domain.jobs import Delivery, ReadReply
@@ -69,3 +71,50 @@ def note_delay(transaction: Transaction, delivery: Delivery, words: str) -> None
     work = transaction.row("feed.hold_work", ticket=delivery.row, id=delivery.work)
     if work and work.delayed_since is None:
         transaction.rows("feed.note", ticket=delivery.ticket, kind="delay", body=words, at=None)
+
+
+def being_written(transaction: Transaction, ticket: str) -> str:
+    """The draft so far, if one is being written."""
+    return "".join(transaction.column("feed.writing", ticket=ticket))
+
+
+class Record(NamedTuple):
+    ticket: str
+    seq: int
+    txid: str
+    body: str
+
+
+class Note(NamedTuple):
+    ticket: str
+    seq: int
+    number: int
+    kind: str
+    body: str
+    made_at: datetime
+    source: str
+    subject: str
+
+
+def read(
+    transaction: Transaction, since: Horizon, until: Horizon, keys: Sequence[str] | None, limit: int
+) -> tuple[list[Record], list[Note]]:
+    """The records come by ticket and in order. With `keys`, it reads of those tickets alone."""
+    bounds = between(since, until) | {"tickets": None if keys is None else as_keys(keys), "limit": limit}
+    records = transaction.rows("feed.records" if keys is None else "feed.records_of", **bounds)
+    return sorted(map(Record._make, records)), transaction.typed(Note, "feed.notes", **bounds)
+
+
+def texts(transaction: Transaction, places: Sequence[tuple[str, int]]) -> dict[tuple[str, int], str | None]:
+    """The text that is attached to each record, by its ticket and number."""
+    return {(row.ticket, row.seq): row.text for row in _at(transaction, "feed.texts", places)}
+
+
+def plans_before(transaction: Transaction, places: Sequence[tuple[str, int]]) -> list[tuple[str, str]]:
+    """The ticket and the body of the records that say how far each plan had come before that record."""
+    return [(row.ticket, row.body) for row in _at(transaction, "feed.plans", places)]
+
+
+def _at(transaction: Transaction, statement: str, places: Sequence[tuple[str, int]]) -> list[Any]:
+    tickets, seqs = as_keys(ticket for ticket, _ in places), as_keys(str(seq) for _, seq in places)
+    return transaction.rows(statement, tickets=tickets, seqs=seqs) if places else []

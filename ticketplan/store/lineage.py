@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 from ticketplan.store import controls
 from ticketplan.store.database import Transaction
@@ -11,20 +11,42 @@ from ticketplan.store.database import Transaction
 NOTED = "noted a restore from a backup"
 
 
-def look(transaction: Transaction) -> Any:
-    return transaction.row("lineage.look")
+class Lineage(NamedTuple):
+    unseen: bool
+    copied: bool | None
+    timeline_change: float | None
+    restore_noted_at: datetime | None
+    now: datetime
+    started: datetime
+    read_only: bool
 
 
-def is_settled(seen: Any) -> bool:
+def look(transaction: Transaction) -> Lineage:
+    return transaction.typed(Lineage, "lineage.look")[0]
+
+
+def lock(transaction: Transaction) -> None:
+    transaction.rows("lineage.lock")
+
+
+def has_record(transaction: Transaction, ticket: str, time: str) -> bool:
+    return transaction.value(bool, "lineage.has_record", ticket=ticket, time=time)
+
+
+def tenant_made(transaction: Transaction) -> datetime:
+    return transaction.value(datetime, "lineage.tenant_made")
+
+
+def is_settled(seen: Lineage) -> bool:
     """Nothing can be noted on a standby, and nothing can be written from it."""
-    return bool(seen.read_only) or not (seen.unseen or seen.copied or seen.timeline_change)
+    return seen.read_only or not (seen.unseen or seen.copied or seen.timeline_change)
 
 
 def notice(transaction: Transaction) -> str | None:
     """Says how the database was restored, if it has been and this is the first to see it."""
     if is_settled(look(transaction)):
         return None
-    transaction.rows("lineage.lock")
+    lock(transaction)
     if sign := _sign(transaction, look(transaction)):
         note_restore(transaction, "ticketplan", sign)
     else:
@@ -34,8 +56,8 @@ def notice(transaction: Transaction) -> str | None:
 
 def note_restore(transaction: Transaction, by: str, note: str | None) -> datetime:
     """For all tenants in one commit, so that none is left unguarded."""
-    transaction.rows("lineage.lock")
-    now: datetime = look(transaction).now
+    lock(transaction)
+    now = look(transaction).now
     for _ in each_tenant(transaction):
         current = controls.for_change(transaction)
         current.restored_at, current.caught_up = now, False
@@ -61,7 +83,7 @@ def as_tenant(transaction: Transaction, tenant: str) -> Iterator[None]:
     transaction.rows("lineage.become")
 
 
-def _sign(transaction: Transaction, seen: Any) -> str | None:
+def _sign(transaction: Transaction, seen: Lineage) -> str | None:
     copied, recovered = seen.copied, (seen.timeline_change or 0) > 0  # Only pg_upgrade lowers the timeline.
     if seen.unseen:
         past = [transaction.row("lineage.past", noted=NOTED) for _ in each_tenant(transaction)]

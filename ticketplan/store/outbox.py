@@ -74,3 +74,13 @@ def _outgoing(transaction: Transaction, rows: list[Any]) -> list[Outgoing]:
         message(transaction.tenant, ticket, Job(Queue(queue), payload, id=work), sent, again=again)
         for ticket, work, queue, payload, sent, again in sorted(rows, key=lambda row: row.alive_at)
     ]
+
+
+class Busy(NamedTuple):
+    ticket_id: str
+    queue: str
+    delay_reason: str | None
+
+
+def at_work(transaction: Transaction, keys: list[str]) -> list[Busy]:
+    return transaction.typed(Busy, "tickets.at_work", ids=keys)

@@ -26,6 +26,21 @@ class Publication(NamedTuple):
     restores: int | None
 
 
+class InForce(NamedTuple):
+    hash: str
+    version: int
+    now: datetime
+
+
+def lock(transaction: Transaction) -> None:
+    """Nobody else publishes until the transaction ends."""
+    transaction.rows("policies.lock")
+
+
+def in_force(transaction: Transaction) -> InForce:
+    return transaction.typed(InForce, "policies.current")[0]
+
+
 def keep(transaction: Transaction, policy: Policy) -> Policy:
     """Gives it as it is kept, which is without the examples that have been erased."""
     policy = without_erased(transaction, policy)
@@ -38,12 +53,12 @@ def load(transaction: Transaction, policy_hash: str) -> Policy:
 
 
 def published(transaction: Transaction) -> Policy:
-    return load(transaction, transaction.row("policies.current").hash)
+    return load(transaction, in_force(transaction).hash)
 
 
 def publish(transaction: Transaction, policy: Policy, *, note: str, by: str) -> tuple[int, bool]:
     """Make it the tenant's policy. Gives its version, and whether that is a new one."""
-    transaction.rows("policies.lock")
+    lock(transaction)
     policy = keep(transaction, policy)
     current = transaction.row("policies.current")
     if current and current.hash == policy.hash:
@@ -77,7 +92,7 @@ def publication(publications: Sequence[Publication], version: int | None) -> Pub
 
 def roll_back(transaction: Transaction, version: int | None, *, note: str, by: str) -> tuple[Publication, int, bool]:
     """Publish an earlier policy again. Gives the publication that it restores, then what `publish` gives."""
-    transaction.rows("policies.lock")
+    lock(transaction)
     publications = history(transaction)
     earlier = _before_the_current(publications) if version is None else publication(publications, version)
     full_note = f"{_ROLLBACK}{earlier.version}" + (note and f": {note}")

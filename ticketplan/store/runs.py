@@ -25,3 +25,16 @@ def terms_of(transaction: Transaction, runs: Iterable[str | None]) -> dict[str |
     ids = list(set(filter(None, runs)))
     found = {row.id: RunTerms(row.live, row.policy) for row in transaction.rows("runs.terms", ids=ids)} if ids else {}
     return {None: RunTerms(), **{run: found.get(run, RunTerms(live=False)) for run in ids}}
+
+
+def enlist(transaction: Transaction, run: str | None, keys: Iterable[str]) -> None:
+    transaction.rows("runs.enlist", run=run, ids=list(keys))
+
+
+def end(transaction: Transaction, run: str | None) -> None:
+    transaction.rows("runs.end", run=run)
+
+
+def forget_dry(transaction: Transaction, keys: list[str]) -> None:
+    """What dry runs left with tickets that now start afresh. Their audit records stay."""
+    transaction.rows("runs.forget_dry", ids=keys)

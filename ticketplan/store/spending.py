@@ -1,7 +1,7 @@
 """The tokens that a tenant spends at endpoints, by the day."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 
 from ticketplan.domain.extraction import Usage
 from ticketplan.domain.jobs import Allowance
@@ -26,3 +26,20 @@ def allowance(transaction: Transaction) -> Allowance | None:
 def time_without_tokens(transaction: Transaction) -> timedelta:
     today = transaction.row("spending.today")
     return today.time_left if today.budget and today.spent >= today.budget else timedelta()
+
+
+def tokens_today(transaction: Transaction) -> dict[str, int]:
+    today = transaction.row("spending.today")
+    return {"spent": today.spent, "estimated": today.estimated}
+
+
+def by_day(transaction: Transaction, since: date) -> dict[date, dict[str, int]]:
+    """The `input` and `output` tokens of each day that has any."""
+    return {
+        day: {"input": read, "output": written} for day, read, written in transaction.rows("spending.days", since=since)
+    }
+
+
+def wake_waiting(transaction: Transaction) -> None:
+    """Work that waits for tomorrow's tokens is due at once."""
+    transaction.rows("spending.wake")

@@ -32,7 +32,7 @@ class StoredTenantState:
 
     def lock(self) -> None:
         if not self._locked:
-            self._transaction.rows("commons.lock")
+            lock_tenant_state(self._transaction)
             self._locked = True
 
     def staffed(self) -> bool:
@@ -61,7 +61,7 @@ class StoredTenantState:
             self._transaction.rows("commons.drop_breaker", connection=connection)
 
     def bounces(self, address: str) -> bool:
-        return self._any_bounce and self._transaction.row("commons.bounced", key=name_key(address)) is not None
+        return self._any_bounce and bounced_at(self._transaction, address) is not None
 
     def note_bounce(self, address: str) -> None:
         self._transaction.rows("commons.bounce", key=name_key(address), now=self._now)
@@ -102,3 +102,16 @@ class StoredTenantState:
 
     def hand_on_duplicates(self, original: str, target: str) -> None:
         self._transaction.rows("links.hand_on", original=original, heir=target)
+
+
+def lock_tenant_state(transaction: Transaction) -> None:
+    transaction.rows("commons.lock")
+
+
+def bounced_at(transaction: Transaction, address: str) -> datetime | None:
+    return next(iter(transaction.column("commons.bounced", key=name_key(address))), None)
+
+
+def forget_bounce(transaction: Transaction, address: str) -> bool:
+    """False if mail to it has not bounced."""
+    return bool(transaction.rows("commons.forget_bounce", key=name_key(address)))

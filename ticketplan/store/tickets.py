@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
 
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.events import PRIORITIES
-from ticketplan.domain.jobs import KEY, Job, Outgoing
+from ticketplan.domain.jobs import KEY, Delivery, Job, Outgoing
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.needs import needs_of
 from ticketplan.domain.ticket import Ticket
@@ -151,3 +153,37 @@ def find(transaction: Transaction, subject: str, source: str | None) -> Ticket:
         sources = ", ".join(row.source for row in rows)
         raise UsageError(f"Several sources have a ticket {subject!r}: {sources}. Choose one with --source.")
     return Ticket.model_validate_json(rows[0].state)
+
+
+class StoredTicket(NamedTuple):
+    id: str
+    source: str
+    subject: str
+    state: str
+
+
+def by_subject(transaction: Transaction, subject: str) -> list[StoredTicket]:
+    """One for each source that has a ticket of this id."""
+    return transaction.typed(StoredTicket, "tickets.by_subject", subject=subject)
+
+
+def loaded_anyhow(source: str, subject: str, state: str) -> Ticket:
+    """A ticket that is parked because it cannot be loaded must still show."""
+    try:
+        return Ticket.model_validate_json(state)
+    except ValidationError:
+        return Ticket(source=source, subject=subject, parked="its state cannot be loaded")
+
+
+def sizes(transaction: Transaction, keys: Iterable[str]) -> dict[str, int]:
+    """Of their states, in bytes."""
+    return dict(transaction.rows("deliveries.ticket_sizes", ids=as_keys(keys)))
+
+
+def any_exist(transaction: Transaction) -> bool:
+    return bool(transaction.rows("tickets.any"))
+
+
+def park_unopened(transaction: Transaction, delivery: Delivery, reason: str) -> None:
+    """For a ticket whose state or policy cannot even be loaded."""
+    transaction.rows("tickets.park_unopened", ticket=delivery.row, id=delivery.work, reason=reason)

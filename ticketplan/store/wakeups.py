@@ -1,4 +1,4 @@
-"""The tickets that a new policy is to wake. The clock takes a few at a time."""
+"""When tickets are to be looked at again: at their own alarms, or for a new policy, a few at a time."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,7 @@ _HEAD_START = timedelta(days=365)
 
 
 def foreseen(transaction: Transaction, old: Policy, new: Policy) -> Iterator[Wakeup]:
-    change, now = PolicyChange(old, new), transaction.row("session.now").now
+    change, now = PolicyChange(old, new), transaction.now()
     for row in transaction.stream("wakeups.candidates", all=change.concerns_time) if old != new else ():
         with suppress(ValidationError):
             if waking := change.waking(Ticket.model_validate_json(row.state), now):
@@ -30,3 +30,20 @@ def add(transaction: Transaction, old: Policy, new: Policy) -> None:
     while some := list(islice(wakings, _AT_ONCE)):
         times = [one.at - _HEAD_START * one.ticket.asking for one in some]
         transaction.rows("wakeups.add", ids=[one.ticket.key for one in some], times=times)
+
+
+def due(transaction: Transaction, limit: int, run: str | None) -> list[str]:
+    return transaction.column("wakeups.due", limit=limit, run=run)
+
+
+def take(transaction: Transaction, keys: list[str]) -> list[str]:
+    return transaction.column("wakeups.take", ids=keys)
+
+
+def due_alarms(transaction: Transaction, limit: int, run: str | None) -> list[str]:
+    return transaction.column("alarms.due", limit=limit, run=run)
+
+
+def take_alarms(transaction: Transaction, keys: list[str]) -> list[str]:
+    """Call it under the tickets' locks. Gives those whose alarm is still due."""
+    return transaction.column("alarms.take", ids=keys)

@@ -16,6 +16,7 @@ from ticketplan.nlp.masking import Mask
 from ticketplan.planner.errors import unknown
 from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import among, match, spell
+from ticketplan.store import ticket_history
 from ticketplan.store.database import Transaction
 
 MAX_EXAMPLE_CHARACTERS = 10_000
@@ -32,7 +33,7 @@ class Labelled(NamedTuple):
 
 def from_corrections(transaction: Transaction, facts: Mapping[str, Fact]) -> Iterator[Labelled]:
     """Each with the text that the person had before them. An erased text teaches nothing."""
-    for _, records in groupby(transaction.stream("audit.corrected"), key=lambda row: row.ticket_id):
+    for _, records in groupby(ticket_history.of_corrected(transaction), key=lambda row: row[0]):
         said: list[tuple[str, str]] = []
         standing: dict[tuple[str, int], Labelled] = {}
         for _, kind, data, content in records:

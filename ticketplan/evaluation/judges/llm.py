@@ -21,6 +21,7 @@ from ticketplan.nlp.chat.prompts import Prompt, as_json, object_of, parse
 from ticketplan.nlp.config import NlpSettings
 from ticketplan.nlp.masking import Mask
 from ticketplan.nlp.metrics import Bill
+from ticketplan.store import evaluations
 from ticketplan.store.database import Database
 
 REASON_CHARACTERS = 400
@@ -86,7 +87,7 @@ class LlmJudge:
         known: dict[str, Ruling] = {}
         if room.use_cache and not afresh:
             with room.database.transaction(room.tenant) as transaction:
-                known = {row.key: Ruling(*row[1:]) for row in transaction.rows("evaluations.rulings", keys=keys)}
+                known = {key: Ruling(choice, why) for key, choice, why in evaluations.rulings(transaction, keys)}
         pool = ThreadPoolExecutor(room.jobs, "judge")
         try:
             new = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in known}
@@ -110,7 +111,7 @@ class LlmJudge:
             spending.cost = self._config.cost(spending.usage)
         if ruling.choice and keep:
             with self._room.database.transaction(self._room.tenant) as transaction:
-                transaction.rows("evaluations.keep_ruling", key=key, choice=ruling.choice, reason=ruling.reason)
+                evaluations.keep_ruling(transaction, key, ruling.choice, ruling.reason)
         return ruling
 
     def _ask(self, prompt: Prompt[Ruling]) -> tuple[Ruling, Usage | None]:

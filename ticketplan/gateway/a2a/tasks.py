@@ -15,9 +15,8 @@ from ticketplan.domain.people import User
 from ticketplan.gateway.a2a.states import Said, State, state_of, verdict_of
 from ticketplan.gateway.guard import Visit
 from ticketplan.gateway.pagination import Paging
-from ticketplan.service.read_model import loaded_anyhow
 from ticketplan.service.staff import Staff
-from ticketplan.store.database import as_json, as_keys
+from ticketplan.store import events, tasks, tickets
 
 SOURCE = "a2a"
 OWN_FIELD = "a2a"
@@ -58,35 +57,31 @@ class Tasks:
 
     def begin(self, task: str, context: str) -> None:
         """Before the ticket's event, so that no ticket is without its owner. Alone, these rows show nowhere."""
-        about = {"ticket": key_of(SOURCE, task), "context": context_key(context), "owner": self._owner}
         with self._visit.writing() as transaction:
-            transaction.rows("tasks.claim_context", **about)
-            if not transaction.row("tasks.own_context", **about):
+            if not tasks.begin(transaction, key_of(SOURCE, task), context_key(context), self._owner):
                 raise InvalidParamsError("That contextId is not yours to use. Choose another, or leave it out.")
-            transaction.rows("tasks.begin", **about)
 
     def has_heard(self, event_id: str) -> bool:
         with self._visit.reading() as transaction:
-            return transaction.row("events.known", ids=as_keys([key_of(SOURCE, event_id)])) is not None
+            return events.is_known(transaction, key_of(SOURCE, event_id))
 
     def go_on(self, task: str) -> None:
         with self._visit.writing() as transaction:
-            transaction.rows("tasks.go_on", ticket=key_of(SOURCE, task))
+            tasks.go_on(transaction, key_of(SOURCE, task))
 
     def read(self, task: str) -> Snapshot:
         """An end is stored before anyone is told of it, so that it stays whatever the ticket does later."""
         key = key_of(SOURCE, task)
         while True:
             with self._visit.reading() as transaction:
-                if not (row := transaction.row("tasks.read", ticket=key, owner=self._owner)):
+                if not (row := tasks.read(transaction, key, self._owner)):
                     raise TaskNotFoundError("You have no task of that id. Only its maker's credential can reach one.")
-                said = transaction.rows("tasks.said", ticket=key, seq=row.seq, limit=MOST_SAID)
-            found = _snapshot(row, [Said(*one) for one in reversed(said)])
+                said = tasks.said(transaction, key, row.seq, MOST_SAID)
+            found = _snapshot(row, [Said(*one) for one in said])
             if row.ended or not found.state.is_final:
                 return found
-            end = {"ended": found.state.value, "seq": row.seq, "at": row.changed_at, "verdict": as_json(found.verdict)}
             with self._visit.writing() as transaction:
-                if transaction.row("tasks.end", ticket=key, **end):
+                if tasks.end(transaction, key, row, found.state.value, found.verdict):
                     return found
 
     def cancel(self, task: str) -> Snapshot:
@@ -103,23 +98,31 @@ class Tasks:
         self, paging: Paging, context: str, states: set[State] | None, since: datetime | None
     ) -> tuple[list[str], str | None, int]:
         """The ids, the last changed first; the next cursor; and how many there are on all pages."""
-        about = {"owner": self._owner, "context": context_key(context) if context else None}
+        within = context_key(context) if context else None
         among, ended = [], None
         if states is not None:
             # Only an end is stored. Any other state has to be worked out.
             with self._visit.reading() as transaction:
-                unended = transaction.rows("tasks.open", limit=MOST_OPEN, **about)
-            among = [row.subject for row in unended if self.read(row.subject).state in states]
+                unended = tasks.unended(transaction, self._owner, within, MOST_OPEN)
+            among = [task for task in unended if self.read(task).state in states]
             ended = next((state.value for state in states if state.is_final), "")
         with self._visit.reading() as transaction:
-            filters = {"state": ended, "among": among, "since": since}
-            rows = transaction.rows("tasks.list", limit=paging.limit + 1, **about, **filters, **paging.after_time())
-        page = paging.page([row for row in rows if row.subject], lambda row: row[:2], lambda row: [row.subject])
-        return page["items"], page["next"], rows[0].total
+            rows, total = tasks.page(
+                transaction,
+                self._owner,
+                within,
+                paging.after_time(),
+                paging.limit + 1,
+                ended=ended,
+                among=among,
+                since=since,
+            )
+        page = paging.page(rows, lambda row: row[:2], lambda row: row[2:])
+        return page["items"], page["next"], total
 
 
-def _snapshot(row: Any, conversation: list[Said]) -> Snapshot:
-    ticket = loaded_anyhow(row)
+def _snapshot(row: tasks.Task, conversation: list[Said]) -> Snapshot:
+    ticket = tickets.loaded_anyhow(row.source, row.subject, row.state)
     own = ticket.fields().get(f"fields.{OWN_FIELD}")
     # Staff and the policy can write that field too.
     named = str(own.get("context")) if isinstance(own, dict) else ""

@@ -19,7 +19,7 @@ _CODE = re.compile(r"(?P<tenant>[a-z0-9_-]{1,63})\.[\w-]{43}", re.ASCII)
 def create(transaction: Transaction, address: str, user: User | None = None) -> str:
     """With no user it is for `owner`, who is made only when it is opened: a tenant with users asks them questions."""
     code = f"{transaction.tenant}.{secrets.token_urlsafe(32)}"
-    transaction.rows("credentials.add_link", digest=digest(code), user=user and user.name, lasts=LASTS)
+    credentials.add_sign_in_link(transaction, digest(code), user, LASTS)
     return f"{address.rstrip('/')}{PATH}?code={code}"
 
 
@@ -28,12 +28,11 @@ def redeem(database: Database, code: str) -> tuple[str, Login] | None:
     if not (parts := _CODE.fullmatch(code)):
         return None
     with database.transaction(parts["tenant"]) as transaction:
-        if (link := transaction.row("credentials.use_link", digest=digest(code))) is None:
+        if (name := credentials.use_sign_in_link(transaction, digest(code), users.OWNER)) is None:
             return None
-        name = link.user_name or users.OWNER
         if credentials.login(transaction, name) is None:
             users.save(transaction, name, None, _every_role(transaction))
-        transaction.rows("credentials.ensure_login", name=name)
+        credentials.ensure_login(transaction, name)
         login = credentials.login(transaction, name)
     return (parts["tenant"], login) if login else None
 

@@ -14,8 +14,7 @@ from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.console.ticket import named_ticket
 from ticketplan.gateway.problems import Problem
-from ticketplan.gateway.routes.approvals import why_not_answer
-from ticketplan.service.staff import Staff
+from ticketplan.service.staff import Staff, why_not_answer
 
 log = structlog.get_logger()
 
@@ -32,7 +31,7 @@ def answer_approval(view: PageView) -> Response:
         if approval is None:
             raise CheckError("That approval no longer waits. Someone has answered it, or it has become void.")
         with view.reading() as transaction:
-            if reason := why_not_answer(transaction, view.caller, staff.user, approval, ticket):
+            if reason := why_not_answer(transaction, staff.user, approval, ticket, may_work=view.may(Scope.WORK)):
                 raise CheckError(f"You cannot answer that approval: {reason}.")
         granted = _one_of(view, "answer", "approve", "deny") == "approve"
         action = staff.answer_approval(approval.id, granted=granted)

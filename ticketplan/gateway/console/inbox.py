@@ -11,9 +11,9 @@ from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.console.requests_to_staff import asks_of
 from ticketplan.gateway.problems import Problem
-from ticketplan.service.read_model import loaded_anyhow
-from ticketplan.store import controls, feed
+from ticketplan.store import backlog, controls, feed, read_model, tickets
 from ticketplan.store.database import Transaction
+from ticketplan.store.pages import START, quarantine
 
 PER_PAGE = 25
 _SEARCHED_FOR_AN_APPROVER = 500
@@ -42,15 +42,15 @@ def _page(view: PageView, horizon: feed.Horizon, is_current: bool) -> Response:
     need, limit = (view["need"] or None, PER_PAGE) if may_read else ("approval", _SEARCHED_FOR_AN_APPROVER)
     counts: Counter[str] = Counter()
     with view.reading() as transaction:
-        rows = transaction.rows("cards.inbox", need=need, limit=limit + 1, skip=skip)
-        loaded = [(row, loaded_anyhow(row)) for row in rows[:limit]]
+        rows = read_model.inbox(transaction, need, limit + 1, skip)
+        loaded = [(row, tickets.loaded_anyhow(row.source, row.subject, row.state)) for row in rows[:limit]]
         items = [(row, ticket, asks) for row, ticket in loaded if (asks := asks_of(view, transaction, ticket))]
-        for row in transaction.rows("cards.needs") if may_read else ():
-            counts.update(dict.fromkeys(("", *row.needs), row.tickets))
-        quarantined = transaction.rows("pages.quarantine", limit=PER_PAGE, time=None, id="0" * 32) if may_read else []
+        for needs, count in read_model.needs(transaction) if may_read else ():
+            counts.update(dict.fromkeys(("", *needs), count))
+        quarantined = quarantine(transaction, START, PER_PAGE) if may_read else []
         if quarantined:
-            counts.update(dict.fromkeys(("", "parked"), transaction.row("backlog.quarantined")[0]))
-        has_tickets = bool(items) or transaction.row("tickets.any") is not None
+            counts.update(dict.fromkeys(("", "parked"), backlog.quarantined(transaction)))
+        has_tickets = bool(items) or tickets.any_exist(transaction)
         stops = list(_stops(transaction)) if may_read else []
     return view.page(
         "inbox.html",
@@ -77,5 +77,5 @@ def _stops(transaction: Transaction) -> Iterator[str]:
     if now.mode == "shadow":
         yield "The agent is in shadow mode: it plans, and writes nothing."
     # The cause names hosts and settings, which are the operator's business.
-    if any(row.reason for row in transaction.rows("backlog.work")):
+    if backlog.is_delayed(transaction):
         yield "Some tickets are put off, as a service is away or the tokens are spent. `ticketplan status` says more."

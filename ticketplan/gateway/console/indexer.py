@@ -9,8 +9,8 @@ import structlog
 
 from ticketplan.consumers.worker_loop import describe
 from ticketplan.gateway.executors import BoundedExecutor
-from ticketplan.service import read_model
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
+from ticketplan.store import read_model
 
 log = structlog.get_logger()
 
@@ -46,7 +46,9 @@ class Indexer:
         return await self._executor.run(partial(self._catch_up, tenant), repeatable=True)
 
     def _catch_up(self, tenant: str) -> bool:
-        return read_model.catch_up(self._uow_factory(), tenant)
+        uow_factory = self._uow_factory()
+        with uow_factory.database.transaction(tenant) as transaction:
+            return read_model.catch_up(transaction, lambda policy: uow_factory.playbook(transaction, policy).policy)
 
     async def _keep_up(self) -> None:
         behind: list[str] = []

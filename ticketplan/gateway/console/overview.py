@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import partial
-from typing import Any
 
 from fastapi import Response
 
@@ -15,6 +14,7 @@ from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.problems import Problem
 from ticketplan.service.controller import Controller
 from ticketplan.service.overview import overview as state_of
+from ticketplan.store import evaluations, read_model, spending
 from ticketplan.store.database import Transaction
 
 SPANS = (7, 30, 90)
@@ -52,11 +52,11 @@ def _page(view: PageView, is_current: bool) -> Response:
     if (span := view.number("days", SPANS[1])) not in SPANS:
         raise Problem(422, f"days must be one of {', '.join(map(str, SPANS))}.")
     with view.reading() as transaction:
-        today = transaction.row("session.now").now.date()
+        today = transaction.now().date()
         days = [today - timedelta(days=ago) for ago in reversed(range(span))]
-        counts = _by_day(transaction.rows("cards.days", since=days[0]), days, "tickets", "unaided", "met", "missed")
-        spent = _by_day(transaction.rows("spending.days", since=days[0]), days, "input", "output")
-        hand_offs, scores = transaction.rows("cards.hand_offs", since=days[0]), _scores(transaction, days)
+        counts = _by_day(read_model.by_day(transaction, days[0]), days, "tickets", "unaided", "met", "missed")
+        spent = _by_day(spending.by_day(transaction, days[0]), days, "input", "output")
+        hand_offs, scores = read_model.hand_offs(transaction, days[0]), _scores(transaction, days)
         controls, actions = state_of(transaction), [one.name for one in view.playbook(transaction).policy.actions]
     helped = [whole - part for whole, part in zip(counts["tickets"], counts["unaided"], strict=True)]
     total = {name: sum(values) for name, values in (counts | spent).items()}
@@ -74,9 +74,8 @@ def _page(view: PageView, is_current: bool) -> Response:
     )
 
 
-def _by_day(rows: Sequence[Any], days: Sequence[date], *columns: str) -> dict[str, list[int]]:
-    found = {row.day: row for row in rows}
-    return {name: [int(getattr(found.get(day), name, 0)) for day in days] for name in columns}
+def _by_day(found: dict[date, dict[str, int]], days: Sequence[date], *columns: str) -> dict[str, list[int]]:
+    return {name: [int(found.get(day, {}).get(name, 0)) for day in days] for name in columns}
 
 
 def _share(good: int, bad: int) -> float | None:
@@ -85,8 +84,8 @@ def _share(good: int, bad: int) -> float | None:
 
 def _scores(transaction: Transaction, days: Sequence[date]) -> dict[str, list[float | None]]:
     scores: dict[str, dict[date, float]] = defaultdict(dict)
-    for row in transaction.rows("evaluations.days", since=days[0]):
-        for score in row.scores:
+    for day, of_the_day in evaluations.scores_by_day(transaction, days[0]).items():
+        for score in of_the_day:
             if score["score"] is not None:
-                scores[score["metric"].replace("_", " ")][row.day] = score["score"]
+                scores[score["metric"].replace("_", " ")][day] = score["score"]
     return {metric: [found.get(day) for day in days] for metric, found in scores.items()}

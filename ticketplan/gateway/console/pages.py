@@ -21,6 +21,7 @@ from ticketplan.gateway.console import renderer, sessions
 from ticketplan.gateway.guard import services_of
 from ticketplan.gateway.problems import Problem, problem_of
 from ticketplan.gateway.services import Services
+from ticketplan.store import policies
 from ticketplan.store.database import Transaction
 
 ANYONE = None
@@ -69,7 +70,7 @@ class PageView:
 
     def playbook(self, transaction: Transaction, policy: str | None = None) -> Playbook:
         """By default, the one in force."""
-        return self.services.uow_factory().playbook(transaction, policy or transaction.row("policies.current").hash)
+        return self.services.uow_factory().playbook(transaction, policy or policies.in_force(transaction).hash)
 
     @property
     def here(self) -> str:

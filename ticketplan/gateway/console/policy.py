@@ -56,8 +56,8 @@ def weigh_or_publish(view: PageView) -> Response:
     # A draft that was edited after it was weighed is weighed again.
     if view["act"] == "publish" and view["weighed"] == new.hash and not overtaken and prove(new).proved:
         with view.services.database.transaction(view.caller.tenant) as transaction:
-            transaction.rows("policies.lock")
-            if not (overtaken := transaction.row("policies.current").version != version):
+            policies.lock(transaction)
+            if not (overtaken := policies.in_force(transaction).version != version):
                 note = view["note"][:_NOTE_LENGTH]
                 version, is_new = policies.publish(transaction, new, note=note, by=view.caller.name)
                 said = f"Published as version {version}." if is_new else "That policy is in force already."
@@ -80,7 +80,7 @@ def roll_back(view: PageView) -> Response:
 
 def _in_force(view: PageView) -> tuple[int, Policy]:
     with view.reading() as transaction:
-        current = transaction.row("policies.current")
+        current = policies.in_force(transaction)
         return current.version, view.playbook(transaction, current.hash).policy
 
 

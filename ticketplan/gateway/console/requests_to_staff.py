@@ -7,8 +7,7 @@ from ticketplan.domain.needs import needs_of, open_approvals
 from ticketplan.domain.ticket import Ticket
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.pages import PageView
-from ticketplan.gateway.routes.approvals import why_not_answer
-from ticketplan.service.staff import draft_of
+from ticketplan.service.staff import draft_of, why_not_answer
 from ticketplan.store.database import Transaction
 
 
@@ -28,7 +27,7 @@ def asks_of(view: PageView, transaction: Transaction, ticket: Ticket) -> list[As
     for need in needs_of(ticket):
         if need == "approval":
             for action, approval in open_approvals(ticket):
-                why_not = why_not_answer(transaction, caller, caller.user, approval, ticket)
+                why_not = why_not_answer(transaction, caller.user, approval, ticket, may_work=view.may(Scope.WORK))
                 asks.append(Ask(need, {"action": action, "approval": approval}, why_not))
         elif need == "question":
             asks += [Ask(need, {"fact": fact, "values": values}, no_work) for fact, values in ticket.questions.items()]

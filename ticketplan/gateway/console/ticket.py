@@ -26,8 +26,9 @@ from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.console.requests_to_staff import asks_of
 from ticketplan.gateway.problems import Problem
-from ticketplan.store import feed, terms, tickets
+from ticketplan.store import feed, outbox, terms, ticket_history, tickets
 from ticketplan.store.database import Transaction
+from ticketplan.store.pages import messages as messages_of
 
 SHOWN = 150
 """Of the newest messages and records, unless all are asked for."""
@@ -52,9 +53,9 @@ def ticket_page(view: PageView) -> Response:
             account_of(transaction, ticket, playbook),
             playbook(ticket.pinned_policy or current.policy).policy,
         )
-        messages = transaction.rows("pages.messages", ticket=ticket.key, all=True, time=None, seq=0, limit=None)
-        writing = ticket.work and transaction.row("feed.writing", ticket=ticket.key)
-        delay = transaction.row("tickets.at_work", ids=[ticket.key])
+        messages = messages_of(transaction, ticket.key, private=True)
+        writing = feed.being_written(transaction, ticket.key) if ticket.work else ""
+        busy = outbox.at_work(transaction, [ticket.key])
         asks, horizon = asks_of(view, transaction, ticket), feed.now(transaction)
         verification = _verification(transaction, account)
     now = look(ticket.model_copy(deep=True), current.requesters[0], policy, current.now)
@@ -68,8 +69,8 @@ def ticket_page(view: PageView) -> Response:
         asks=asks,
         horizon=horizon,
         messages=messages[first:],
-        writing=writing.body if writing else "",
-        is_delayed=bool(delay and delay.delay_reason),
+        writing=writing,
+        is_delayed=bool(busy and busy[0].delay_reason),
         facts=recorded_facts(now.beliefs),
         details=now.scope["details"],
         clocks=now.clocks,
@@ -110,7 +111,7 @@ def _entry(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _verification(transaction: Transaction, account: TicketAccount) -> dict[str, Any]:
-    ticket, records, head = account.ticket, account.records, transaction.row("audit.head", ticket=account.ticket.key)
+    ticket, records, head = account.ticket, account.records, ticket_history.head(transaction, account.ticket.key)
     claimed = {"source": ticket.source, "ticket": ticket.subject, "records": head.records, "hash": head.hash}
     found = verify_chain(records, claimed, (moment.rulebook.hash for moment in account.moments)).listed
     problems = [f"Record {one['seq']}: {one['problem']}." for one in found]

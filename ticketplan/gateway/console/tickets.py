@@ -7,16 +7,15 @@ from urllib.parse import urlencode
 from fastapi import Response
 
 from ticketplan.domain.events import PRIORITIES, STATUSES
-from ticketplan.domain.read_model import search_patterns
 from ticketplan.domain.ticket import Standing
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.inbox import horizon_of
 from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.pagination import Paging, cursor_of
+from ticketplan.store import read_model
 from ticketplan.store.feed import Horizon
 
 PER_PAGE = 50
-_FILTERS = ("standing", "status", "priority", "team", "assignee", "tag", "source", "reason")
 _CHOICES = {"standing": get_args(Standing), "status": STATUSES, "priority": PRIORITIES[::-1]}
 
 pages = Pages()
@@ -30,16 +29,12 @@ async def tickets(view: PageView) -> Response:
 
 
 def _page(view: PageView, horizon: Horizon, is_current: bool) -> Response:
-    asked = {name: view[name][:500] for name in ("q", *_FILTERS) if view[name]}
+    asked = {name: view[name][:500] for name in ("q", *read_model.FILTERS) if view[name]}
     with view.reading() as transaction:
-        rows = transaction.rows(
-            "cards.list",
-            words=search_patterns(asked.get("q", "")),
-            limit=PER_PAGE + 1,
-            **{name: asked.get(name) for name in _FILTERS},
-            **Paging(PER_PAGE, view["cursor"][:200]).after_time(),
+        rows = read_model.search(
+            transaction, asked.get("q", ""), asked, Paging(PER_PAGE, view["cursor"][:200]).after_time(), PER_PAGE + 1
         )
-        teams = [row.team for row in transaction.rows("cards.teams")]
+        teams = read_model.teams(transaction)
     older = urlencode(asked | {"cursor": cursor_of(rows[PER_PAGE - 1][:2])}) if len(rows) > PER_PAGE else None
     found = {"rows": rows[:PER_PAGE], "asked": asked, "older": older, "teams": teams, "choices": _CHOICES}
     return view.page("tickets.html", horizon=horizon, is_current=is_current, **found)

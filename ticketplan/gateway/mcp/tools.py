@@ -11,7 +11,6 @@ from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.domain.events import Priority, Status
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Method, Query
-from ticketplan.domain.read_model import search_patterns
 from ticketplan.domain.ticket import Standing
 from ticketplan.engine.context import Playbook
 from ticketplan.gateway import playground
@@ -25,6 +24,7 @@ from ticketplan.gateway.ticket_names import TicketName
 from ticketplan.planner.errors import unknown
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.values import Value, spell
+from ticketplan.store import articles, policies, read_model
 from ticketplan.store.search import search
 
 SOURCE = "mcp"
@@ -81,14 +81,13 @@ async def search_tickets(
     message. While `indexed` is false some tickets are still missing; ask again."""
     paging, is_current = Paging(limit, cursor), await visit.services.cards.refresh(visit.caller.tenant)
     filters = {"standing": outcome, "status": status, "priority": priority, "team": team, "assignee": assignee}
-    filters |= {"tag": tag, "source": source, "reason": None}
+    filters |= {"tag": tag, "source": source}
 
-    def rows() -> list[Any]:
+    def rows() -> list[read_model.Card]:
         with visit.reading() as transaction:
-            words = search_patterns(query)
-            return transaction.rows("cards.list", words=words, limit=limit + 1, **filters, **paging.after_time())
+            return read_model.search(transaction, query, filters, paging.after_time(), limit + 1)
 
-    def shown(row: Any) -> list[Answer]:
+    def shown(row: read_model.Card) -> list[Answer]:
         rest = {name: value for name, value in row._asdict().items() if name not in ("key", "subject", "standing")}
         return [{"ticket": row.subject, "outcome": row.standing} | rest]
 
@@ -119,7 +118,7 @@ async def search_knowledge(
 
     def imported() -> dict[str, list[str | None]]:
         with visit.reading() as transaction:
-            return {row.source: row.models for row in transaction.rows("knowledge.sources")}
+            return {row.source: row.models for row in articles.sources(transaction)}
 
     def hits(asked: Query) -> list[Answer]:
         with visit.services.database.transaction(visit.caller.tenant, by_key=True) as transaction:
@@ -160,7 +159,7 @@ async def try_plan(
 
     def in_force() -> Playbook:
         with visit.reading() as transaction:
-            return visit.services.uow_factory().playbook(transaction, transaction.row("policies.current").hash)
+            return visit.services.uow_factory().playbook(transaction, policies.in_force(transaction).hash)
 
     playbook, extraction = await _query(visit, in_force), None
     policy = playbook.policy

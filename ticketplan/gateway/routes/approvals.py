@@ -7,20 +7,17 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict
 
-from ticketplan.domain.agent_state import PendingApproval
 from ticketplan.domain.needs import open_approvals
-from ticketplan.domain.people import User, why_not_approver
 from ticketplan.domain.summary import approval_json
 from ticketplan.domain.ticket import Ticket
-from ticketplan.gateway.access.scopes import Caller, Scope
+from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.actor import Act, step_in
 from ticketplan.gateway.guard import Visit, Visiting, needs, router
 from ticketplan.gateway.pagination import Page, Paged
 from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.ticket_names import Named, TicketName
-from ticketplan.service.staff import Staff
-from ticketplan.store import terms
-from ticketplan.store.database import Transaction
+from ticketplan.service.staff import Staff, why_not_answer
+from ticketplan.store import pages
 
 _SEARCHED_AT_ONCE = 500
 
@@ -54,17 +51,17 @@ def list_approvals(
     visit: Visiting, paging: Paged, mine: Annotated[bool, Query(description="Only those you may answer.")] = False
 ) -> dict[str, Any]:
     """Each call exactly as it would be made, oldest ticket first. A user without `read` sees only their own."""
-    caller = visit.caller
+    caller, may_work = visit.caller, Scope.WORK in visit.caller.scopes
     approver = caller.user if mine or Scope.READ not in caller.scopes else None
 
-    def waiting(row: Any) -> Iterator[dict[str, Any]]:
+    def waiting(row: pages.Listed) -> Iterator[dict[str, Any]]:
         ticket = Ticket.model_validate_json(row.state)
         for action, approval in open_approvals(ticket):
-            if approver is None or why_not_answer(transaction, caller, approver, approval, ticket) is None:
+            if approver is None or why_not_answer(transaction, approver, approval, ticket, may_work=may_work) is None:
                 yield approval_json(ticket, action, approval)
 
     with visit.reading() as transaction:
-        rows = transaction.rows("pages.asking", limit=_SEARCHED_AT_ONCE + 1, **paging.after_time())
+        rows = pages.asking(transaction, paging.after_time(), _SEARCHED_AT_ONCE + 1)
         return paging.page(rows, lambda row: row[:2], waiting, _SEARCHED_AT_ONCE)
 
 
@@ -90,17 +87,11 @@ def _answer(visit: Visit, name: TicketName, approval_id: str, act: Act, *, grant
             approval = next((one for one in ticket.approvals.values() if one.id == approval_id), None)
             if approval is None:
                 raise Problem(409, f"No approval {approval_id} is waiting. It may have been answered, or become void.")
-            if reason := why_not_answer(transaction, visit.caller, staff.user, approval, ticket):
+            if reason := why_not_answer(
+                transaction, staff.user, approval, ticket, may_work=Scope.WORK in visit.caller.scopes
+            ):
                 raise Problem(403, f"{staff.user.name} cannot answer approval {approval_id}: {reason}.")
         staff.answer_approval(approval_id, granted=granted)
 
     after = step_in(visit, name, act, answer, needs_a_user=True)
     return Answered(ticket=after["ticket"], source=after["source"], id=approval_id, granted=granted)
-
-
-def why_not_answer(
-    transaction: Transaction, caller: Caller, user: User, approval: PendingApproval, ticket: Ticket
-) -> str | None:
-    if approval.role is None and approval.person is None and Scope.WORK not in caller.scopes:
-        return "it names nobody, so it needs the scope work"
-    return why_not_approver(user, approval, ticket, *terms.read(transaction, [ticket]).requesters)

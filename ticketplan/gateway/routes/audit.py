@@ -19,6 +19,7 @@ from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.guard import Visit, Visiting, needs, router, slow
 from ticketplan.gateway.pagination import BY_NUMBER, Page, Paged, Paging, Seq, cursor_of
 from ticketplan.gateway.ticket_names import Named
+from ticketplan.store import pages
 
 Kind = Annotated[str | None, Query(description="Such as event, decision, action or approval.")]
 Text = Annotated[bool, Query(description="Include customers' text, arguments and results.")]
@@ -42,8 +43,7 @@ def list_ticket_records(visit: Visiting, name: Named, paging: Paged, kind: Kind 
     """The ticket's chain, in order."""
     after = paging.after(BY_NUMBER, 0)
     with visit.reading() as transaction:
-        key = name.find(transaction).key
-        rows = transaction.rows("pages.records", ticket=key, seq=after, kind=kind, text=text, limit=paging.limit + 1)
+        rows = pages.records(transaction, name.find(transaction).key, after, paging.limit + 1, kind, text=text)
     return paging.page(rows, lambda row: row.seq, _record)
 
 
@@ -103,16 +103,14 @@ def replay_decisions(visit: Visiting) -> dict[str, Any]:
 
 
 def _feed(visit: Visit, paging: Paging, kind: str | None, *, text: bool) -> dict[str, Any]:
-    after = txid, ticket, seq = paging.after(_BY_COMMIT, (0, uuid.UUID(int=0), 0))
+    after = paging.after(_BY_COMMIT, (0, uuid.UUID(int=0), 0))
     with visit.reading() as transaction:
-        rows = transaction.rows(
-            "pages.feed", txid=str(txid), ticket=ticket, seq=seq, kind=kind, text=text, limit=paging.limit + 1
-        )
+        rows = pages.all_records(transaction, after, paging.limit + 1, kind, text=text)
     page = paging.page(rows, lambda row: row[:3], _record)
     return page | {"resume": page["next"] or cursor_of(rows[-1][:3] if rows else after)}
 
 
-def _record(row: Any) -> list[Any]:
+def _record(row: pages.Record) -> list[Any]:
     return [json.loads(record_line(row))]
 
 

@@ -12,8 +12,9 @@ from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.guard import Visit, Visiting, needs, router, slow
 from ticketplan.gateway.pagination import BY_NUMBER, Page, Paged
 from ticketplan.service.controller import Controller
-from ticketplan.service.overview import history, overview
+from ticketplan.service.overview import overview
 from ticketplan.service.staff import MAX_NOTE
+from ticketplan.store.controls import history
 
 Cap = StrictInt | Literal["off", "default"]
 

@@ -14,6 +14,7 @@ from ticketplan.gateway.routes.tickets import TicketDetail
 from ticketplan.gateway.ticket_names import Named
 from ticketplan.planner.policy.values import Value, spell
 from ticketplan.service.staff import Staff
+from ticketplan.store import pages
 
 _SEARCHED_AT_ONCE = 500
 
@@ -54,13 +55,13 @@ class HandBack(Act):
 def list_questions(visit: Visiting, paging: Paged) -> dict[str, Any]:
     """The unsure facts on which a plan depends, oldest ticket first. A correction answers one."""
 
-    def asked(row: Any) -> Iterator[Question]:
+    def asked(row: pages.Listed) -> Iterator[Question]:
         ticket = Ticket.model_validate_json(row.state)
         for fact, values in ticket.questions.items():
             yield Question(ticket=ticket.subject, source=ticket.source, fact=fact, plausible=list(values))
 
     with visit.reading() as transaction:
-        rows = transaction.rows("pages.asking", limit=_SEARCHED_AT_ONCE + 1, **paging.after_time())
+        rows = pages.asking(transaction, paging.after_time(), _SEARCHED_AT_ONCE + 1)
     return paging.page(rows, lambda row: row[:2], asked, _SEARCHED_AT_ONCE)
 
 

@@ -17,6 +17,7 @@ from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.routes.tickets import TicketDetail
 from ticketplan.gateway.ticket_names import Named
 from ticketplan.service.staff import Staff
+from ticketplan.store import events, pages
 
 log = structlog.get_logger()
 
@@ -50,11 +51,11 @@ class Released(BaseModel):
 
 @routes.get("/v1/parked", response_model=Page[ParkedTicket], openapi_extra=needs(Scope.READ))
 def list_parked(visit: Visiting, paging: Paged) -> dict[str, Any]:
-    def shown(row: Any) -> list[ParkedTicket]:
+    def shown(row: pages.Parked) -> list[ParkedTicket]:
         return [ParkedTicket(ticket=row.subject, source=row.source, reason=row.reason, since=row.updated_at)]
 
     with visit.reading() as transaction:
-        rows = transaction.rows("pages.parked", limit=paging.limit + 1, **paging.after_time())
+        rows = pages.parked(transaction, paging.after_time(), paging.limit + 1)
     return paging.page(rows, lambda row: row[:2], shown)
 
 
@@ -73,11 +74,11 @@ def resolve_parked(visit: Visiting, name: Named, act: Resolution | None = None) 
 
 @routes.get("/v1/quarantine", response_model=Page[Quarantined], openapi_extra=needs(Scope.READ))
 def list_quarantine(visit: Visiting, paging: Paged) -> dict[str, Any]:
-    def shown(row: Any) -> list[dict[str, Any]]:
+    def shown(row: events.Quarantined) -> list[dict[str, Any]]:
         return [row._asdict() | {"since": row.received_at, "start": row.start.decode(errors="replace")}]
 
     with visit.reading() as transaction:
-        rows = transaction.rows("pages.quarantine", limit=paging.limit + 1, **paging.after_time())
+        rows = pages.quarantine(transaction, paging.after_time(), paging.limit + 1)
     return paging.page(rows, lambda row: row[:2], shown)
 
 

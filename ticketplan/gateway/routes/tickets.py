@@ -15,6 +15,7 @@ from ticketplan.gateway.guard import Visiting, needs, router
 from ticketplan.gateway.pagination import Page, Paged, Seq
 from ticketplan.gateway.ticket_names import Named
 from ticketplan.planner.policy.values import Value
+from ticketplan.store import pages
 
 _SEARCHED_AT_ONCE = 1000
 _BY_MESSAGE: TypeAdapter[tuple[Any, int]] = TypeAdapter(tuple[AwareDatetime, Seq])
@@ -90,7 +91,7 @@ def list_tickets(
     given = {"status": status, "priority": priority, "team": team, "assignee": assignee}
     wanted = {name: value for name, value in given.items() if value is not None}
 
-    def matching(row: Any) -> Iterator[dict[str, Any]]:
+    def matching(row: pages.Listed) -> Iterator[dict[str, Any]]:
         # Fields are worked out from the events and the agent's writes, so SQL cannot filter by them.
         shown = ticket_json(Ticket.model_validate_json(row.state))
         fields = shown["fields"]
@@ -98,9 +99,17 @@ def list_tickets(
             yield shown | {"first_seen": row.first_seen, "updated_at": row.updated_at}
 
     asked = _SEARCHED_AT_ONCE if wanted or tag is not None else paging.limit
-    filters = {"standing": outcome, "source": source, "subject": ticket, "asking": asking, "needs_person": needs_person}
     with visit.reading() as transaction:
-        rows = transaction.rows("pages.tickets", limit=asked + 1, **filters, **paging.after_time())
+        rows = pages.tickets(
+            transaction,
+            paging.after_time(),
+            asked + 1,
+            standing=outcome,
+            source=source,
+            subject=ticket,
+            asking=asking,
+            needs_person=needs_person,
+        )
     return paging.page(rows, lambda row: row[:2], matching, asked)
 
 
@@ -123,10 +132,7 @@ def get_conversation(
 ) -> dict[str, Any]:
     """Oldest first. Without the scope `read`, it is always only what the customer may see."""
     everything = Scope.READ in visit.caller.scopes and not public
-    time, seq = paging.after(_BY_MESSAGE, (None, 0))
+    after = paging.after(_BY_MESSAGE, (None, 0))
     with visit.reading() as transaction:
-        key = name.find(transaction).key
-        rows = transaction.rows(
-            "pages.messages", ticket=key, all=everything, time=time, seq=seq, limit=paging.limit + 1
-        )
+        rows = pages.messages(transaction, name.find(transaction).key, after, paging.limit + 1, private=everything)
     return paging.page(rows, lambda row: row[:2], lambda row: [row._asdict()])

@@ -16,7 +16,7 @@ from ticketplan.gateway.problems import PASSING, Problem
 from ticketplan.gateway.services import Services
 from ticketplan.gateway.stream import spans
 from ticketplan.gateway.stream.spans import Cursor, Frame, Span
-from ticketplan.store import feed
+from ticketplan.store import feed, tickets
 from ticketplan.store.database import Transaction
 from ticketplan.store.feed import Horizon
 
@@ -113,7 +113,7 @@ class _Reader:
             if wish.ticket is None:
                 until = cursor.until or feed.toward(transaction, since, goal, spans.RECORDS_AT_ONCE)
                 return spans.read(transaction, since, until)
-            keys = [row.id for row in transaction.rows("tickets.by_subject", subject=wish.ticket)]
+            keys = [row.id for row in tickets.by_subject(transaction, wish.ticket)]
             return spans.read(transaction, since, cursor.until or goal, keys)
 
     def _wanted(self, span: Span, after: spans.Place | None = None) -> Iterable[bytes]:

@@ -5,8 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from pydantic_core import from_json
 
@@ -14,7 +13,7 @@ from ticketplan.domain.keys import timestamp
 from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.stream.events import CHANGE, Event, Progress, has_text, of_note
 from ticketplan.store import feed
-from ticketplan.store.database import Transaction, as_keys
+from ticketplan.store.database import Transaction
 from ticketplan.store.feed import Horizon
 
 RECORDS_AT_ONCE = 1000
@@ -64,11 +63,10 @@ class Span:
 
 def read(transaction: Transaction, since: Horizon, until: Horizon, keys: Sequence[str] | None = None) -> Span:
     """With `keys`, of those tickets alone."""
-    bounds = feed.between(since, until) | {"tickets": None if keys is None else as_keys(keys), "limit": _MOST_RECORDS}
-    rows = sorted(transaction.rows("feed.records" if keys is None else "feed.records_of", **bounds))
+    rows, notes = feed.read(transaction, since, until, keys, _MOST_RECORDS)
     if len(rows) == _MOST_RECORDS:
         raise Problem(410, "That is too much to read at once. Go on from an id that this same stream gave you.")
-    found = [*_of_records(transaction, rows), *map(_of_note, transaction.rows("feed.notes", **bounds))]
+    found = [*_of_records(transaction, rows), *map(_of_note, notes)]
     span = Span(until, defaultdict(list), [])
     for place, event in sorted(found, key=lambda pair: pair[0]):
         name = f"{since}_{until}_{'.'.join(map(str, place))}"
@@ -79,17 +77,17 @@ def read(transaction: Transaction, since: Horizon, until: Horizon, keys: Sequenc
     return span
 
 
-def _of_note(row: Any) -> tuple[Place, Event]:
+def _of_note(row: feed.Note) -> tuple[Place, Event]:
     about = {"ticket": row.subject, "source": row.source, "time": timestamp(row.made_at)}
     return (row.ticket, row.seq, row.number, 0), of_note(row.kind, row.body) | about
 
 
-def _of_records(transaction: Transaction, rows: Sequence[Any]) -> Iterator[tuple[Place, Event]]:
+def _of_records(transaction: Transaction, rows: Sequence[feed.Record]) -> Iterator[tuple[Place, Event]]:
     records = [from_json(row.body) for row in rows]
     plans = _plans_before(transaction, rows)
     spoken = [(row.ticket, row.seq) for row, record in zip(rows, records, strict=True) if has_text(record)]
-    texts = {(row.ticket, row.seq): row.text for row in _at(transaction, "feed.texts", spoken)}
-    for row, record, following in zip_longest(rows, records, rows[1:]):
+    texts = feed.texts(transaction, spoken)
+    for row, record, following in zip(rows, records, [*rows[1:], None], strict=False):
         events = plans[row.ticket].take(record, texts.get((row.ticket, row.seq)))
         if following is None or (following.ticket, following.txid) != (row.ticket, row.txid):
             events += plans[row.ticket].commit()
@@ -98,15 +96,10 @@ def _of_records(transaction: Transaction, rows: Sequence[Any]) -> Iterator[tuple
             yield (row.ticket, row.seq, 0, part), event | about
 
 
-def _plans_before(transaction: Transaction, rows: Sequence[Any]) -> dict[str, Progress]:
+def _plans_before(transaction: Transaction, rows: Sequence[feed.Record]) -> dict[str, Progress]:
     plans: dict[str, Progress] = defaultdict(Progress)
     firsts = {row.ticket: row.seq for row in reversed(rows)}
-    for row in _at(transaction, "feed.plans", [(ticket, seq) for ticket, seq in firsts.items() if seq > 1]):
-        plans[row.ticket].take(from_json(row.body))
-        plans[row.ticket].commit()
+    for ticket, body in feed.plans_before(transaction, [(key, seq) for key, seq in firsts.items() if seq > 1]):
+        plans[ticket].take(from_json(body))
+        plans[ticket].commit()
     return plans
-
-
-def _at(transaction: Transaction, statement: str, places: Sequence[tuple[str, int]]) -> list[Any]:
-    tickets, seqs = as_keys(ticket for ticket, _ in places), as_keys(str(seq) for _, seq in places)
-    return transaction.rows(statement, tickets=tickets, seqs=seqs) if places else []

@@ -27,7 +27,7 @@ SELECT id::text, origin, reason, received_at, length(raw) AS size, substring(raw
 FROM quarantine WHERE NOT erased ORDER BY received_at, id;
 
 -- name: in_quarantine
-SELECT origin, raw, live FROM quarantine WHERE id = %(id)s AND NOT erased;
+SELECT raw, live FROM quarantine WHERE id = %(id)s AND NOT erased;
 
 -- name: leave_quarantine
 DELETE FROM quarantine WHERE id = %(id)s AND NOT erased;

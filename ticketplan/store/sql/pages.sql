@@ -8,7 +8,7 @@ WHERE (first_seen, t.id) < (coalesce(%(time)s::timestamptz, 'infinity'), %(id)s:
 ORDER BY first_seen DESC, t.id DESC LIMIT %(limit)s;
 
 -- name: asking
-SELECT first_seen, id::text, state::text FROM tickets t
+SELECT first_seen, id::text, updated_at, state::text FROM tickets t
 WHERE (first_seen, t.id) > (coalesce(%(time)s::timestamptz, '-infinity'), %(id)s::uuid) AND asking
 ORDER BY first_seen, t.id LIMIT %(limit)s;
 
@@ -33,7 +33,8 @@ WHERE m.ticket_id = %(ticket)s AND (m.sent_at, m.seq) > (coalesce(%(time)s::time
 ORDER BY m.sent_at, m.seq LIMIT %(limit)s;
 
 -- name: records
-SELECT r.seq, r.body, r.hash, CASE WHEN %(text)s THEN a.body END AS attachment
+SELECT r.txid::text AS txid, r.ticket_id::text AS ticket, r.seq, r.body, r.hash,
+       CASE WHEN %(text)s THEN a.body END AS attachment
 FROM audit_records r LEFT JOIN audit_attachments a USING (tenant_id, ticket_id, seq)
 WHERE r.ticket_id = %(ticket)s AND r.seq > %(seq)s AND (%(kind)s::text IS NULL OR r.kind = %(kind)s)
 ORDER BY r.seq LIMIT %(limit)s;

@@ -93,10 +93,6 @@ FROM (SELECT id, standing, state FROM tickets WHERE id = ANY (%(ids)s::uuid[]) A
               JOIN work ON ticket_id = side::uuid
               WHERE t.standing = 'working' OR due_at <= now() OR alive_at IS NOT NULL ORDER BY delay_reason LIMIT 1) w;
 
--- name: parked
-SELECT source, subject, state ->> 'parked' AS reason, updated_at FROM tickets WHERE standing = 'parked'
-ORDER BY updated_at;
-
 -- name: park_unopened
 -- For a ticket whose state or policy cannot even be loaded.
 WITH dropped AS (DELETE FROM work WHERE ticket_id = %(ticket)s AND id = %(id)s RETURNING ticket_id),
