@@ -6,7 +6,7 @@ from ticketplan.domain.fold import changed_fields
 
 class Listener:
     def __init__(self, driver, desk):
-        self.driver, self.uow_factory = driver, desk
+        self.driver, self.desk = driver, desk
         self.since = driver.now().replace(microsecond=0)
         self.cursor = None
         self.events = {}
@@ -21,8 +21,8 @@ class Listener:
     def webhooks(self):
         hooks, hurried = self.driver.webhooks(), False
         for hook in hooks:
-            self.uow_factory.verify(hook)
-            heard = self.uow_factory.hear(hook)
+            self.desk.verify(hook)
+            heard = self.desk.hear(hook)
             self.take(heard.events)
             hurried |= heard.poll
         if hurried:
@@ -32,7 +32,7 @@ class Listener:
     def poll(self):
         new = []
         for _ in range(100):
-            page = self.uow_factory.poll(self.cursor, self.since)
+            page = self.desk.poll(self.cursor, self.since)
             new += self.take(page.events)
             self.cursor = page.cursor
             self.broken += page.broken

@@ -27,7 +27,7 @@ def driver(request):
 
 
 @pytest.fixture
-def uow_factory(driver):
+def desk(driver):
     return driver.connect()
 
 

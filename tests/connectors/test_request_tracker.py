@@ -37,7 +37,7 @@ def world(request, new_database, redis, tmp_path_factory):
 
 
 @pytest.fixture
-def uow_factory(world):
+def desk(world):
     world.driver.rt.receiver.fault = passing_to(f"{world.url}/v1/webhooks/rt")
     world.driver.server.fault = lambda _: None
     yield world

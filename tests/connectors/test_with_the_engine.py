@@ -20,7 +20,7 @@ HOSTED = ["zendesk", "jira", "zammad", "github", "freshdesk", "chatwoot"]
 
 
 @pytest.fixture
-def uow_factory(request, bench):
+def desk(request, bench):
     driver = import_module(f"tests.connectors.drivers.{request.param}").Driver(request)
     with driver.stack:
         driver.start()

@@ -49,6 +49,6 @@ class UnitOfWorkFactory:
 
 
 @pytest.fixture
-def uow_factory(bench, tmp_path):
+def desk(bench, tmp_path):
     with FakeLlm() as judge:
         yield UnitOfWorkFactory(bench, tmp_path, judge)

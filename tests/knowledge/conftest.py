@@ -13,7 +13,7 @@ def model():
 
 
 @pytest.fixture
-def uow_factory(database_url, redis, model, remote, tmp_path):
+def desk(database_url, redis, model, remote, tmp_path):
     with Bench(database_url, redis.url, model.url, remote.url, tmp_path) as made:
         made.publish_policy(POLICY)
         shutil.copytree(ARTICLES, tmp_path / "articles")

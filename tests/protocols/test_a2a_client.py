@@ -162,7 +162,7 @@ def test_a_card_cannot_send_the_credential_to_another_host(agent):
 
 
 @pytest.fixture
-def uow_factory(bench, neighbour):
+def desk(bench, neighbour):
     """The example's compliance desk, which the bench's shop asks."""
     neighbour.publish_policy((EXAMPLE / "desk.yaml").read_text())
     neighbour.source = "a2a"

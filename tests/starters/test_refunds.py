@@ -31,7 +31,7 @@ def service():
 
 
 @pytest.fixture
-def uow_factory(bench, service):
+def desk(bench, service):
     # A burst is the engine's business, and would only make these tests wait.
     policy = load_to_run(STARTERS / "refunds").model_copy(update={"burst": None})
     with bench.transaction() as transaction:
