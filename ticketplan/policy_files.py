@@ -28,9 +28,9 @@ _MAX_BYTES = 16 * 1024 * 1024
 Objections = Callable[[Policy], Iterator[Finding]]
 
 
-def load_policy(path: Path | None, objections: Objections | None = None) -> Policy:
-    """The starter policy if there is no path. Raises PolicyError, naming file and line, or Unusable."""
-    file = policy_file(path)
+def load_policy(path: str | Path | None = None, objections: Objections | None = None) -> Policy:
+    """Reads a file, or a folder's policy.yaml, or else the starter. Raises PolicyError or UsageError."""
+    file = policy_file(None if path is None else Path(path))
     return parse_policy(
         read_text(file),
         str(file),
@@ -99,7 +99,7 @@ def read_text(file: Path) -> str:
 
 
 def load_scripts(files: Iterable[Path], playbook: "Playbook") -> "list[Script]":
-    """The scenarios in these files. Raises PolicyError, naming file and line, or Unusable."""
+    """The scenarios in these files. Raises PolicyError, naming file and line, or UsageError."""
     from ticketplan.evaluation.scenarios.loader import parse_scripts
 
     return [script for file in files for script in parse_scripts(read_text(file), str(file), playbook)]

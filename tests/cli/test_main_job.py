@@ -1,7 +1,8 @@
-"""The main job with the embedded model: from the checkout, from a wheel and from a git URL."""
+"""The main job with the embedded model: from the checkout, from a wheel, from a git URL and installed editable."""
 
 import csv
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -41,6 +42,22 @@ def installed(tmp_path_factory):
     return install
 
 
+@pytest.fixture
+def project(tmp_path):
+    """A user's project, first on every process's path, whose packages have the names of Ticketplan's subpackages."""
+    for name in ("actions", "tickets", "planner", "audit", "consumers", "store"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text(f"raise SystemExit('the project has its own {name}')")
+    return {"PYTHONPATH": str(tmp_path)}
+
+
+def uses_the_python_api(program, project):
+    script = "from ticketplan import *; print(*plan(load_policy(), {'sentiment': 'angry'}).steps)"
+    python = program[0].with_name("python")
+    steps = subprocess.check_output([python, "-c", script], env=os.environ | project, cwd=project["PYTHONPATH"])
+    return b"escalate" in steps.split()
+
+
 def test_the_demo_works_the_sample_tickets_and_says_what_to_try_next(home):
     env = {"TICKETPLAN_HOME": home}
     shown = ticketplan(program=[ROOT / "scripts" / "demo"], env=env).stdout
@@ -57,16 +74,26 @@ def test_the_demo_works_the_sample_tickets_and_says_what_to_try_next(home):
 
 
 @pytest.mark.timeout(600)
-def test_a_wheel_works_all_the_real_complaints_and_their_log_verifies_and_replays(installed, home, tmp_path):
+def test_a_wheel_works_all_the_real_complaints_and_their_log_verifies_and_replays(installed, home, project, tmp_path):
     complaints = shared_file(COMPLAINTS)
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True)
-    here = {"program": installed(*tmp_path.glob("*.whl")), "env": {"TICKETPLAN_HOME": home}, "cwd": tmp_path}
+    # With no flag, the wheel is built from the sdist.
+    subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
+    here = {"program": installed(*tmp_path.glob("*.whl")), "env": {"TICKETPLAN_HOME": home} | project, "cwd": tmp_path}
     results = ticketplan("run", complaints, "--json", **here).json
 
     packed = zipfile.ZipFile(*tmp_path.glob("*.whl")).namelist()
-    assert {
-        f"ticketplan/gateway/console/{name}" for name in ("static/console.js", "templates/ticket/plan.html")
-    } <= set(packed)
+    assert {name.partition("/")[0] for name in packed if ".dist-info/" not in name} == {"ticketplan"}
+    data = [
+        "py.typed",
+        "gateway/console/static/console.js",
+        "gateway/console/templates/ticket/plan.html",
+        "store/sql/session.sql",
+        "store/migrations/versions/0001_spine.sql",
+        "starters/shop/policy.yaml",
+    ]
+    assert {f"ticketplan/{name}" for name in data} <= set(packed)
+    assert len(packed) == len(set(packed))
+    assert uses_the_python_api(here["program"], project)
     assert len(results) == 272
     assert "parked" not in {one["outcome"] for one in results}
     assert len({tuple(one["actions"]) for one in results}) >= 5
@@ -76,14 +103,12 @@ def test_a_wheel_works_all_the_real_complaints_and_their_log_verifies_and_replay
         assert ticketplan("audit", "replay", *export, "--json", **here).json[0]["decisions"] >= 272
 
 
-def test_an_install_from_a_git_url_runs_the_example_plug_in(installed, tmp_path):
-    if not (ROOT / ".git").exists():
+@pytest.mark.parametrize("editable", [False, True], ids=["git URL", "editable"])
+def test_an_install_runs_the_example_plug_in(installed, project, tmp_path, editable):
+    if not editable and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    program = installed(f"git+{ROOT.as_uri()}", ROOT / "examples" / "plugin")
-    # Folders that have the names of Ticketplan's own packages must not be taken for them.
-    for name in ("store", "books"):
-        (tmp_path / name).mkdir()
-    (tmp_path / "store" / "__init__.py").write_text("raise SystemExit")
+    program = installed(f"--editable={ROOT}" if editable else f"git+{ROOT.as_uri()}", ROOT / "examples" / "plugin")
+    (tmp_path / "books").mkdir()
     connection = {"kind": "plugin", "options": {"folder": str(tmp_path / "books")}}
     (tmp_path / "connections.yaml").write_text(json.dumps({"connections": {"books": connection}}))
     (tmp_path / "tickets.csv").write_text("id,title,body\n1,Hello,Please book this\n")
@@ -97,8 +122,9 @@ actions: [{name: book, gives: {booked: true}, do: {ledger: {connection: books, e
 """
     )
     env = {"TICKETPLAN_HOME": tmp_path / "home", "TICKETPLAN_CONNECTIONS": "connections.yaml"}
-    here = {"program": program, "env": env, "cwd": tmp_path}
+    here = {"program": program, "env": env | project, "cwd": tmp_path}
 
+    assert uses_the_python_api(program, project)
     assert "escalate" in ticketplan("plan", "--set", "sentiment=angry", "--json", **here).json[0]["steps"]
     [result] = ticketplan("run", "tickets.csv", "--policy", "policy.yaml", "--live", "--json", **here).json
     assert (result["actions"], [file.read_text() for file in (tmp_path / "books").iterdir()]) == (

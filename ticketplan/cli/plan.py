@@ -10,8 +10,7 @@ from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
     from ticketplan.planner.policy.model import Policy
-    from ticketplan.planner.policy.values import Value
-    from ticketplan.planner.search.planner import Plan
+    from ticketplan.plans import PlanResult
 
 _HEADLINES = {
     "found": ("This plan meets every active goal.", "green"),
@@ -31,35 +30,21 @@ def plan(
     as_json: options.Json = False,
 ) -> None:
     """Plan for the given facts without acting. Needs no server and no model."""
-    from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
+    from ticketplan import plans
     from ticketplan.policy_files import load_policy
 
-    loaded = load_policy(policy)
-    facts = loaded.starting_facts() | _parsed(loaded, options.pairs(given, "--set", "FACT=VALUE"))
-    found = Planner(loaded).plan(facts, budget=budget or DEFAULT_BUDGET)
+    loaded, facts = load_policy(policy), options.pairs(given, "--set", "FACT=VALUE")
+    try:
+        found = plans.plan(loaded, facts, budget=budget)
+    except UsageError as error:
+        raise UsageError(f"--set {error}") from None
     if as_json:
-        emit(found.to_json() | {"facts": facts})
+        emit(vars(found))
     else:
-        _show(loaded, found, facts)
+        _show(loaded, found)
 
 
-def _parsed(policy: "Policy", given: dict[str, str]) -> dict[str, "Value | None"]:
-    from ticketplan.planner.errors import unknown
-
-    facts: dict[str, Value | None] = {}
-    for name, text in given.items():
-        if name not in policy.facts:
-            raise UsageError(f"--set {name}={text}: {unknown('fact', name, policy.facts)}")
-        try:
-            facts[name] = policy.facts[name].parse(text)
-        except ValueError as error:
-            if text.lower() != "unknown":
-                raise UsageError(f"--set {name}={text}: {error}") from None
-            facts[name] = None
-    return facts
-
-
-def _show(policy: "Policy", found: "Plan", facts: dict[str, "Value | None"]) -> None:
+def _show(policy: "Policy", found: "PlanResult") -> None:
     from ticketplan.planner.policy.values import spell
 
     show(*_HEADLINES[found.status])
@@ -74,8 +59,8 @@ def _show(policy: "Policy", found: "Plan", facts: dict[str, "Value | None"]) -> 
     if found.goals:
         show(f"Goals kept: {', '.join(found.goals)}")
     for unmet in found.unmet:
-        causes = [f"{name}={spell(facts[name])}" for name in unmet.blocked_by]
-        causes += [f"the goal {goal}" for goal in unmet.conflicts_with]
-        show(f"Not met: {unmet.goal}, blocked by {', '.join(causes)}", "yellow")
-    if unknown := [name for name, value in facts.items() if value is None]:
+        causes = [f"{name}={spell(found.facts[name])}" for name in unmet["blocked_by"]]
+        causes += [f"the goal {goal}" for goal in unmet["conflicts_with"]]
+        show(f"Not met: {unmet['goal']}, blocked by {', '.join(causes)}", "yellow")
+    if unknown := [name for name, value in found.facts.items() if value is None]:
         show(f"Unknown, as they are not set and have no default: {', '.join(unknown)}", "dim")
