@@ -74,6 +74,15 @@ def test_replicas_may_migrate_at_once_and_again(new_database):
     assert [run.json for run in runs] == [[{"schema": SCHEMA_VERSION}]] * 3
 
 
+def test_a_database_that_a_newer_release_migrated_is_left_alone(new_database):
+    migrate(url := new_database())
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute("UPDATE ticketplan.alembic_version SET version_num = '9000'")
+
+    with pytest.raises(UsageError, match="A newer Ticketplan"):
+        migrate(url)
+
+
 def test_an_application_role_that_owns_a_table_is_refused(new_database):
     url = new_database()
     migrate(url)
