@@ -7,6 +7,8 @@ theme:
   font: false # fetches nothing from elsewhere
   features: [navigation.tabs, navigation.sections, navigation.indexes, navigation.footer, content.code.copy]
 
+extra_css: [site.css]
+
 markdown_extensions:
   - tables
   - toc: {permalink: true}
@@ -63,6 +65,7 @@ nav:
       - Settings: reference/settings.md
       - Policy keys: reference/policy.md
       - HTTP routes: reference/routes.md
+      - The Python API: python.md
   - Explanation:
       - Overview: explanation.md
       - How it works: architecture.md
