@@ -109,7 +109,8 @@ def python(*arguments):
 
 
 def test_a_patch_whose_target_is_gone_stops_the_worker():
-    script = "import audit.records as r; del r.append; from benchmarks.chaos.safeguards import main; main()"
+    script = "from ticketplan.audit.records import entries; del entries.append\n"
+    script += "from benchmarks.chaos.safeguards import main; main()"
     done = python("-c", script, "head-under-lock", "--version")
 
     assert (done.returncode, done.stdout) == (1, "")
