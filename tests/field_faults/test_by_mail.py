@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.api import gateway
 from tests.support.shop import EMAIL
-from ticketplan.importers.mail import Mailroom, read_mail
+from ticketplan.connectors.mail.reader import Mailroom, read_mail
 
 BOUNCE = """From: MAILER-DAEMON@example.test
 To: help@example.test

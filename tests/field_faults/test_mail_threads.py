@@ -8,9 +8,9 @@ import psycopg
 import pytest
 
 from tests.field_faults.test_by_mail import deliver, mail  # noqa: F401
+from ticketplan.connectors.mail.threads import ticket_named_for
 from ticketplan.importers.files import read_file
 from ticketplan.importers.input_files import ReadOptions
-from ticketplan.importers.threads import ticket_named_for
 from ticketplan.service.mail_threads import with_mails_placed
 from ticketplan.store import runs
 

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.shared_data import shared_file
 from ticketplan.connectors.event_builders import said
+from ticketplan.connectors.mail.mime import content_of, parse_mail
 from ticketplan.domain.sanitiser import clean_text
 from ticketplan.importers.files import ReadOptions, read_file
-from ticketplan.importers.mime import content_of, parse_mail
-from ticketplan.importers.text import from_html, without_quotes
+from ticketplan.text.markup import from_html, without_quotes
 
 
 def squeezed(text):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.shared_data import shared_file
 from ticketplan.importers.files import ReadOptions, read_file
-from ticketplan.importers.text import from_adf
+from ticketplan.text.markup import from_adf
 
 IGNORED = []
 # For each event: its type, its author's role, and what else it must say.

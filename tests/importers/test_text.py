@@ -1,7 +1,7 @@
 import pytest
 
 from ticketplan.connectors.markdown import from_markdown
-from ticketplan.importers.text import from_adf, from_html, from_jira_markup, without_quotes
+from ticketplan.text.markup import from_adf, from_html, from_jira_markup, without_quotes
 
 
 @pytest.mark.parametrize(

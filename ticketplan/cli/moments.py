@@ -8,8 +8,8 @@ from ticketplan.domain.errors import UsageError
 
 def moment(written: str, flag: str, zone: tzinfo = UTC) -> datetime:
     """A date, `now`, or a length such as 7d, which is that long ago."""
-    from ticketplan.importers.dates import parse_time, settle_order
     from ticketplan.planner.policy.durations import parse_duration
+    from ticketplan.text.dates import parse_time, settle_order
 
     text = written.strip()
     if text.lower() == "now":

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import AfterValidator, StringConstraints
 
 from ticketplan.connectors.base import Finding, Heard, Helpdesk, Webhook
+from ticketplan.connectors.mail.reader import Mailroom, read_mail
 from ticketplan.connectors.signatures import check_secret
-from ticketplan.importers.mail import Mailroom, read_mail
 from ticketplan.planner.expressions.addresses import fold_address
 from ticketplan.planner.policy.sections import OneOrMore
 

@@ -38,8 +38,8 @@ from ticketplan.domain.events import Event, Message
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.http.client import CallError
 from ticketplan.http.templates import RequestTemplate
-from ticketplan.importers.dates import parse_time
 from ticketplan.planner.expressions.evaluator import Scope, TemplateError, render
+from ticketplan.text.dates import parse_time
 
 MAX_PAGES = 300
 _ESCAPE: dict[Format, Callable[[str], str]] = {"text": str, "html": as_html, "markdown": as_markdown}

@@ -13,9 +13,9 @@ from ticketplan.connectors.markdown import from_markdown
 from ticketplan.connectors.names import NAMED, Names, same
 from ticketplan.domain.errors import InvalidEventError
 from ticketplan.domain.events import Event
-from ticketplan.importers.dates import parse_time
-from ticketplan.importers.text import from_html, without_quotes
 from ticketplan.planner.expressions.evaluator import MISSING, Scope, evaluate
+from ticketplan.text.dates import parse_time
+from ticketplan.text.markup import from_html, without_quotes
 
 _PLAIN: dict[Format, Callable[[str], str]] = {"text": str, "html": from_html, "markdown": from_markdown}
 

@@ -9,7 +9,7 @@ from ticketplan.connectors.event_builders import Who, author, event, fingerprint
 from ticketplan.connectors.markdown import from_markdown
 from ticketplan.connectors.names import Names, same
 from ticketplan.domain.events import Event
-from ticketplan.importers.text import without_quotes
+from ticketplan.text.markup import without_quotes
 
 Json = Mapping[str, Any]
 

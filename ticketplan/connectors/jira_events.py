@@ -11,7 +11,7 @@ from ticketplan.connectors.event_builders import Who, author, event, message, mo
 from ticketplan.connectors.jira_text import from_our_wiki
 from ticketplan.connectors.names import Names, same
 from ticketplan.domain.events import Event
-from ticketplan.importers.text import from_adf, from_jira_markup, without_quotes
+from ticketplan.text.markup import from_adf, from_jira_markup, without_quotes
 
 Json = Mapping[str, Any]
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ticketplan.connectors.event_builders import MAX_BODY_CHARACTERS
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

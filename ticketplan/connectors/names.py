@@ -6,9 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ticketplan.domain.events import Priority, Status
-from ticketplan.importers.tables import plain
-from ticketplan.importers.vocabulary import PRIORITIES, STATUSES
 from ticketplan.planner.policy.sections import OneOrMore
+from ticketplan.text.keywords import PRIORITIES, STATUSES, plain
 
 Named = Literal["status", "priority", "team", "assignee"]
 NAMED: tuple[Named, ...] = ("status", "priority", "team", "assignee")

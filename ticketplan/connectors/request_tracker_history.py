@@ -14,9 +14,9 @@ from ticketplan.connectors.api import ApiHelpdesk, refused, segment
 from ticketplan.connectors.event_builders import Gathered, Who, author, bounce, event, message, moment, said
 from ticketplan.connectors.feed import Change
 from ticketplan.connectors.history import State, Step, replay
+from ticketplan.connectors.mail.automatic import is_automatic
 from ticketplan.http.client import CallError
-from ticketplan.importers.automatic_mail import is_automatic
-from ticketplan.importers.text import from_html, without_quotes
+from ticketplan.text.markup import from_html, without_quotes
 
 NOBODY = "Nobody"
 PAGE = 100

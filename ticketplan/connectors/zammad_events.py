@@ -10,7 +10,7 @@ from ticketplan.connectors.event_builders import Who, author, bounce, event, fin
 from ticketplan.connectors.history import as_data
 from ticketplan.connectors.names import Names, same
 from ticketplan.domain.events import Event
-from ticketplan.importers.text import from_html, without_quotes
+from ticketplan.text.markup import from_html, without_quotes
 
 Json = Mapping[str, Any]
 

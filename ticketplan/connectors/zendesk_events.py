@@ -14,7 +14,7 @@ from ticketplan.connectors.markdown import from_markdown
 from ticketplan.connectors.names import Names, same
 from ticketplan.domain.errors import InvalidEventError
 from ticketplan.domain.events import Event
-from ticketplan.importers.text import from_html, without_quotes
+from ticketplan.text.markup import from_html, without_quotes
 
 Json = Mapping[str, Any]
 

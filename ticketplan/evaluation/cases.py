@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from ticketplan.domain.errors import UsageError
 from ticketplan.evaluation.answers import Channel, Wanted
 from ticketplan.evaluation.scenarios.format import Canned, Colleague, Fields, Names, Sender, folded, listed, not_empty
-from ticketplan.importers.dates import parse_time, settle_order
 from ticketplan.planner.policy.sections import Name, Section, Written
+from ticketplan.text.dates import parse_time, settle_order
 
 MAX_CASES = 2000
 MAX_MESSAGES = 100

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from ticketplan.domain.knowledge import Passage
 from ticketplan.domain.sanitiser import clean_text
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 # In UTF-8 bytes, which is about 100 tokens in any script.
 PASSAGE_BYTES = 480

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ticketplan.importers.tables import plain
+from ticketplan.text.keywords import plain
 
 _NO = {"", "false", "no", "n", "0", "off", "none", "null", "falsch", "nein", "non", "faux", "falso", "否"}
 _YES = {"true", "yes", "y", "1"}

@@ -11,9 +11,10 @@ from ticketplan.importers.csv_rows import Row
 from ticketplan.importers.file_formats import open_file
 from ticketplan.importers.input_files import ReadOptions, Rejected, TextFile
 from ticketplan.importers.json_records import may_be_json, read_records, starts_as_json
-from ticketplan.importers.tables import Table, find_table, match_columns, require_chosen, snake_case
+from ticketplan.importers.tables import Table, find_table, match_columns, require_chosen
 from ticketplan.importers.values import Values, whole_id
 from ticketplan.importers.vocabulary import CUSTOMER_COLUMNS, is_placeholder
+from ticketplan.text.keywords import snake_case
 
 Customer = dict[str, Any]
 

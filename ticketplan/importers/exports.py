@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ticketplan.importers.csv_rows import Row
-from ticketplan.importers.tables import Table, plain
+from ticketplan.importers.tables import Table
+from ticketplan.text.keywords import plain
 
 _JIRA_COMMENT = re.compile(r"([^;\n]{0,40}\d:\d\d[^;\n]{0,20});([^;\n]{0,200});(.*)", re.DOTALL)
 _JOURNAL_ENTRY = re.compile(
@@ -38,7 +39,7 @@ class Export:
     def plain_text(self, cell: str) -> str:
         if not (_HTML.match(cell) and cell.endswith(">")):
             return cell
-        from ticketplan.importers.text import from_html
+        from ticketplan.text.markup import from_html
 
         return from_html(cell)
 
@@ -62,7 +63,7 @@ class Jira(Export):
     tag_separator = r"[,\s]"
 
     def plain_text(self, cell: str) -> str:
-        from ticketplan.importers.jira_markup import from_jira_markup
+        from ticketplan.text.jira_markup import from_jira_markup
 
         return from_jira_markup(cell)
 

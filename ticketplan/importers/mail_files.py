@@ -24,9 +24,9 @@ def holds_mail(binary: BinaryIO) -> bool:
 
 
 def read_mails(path: Path, binary: BinaryIO, source: str | None) -> Iterator[Event | Rejected]:
-    from ticketplan.importers.mail import Mailroom, read_mail
-    from ticketplan.importers.mime import MAX_MAIL_BYTES
-    from ticketplan.importers.threads import Threads
+    from ticketplan.connectors.mail.mime import MAX_MAIL_BYTES
+    from ticketplan.connectors.mail.reader import Mailroom, read_mail
+    from ticketplan.connectors.mail.threads import Threads
 
     room, threads = Mailroom(source or "email"), Threads()
     for line, raw in _split(binary, MAX_MAIL_BYTES + 1):

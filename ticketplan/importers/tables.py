@@ -1,15 +1,14 @@
 """A table in a text file: finds its separator and its header, and gives its rows."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 
 from ticketplan.domain.errors import UsageError
 from ticketplan.importers.csv_rows import Row, split_rows
 from ticketplan.importers.input_files import Line, Rejected, TextFile, is_decoded
+from ticketplan.text.keywords import plain, snake_case
 
 MAX_COLUMNS = 5000
 HEADER_WITHIN_LINES = 50
@@ -19,21 +18,9 @@ _ONE_COLUMN = "\x1f"
 _CODE_FENCE = "```"
 _MAX_HEADER_CHARS = 500
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
-_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 Spellings = Mapping[str, Sequence[str]]
 """For each field, the headers that may hold it, the likeliest first."""
-
-
-def snake_case(header: str) -> str:
-    spaced = _WORD_BOUNDARY.sub(" ", unicodedata.normalize("NFKC", header)).lower()
-    return "_".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in spaced).split())
-
-
-@lru_cache(maxsize=1024)
-def plain(word: str) -> str:
-    """What is left of a header or a keyword when case, spacing and punctuation do not count."""
-    return snake_case(word).replace("_", "").casefold() or word.strip()
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from typing import Any
 from ticketplan.domain.errors import InvalidEventError, UsageError
 from ticketplan.domain.events import Changes, Event
 from ticketplan.importers.csv_rows import Row
-from ticketplan.importers.dates import parse_time, settle_order, zone_named
 from ticketplan.importers.exports import Export, export_of
 from ticketplan.importers.input_files import ReadOptions, Rejected, TextFile
 from ticketplan.importers.table_history import History, RowEvents, short_hash
-from ticketplan.importers.tables import Table, find_table, plain, require_chosen, snake_case
+from ticketplan.importers.tables import Table, find_table, require_chosen
 from ticketplan.importers.values import Values, whole_id
-from ticketplan.importers.vocabulary import PRIORITIES, STATUSES, TICKET_COLUMNS, is_placeholder
+from ticketplan.importers.vocabulary import TICKET_COLUMNS, is_placeholder
+from ticketplan.text.dates import parse_time, settle_order, zone_named
+from ticketplan.text.keywords import PRIORITIES, STATUSES, plain, snake_case
 
 _ADDRESS = re.compile(r"(?:(?P<name>[^<>]*)<)?(?P<email>[^\s<>@]+@[^\s<>@]+)>?")
 _PREFIXED = re.compile(r"(requester|fields)\s*\.(.+)", re.IGNORECASE)

@@ -7,10 +7,10 @@ from contextlib import suppress
 from datetime import UTC
 
 from ticketplan.importers.csv_rows import Row
-from ticketplan.importers.dates import parse_time, settle_order, zone_named
 from ticketplan.importers.input_files import ReadOptions
 from ticketplan.importers.tables import Table
 from ticketplan.importers.vocabulary import is_placeholder
+from ticketplan.text.dates import parse_time, settle_order, zone_named
 
 Value = str | bool | int | float
 

@@ -5,9 +5,8 @@ from typing import Any
 
 from ticketplan.connectors.event_builders import author, event, expecting, fingerprint, moment, said
 from ticketplan.domain.events import Event
-from ticketplan.importers.tables import plain
-from ticketplan.importers.text import from_html, without_quotes
-from ticketplan.importers.vocabulary import PRIORITIES, STATUSES
+from ticketplan.text.keywords import PRIORITIES, STATUSES, plain
+from ticketplan.text.markup import from_html, without_quotes
 
 Json = dict[str, Any]
 

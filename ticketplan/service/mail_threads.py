@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from ticketplan.connectors.mail.threads import Stored, Threads, is_mail
 from ticketplan.domain.events import Event
 from ticketplan.importers.input_files import Rejected
-from ticketplan.importers.threads import Stored, Threads, is_mail
 from ticketplan.store import mail
 from ticketplan.store.database import Database, Transaction
 

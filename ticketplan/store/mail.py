@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ticketplan.connectors.mail.threads import MOST_FOR_A_KEY, MOST_OF_A_TICKET, Stored, keys_of
 from ticketplan.domain.events import Event, parse_event
-from ticketplan.importers.threads import MOST_FOR_A_KEY, MOST_OF_A_TICKET, Stored, keys_of
 from ticketplan.store.database import Transaction
 from ticketplan.store.events import event_key
 

@@ -10,7 +10,6 @@ from ticketplan.domain.errors import UsageError
 from ticketplan.domain.events import Created
 from ticketplan.domain.extraction import Example, TextFact, Value
 from ticketplan.importers.files import ReadOptions, Rejected, read_file
-from ticketplan.importers.tables import plain as plain_header
 from ticketplan.nlp.heads.tfidf import plain
 from ticketplan.nlp.masking import Mask
 from ticketplan.planner.errors import unknown
@@ -18,6 +17,7 @@ from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import among, match, spell
 from ticketplan.store import ticket_history
 from ticketplan.store.database import Transaction
+from ticketplan.text.keywords import plain as plain_header
 
 MAX_EXAMPLE_CHARACTERS = 10_000
 

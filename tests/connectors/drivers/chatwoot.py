@@ -18,7 +18,7 @@ from tests.connectors.drivers._stand_in import (
     signed,
 )
 from ticketplan.connectors.base import Webhook
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 ACCOUNT = "/api/v1/accounts/1"
 CONVERSATION = rf"{ACCOUNT}/conversations/(\d+)"

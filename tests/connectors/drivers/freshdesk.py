@@ -18,7 +18,7 @@ from tests.connectors.drivers._stand_in import (
 )
 from tests.connectors.loopback import SECRET
 from ticketplan.connectors.api import basic
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 TICKET = r"/api/v2/tickets/(\d+)"
 

@@ -17,7 +17,7 @@ from tests.connectors.drivers._stand_in import (
     route,
     signed,
 )
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 REPOSITORY = "/repos/acme/shop"
 ISSUE = rf"(?i:{REPOSITORY})/issues/(\d+)"

@@ -6,7 +6,7 @@ from tests.connectors.driving import BaseDriver, Posted
 from tests.connectors.loopback import Loopback, passing_to
 from tests.support.waiting import wait_until
 from ticketplan.connectors.base import Webhook
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 
 class Driver(BaseDriver):

@@ -17,7 +17,7 @@ from tests.connectors.drivers._stand_in import (
     route,
     signed,
 )
-from ticketplan.importers.text import from_html
+from ticketplan.text.markup import from_html
 
 EVENTS = {"subject": "subject", "status": "status", "priority": "priority", "tags": "tags"}
 EVENTS |= {"group_id": "group_assignment", "assignee_id": "agent_assignment"}

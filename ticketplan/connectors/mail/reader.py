@@ -10,14 +10,14 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ticketplan.connectors.event_builders import author, event, said
+from ticketplan.connectors.mail.automatic import answers_automatically, is_automatic
+from ticketplan.connectors.mail.bounces import bounces_in, returned_mail
+from ticketplan.connectors.mail.mime import Address, Content, addresses, content_of, parse_mail, words
+from ticketplan.connectors.mail.threads import hashed, ticket_named_for
 from ticketplan.domain.errors import InvalidEventError
 from ticketplan.domain.events import Event
-from ticketplan.importers.automatic_mail import answers_automatically, is_automatic
-from ticketplan.importers.bounces import bounces_in, returned_mail
-from ticketplan.importers.mime import Address, Content, addresses, content_of, parse_mail, words
-from ticketplan.importers.text import without_quotes
-from ticketplan.importers.threads import hashed, ticket_named_for
 from ticketplan.planner.expressions.addresses import fold_address
+from ticketplan.text.markup import without_quotes
 
 __all__ = ["Mailroom", "is_automatic", "read_mail"]
 

@@ -3,8 +3,8 @@
 import re
 from email.message import Message
 
+from ticketplan.connectors.mail.mime import addresses, children, decoded, parse_mail
 from ticketplan.domain.events import Bounce
-from ticketplan.importers.mime import addresses, children, decoded, parse_mail
 from ticketplan.planner.expressions.addresses import fold_address
 
 _MOST = 100

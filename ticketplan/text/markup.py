@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ticketplan.importers.jira_markup import from_jira_markup
-from ticketplan.importers.layout import Layout
-from ticketplan.importers.quotes import without_quotes
+from ticketplan.text.jira_markup import from_jira_markup
+from ticketplan.text.layout import Layout
+from ticketplan.text.quotes import without_quotes
 
 __all__ = ["from_adf", "from_html", "from_jira_markup", "without_quotes"]
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import webencodings
 
 from ticketplan.domain.errors import InvalidEventError
-from ticketplan.importers.text import from_html
 from ticketplan.planner.expressions.addresses import fold_address
+from ticketplan.text.markup import from_html
 
 MAX_MAIL_BYTES = 50 * 1024 * 1024
 MAX_LINES = 1_000_000

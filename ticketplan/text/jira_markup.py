@@ -2,7 +2,7 @@
 
 import re
 
-from ticketplan.importers.layout import MAX_INDENT
+from ticketplan.text.layout import MAX_INDENT
 
 _FENCE = re.compile(r"\{(code|noformat)(?::[^{}\n]*)?\}")
 _MACRO = re.compile(r"\{(?:color|panel|quote|anchor)(?::([^{}\n]*))?\}")

@@ -1,0 +1,1 @@
+"""Raw mail read as events: its parts, bounces, automatic replies and threads."""

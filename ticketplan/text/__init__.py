@@ -1,0 +1,1 @@
+"""Text from outside made plain: markup, quoted history, times and keywords."""
