@@ -1,9 +1,10 @@
 """Checks an export's chains, manifest and checkpoints, in constant memory."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import Any
 
 from ticketplan.audit.chain.coverage import Coverage, Witness
 from ticketplan.audit.chain.signatures import PublicKey
@@ -54,7 +55,7 @@ def verify(
         return verifier.check(lines, current)
 
 
-def verify_chain(records: Sequence[Line], head: Line, policies: Iterable[str]) -> Problems:
+def verify_chain(records: Sequence[Mapping[str, Any]], head: Line, policies: Iterable[str]) -> Problems:
     """One ticket's records against its head, as a manifest would give that. `policies` are the stored ones' hashes."""
     with closing(sqlite3.connect(":memory:")) as scratch:
         return _Verifier(scratch, ()).check_chain(records, head, policies)
@@ -99,7 +100,7 @@ class _Verifier:
         self.result.coverage = self.witness.judge(self.tenant, summary, self.newest, current=current)
         return self.result
 
-    def check_chain(self, records: Sequence[Line], head: Line, policies: Iterable[str]) -> Problems:
+    def check_chain(self, records: Sequence[Mapping[str, Any]], head: Line, policies: Iterable[str]) -> Problems:
         self.policies = dict.fromkeys(policies, 0)
         for number, record in enumerate(records, 1):
             self._record(number, dict(record))

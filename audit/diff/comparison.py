@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 from ticketplan.audit.diff.translation import PEOPLES_BARS, Gap, Past, Recorded, Translation
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.audit.records.reader import Line, Problems, decisions
 from ticketplan.domain.keys import canonical
@@ -100,7 +101,7 @@ class Diff:
                 yield comparison
 
     def _compare(self, record: Line, old: Rulebook, past: Past) -> Comparison:
-        data = record["data"]
+        data: payloads.Decision = record["data"]
         if old.hash not in self._translations:
             self._translations[old.hash] = Translation(old.policy, self._new, self._speaks)
             self.notes |= dict.fromkeys(self._translations[old.hash].notes())
@@ -164,7 +165,7 @@ class Diff:
 
     def _sequel(
         self,
-        data: Recorded,
+        data: payloads.Decision,
         old: Rulebook,
         facts: Mapping[str, Recorded],
         barred: Mapping[str, str],
@@ -179,7 +180,9 @@ class Diff:
         sequels = self._courses({**facts, **hoped}, barred, left, unanswered=False).values()
         if all(sequel.effect == ((), False) for sequel in sequels):
             return ()
-        then = decide_on(old.planner, data["facts"] | _hopes(old.policy, course.steps), data["barred"], data["budget"])
+        then = decide_on(
+            old.planner, {**data["facts"], **_hopes(old.policy, course.steps)}, data["barred"], data["budget"]
+        )
         if then.steps or then.doubts or then.plan.unmet:
             return ()
         steps = ", ".join(dict.fromkeys(step for sequel in sequels for step in sequel.steps)) or "a hand-off"

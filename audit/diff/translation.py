@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import nodes
 
+from ticketplan.audit.records import payloads
 from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Fact, Policy
 from ticketplan.planner.policy.values import Value, among, same
@@ -49,7 +50,7 @@ class Translation:
         self._changed = {name for name, action in self._new_actions.items() if self._differs(action, "do")}
         self._twins = {name: self._twin(name, fact) for name, fact in new.facts.items() if fact.source != "agent"}
 
-    def facts(self, decision: Recorded, past: Past) -> tuple[dict[str, Recorded], list[Gap]]:
+    def facts(self, decision: payloads.Decision, past: Past) -> tuple[dict[str, Recorded], list[Gap]]:
         facts, gaps = {}, []
         for name, fact in self._new.facts.items():
             if fact.source == "agent":
@@ -62,7 +63,7 @@ class Translation:
                 facts[name] = found
         return facts, gaps
 
-    def bars(self, decision: Recorded, past: Past) -> tuple[dict[str, str], list[Gap]]:
+    def bars(self, decision: payloads.Decision, past: Past) -> tuple[dict[str, str], list[Gap]]:
         barred, gaps = {}, []
         for name, reason in decision["barred"].items():
             action = self._new_actions.get(name)
@@ -128,7 +129,7 @@ class Translation:
         clocks = _looked_up(expr, "timers", new.timers) or _looked_up(expr, "sla", ["any"])
         return bool(clocks) and (old.timers, old.slas, old.calendars) != (new.timers, new.slas, new.calendars)
 
-    def _computed(self, name: str, fact: Fact, decision: Recorded) -> Recorded | Gap:
+    def _computed(self, name: str, fact: Fact, decision: payloads.Decision) -> Recorded | Gap:
         twin = self._twins[name]
         if twin is None:
             what = "or what it reads has changed" if name in self._old.facts else "is new"
@@ -140,7 +141,7 @@ class Translation:
             return Gap(f"{name} has new values, and the record may have held one", name, (*added, fact.default))
         return {"value": fact.default}
 
-    def _read(self, name: str, fact: Fact, decision: Recorded) -> Recorded | Gap:
+    def _read(self, name: str, fact: Fact, decision: payloads.Decision) -> Recorded | Gap:
         old = self._old.facts.get(name)
         if decision["revision"] == 0 and fact.expr is None:
             return {"value": fact.default}
@@ -148,7 +149,7 @@ class Translation:
             return Gap(f"the text fact {name} was never extracted", name, fact.values)
         if self._twins[name] is None:
             return Gap(f"the expression of {name} or what it reads has changed", name, fact.values)
-        recorded: Recorded = decision["facts"][name]
+        recorded = decision["facts"][name]
         if recorded["origin"] in ("record", "person") and among(recorded["value"], fact.values):
             return recorded
         if len(old.values) != len(fact.values) or not all(among(value, old.values) for value in fact.values):
@@ -166,7 +167,7 @@ class Translation:
         likeliest = recorded["plausible"][0] if recorded.get("assumed") else recorded["value"]
         return {"value": likeliest, "plausible": recorded["plausible"]}
 
-    def _remembered(self, name: str, fact: Fact, decision: Recorded, past: Past) -> Recorded | Gap:
+    def _remembered(self, name: str, fact: Fact, decision: payloads.Decision, past: Past) -> Recorded | Gap:
         ran = [self._new_actions[step] for step in sorted(past.steps) if step in self._new_actions]
         possible = [fact.start, *(action.gives[name] for action in ran if name in action.gives)]
         just_reset = fact.reset is not None and past.revision != decision["revision"]

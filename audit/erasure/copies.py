@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 from ticketplan.audit.erasure.people import Person
 from ticketplan.domain.examples import examples_in, without_examples
@@ -69,9 +68,9 @@ class Copies:
             self._find_cases()
 
     @property
-    def note(self) -> dict[str, Any]:
+    def new_hashes(self) -> dict[str, str]:
         """For the chain, which then vouches for each policy that no longer fits its hash."""
-        return {"policies": {key: digest(text) for key, text in self._documents.items()}} if self._documents else {}
+        return {key: digest(text) for key, text in self._documents.items()}
 
     def erase(self) -> None:
         transaction = self._transaction

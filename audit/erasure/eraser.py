@@ -8,6 +8,7 @@ from typing import Any
 from ticketplan.audit.erasure.copies import Copies
 from ticketplan.audit.erasure.people import Person, identify, mentions
 from ticketplan.audit.erasure.ticket_eraser import Erased, TicketEraser
+from ticketplan.audit.records import payloads
 from ticketplan.domain.customers import Customer, email_key, requester_key
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.keys import key_of
@@ -119,7 +120,9 @@ class Eraser:
         # Age takes only what corrections have taught, or each common phrase would in time lose its example.
         taught = audit_erasure.lock_examples(transaction, keys, only_corrected=scope == "retention")
         copies = Copies(transaction, taught, person, partly=bool(how.get("only_by")))
-        note = {"by": self.by, "reason": self.reason, "scope": scope} | copies.note
+        note = payloads.Erasure(by=self.by, reason=self.reason, scope=scope, work=None, not_again=[])
+        if hashes := copies.new_hashes:
+            note["policies"] = hashes
         if erased := TicketEraser(transaction, note, dry_run=self.dry_run).erase(keys, **how):
             self.examples |= copies.examples
             self.cases |= copies.cases

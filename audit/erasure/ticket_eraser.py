@@ -9,6 +9,7 @@ from typing import Any
 
 from ticketplan.audit.erasure.people import Person
 from ticketplan.audit.erasure.redaction import Redaction
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, append
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
@@ -37,7 +38,7 @@ class Erased:
 class TicketEraser:
     """For one transaction. `note` is the who and why that enter each chain."""
 
-    def __init__(self, transaction: Transaction, note: dict[str, str], *, dry_run: bool) -> None:
+    def __init__(self, transaction: Transaction, note: payloads.Erasure, *, dry_run: bool) -> None:
         self._transaction = transaction
         self._note = note
         self._dry_run = dry_run
@@ -105,7 +106,9 @@ class TicketEraser:
         if part and ticket.message is None and not ticket.merged:
             _leave_to_a_person(before, ticket, self._current.now)
         ticket.not_again = sorted(barred)
-        data = self._note | {"work": work, "not_again": ticket.not_again} | ({"records": part["seqs"]} if part else {})
+        data = self._note | {"work": work, "not_again": ticket.not_again}
+        if part:
+            data["records"] = part["seqs"]
         if ticket.parked and not before.parked:
             self._record(locked, Entry("parked", {"reason": ticket.parked}))
         self._record(locked, Entry("erasure", data))

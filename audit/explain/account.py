@@ -8,7 +8,7 @@ from typing import Any
 from ticketplan.audit.explain.explanation import Moment, main_moment, moments_of
 from ticketplan.audit.explain.phrases import bars, doubts, hand_off_reason, obstacles, set_aside, step_outcome
 from ticketplan.audit.records.export import ticket_records
-from ticketplan.audit.records.reader import Line
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.summary import waiting_for
 from ticketplan.domain.ticket import Ticket
@@ -18,13 +18,13 @@ from ticketplan.planner.policy.values import same, spell
 from ticketplan.store import policies
 from ticketplan.store.database import Transaction
 
-_WHO = {"customer": "the customer", "agent": "a member of staff"}
+_WHO: dict[str | None, str] = {"customer": "the customer", "agent": "a member of staff"}
 
 
 @dataclass(frozen=True)
 class TicketAccount:
     ticket: Ticket
-    records: Sequence[Line]
+    records: Sequence[Record]
     moments: Sequence[Moment]
     versions: Mapping[str, int]
     """Of the published policies, by hash."""
@@ -33,7 +33,9 @@ class TicketAccount:
         """What was done, and why a person has the ticket."""
         steps = [record["data"] for record in self.records if record["kind"] == "action"]
         done = [
-            step["action"] + " (simulated)" * (step["outcome"] == "simulated") + " (draft)" * _is_draft(step)
+            step["action"]
+            + " (simulated)" * (step["outcome"] == "simulated")
+            + " (draft)" * (step.get("mode") == "draft")
             for step in steps
             if step["outcome"] in ("done", "simulated") and step["action"] != HAND_OFF and "sent_by" not in step
         ]
@@ -89,10 +91,6 @@ class TicketAccount:
         return f"decision {moment.number} of {len(self.moments)}, {_cause(moment)}"
 
 
-def _is_draft(step: Line) -> bool:
-    return bool(step.get("mode") == "draft")
-
-
 def _circumstances(ticket: Ticket) -> Iterator[str]:
     if ticket.shadowed is not None:
         yield "It was last worked in shadow mode: what is marked as simulated did not happen."
@@ -126,7 +124,7 @@ def _cause(moment: Moment) -> str:
             return f"after {who} changed {listing(event['fields']) or 'the ticket'}"
         return f"after {who} {'wrote' if event.get('public') else 'added a note'}"
     if moment.prompt:
-        return f"after {_prompt(moment.prompt['kind'], moment.prompt['data'])}"
+        return f"after {_prompt(moment.prompt)}"
     previous = moment.previous
     if previous and previous.data["policy"] != moment.data["policy"]:
         return "after the policy changed"
@@ -136,23 +134,29 @@ def _cause(moment: Moment) -> str:
     return "after the facts changed"
 
 
-def _prompt(kind: str, data: Line) -> str:
-    if kind == "approval":
-        return f"the approval of {data['action']} " + (
-            "expired" if data["status"] == "expired" else f"was {data['status']}"
-        )
-    if kind == "wait":
-        return f"the wait on {data['action']} ended"
-    if kind == "clocks":
-        return "time passed"
-    if kind == "hold":
-        return f"{data['action']} had to wait for {data['awaited']}"
-    if kind == "original":
-        return f"its original {data['original']} was {'solved' if data['solved'] else 'opened again'}"
-    if kind == "went_live":
-        return "the ticket went live"
-    did = {"takeover": "took over", "hand_back": "handed the ticket back", "unparked": "settled the parked work"}
-    return f"{data['by']} {did.get(kind) or 'corrected ' + data['fact']}"
+def _prompt(record: Record) -> str:
+    match record["kind"]:
+        case "approval":
+            status = record["data"]["status"]
+            return f"the approval of {record['data']['action']} {'was ' * (status != 'expired')}{status}"
+        case "wait":
+            return f"the wait on {record['data']['action']} ended"
+        case "hold":
+            return f"{record['data']['action']} had to wait for {record['data']['awaited']}"
+        case "original":
+            became = "solved" if record["data"]["solved"] else "opened again"
+            return f"its original {record['data']['original']} was {became}"
+        case "went_live":
+            return "the ticket went live"
+        case "correction":
+            return f"{record['data']['by']} corrected {record['data']['fact']}"
+        case "takeover":
+            return f"{record['data']['by']} took over"
+        case "hand_back":
+            return f"{record['data']['by']} handed the ticket back"
+        case "unparked":
+            return f"{record['data']['by']} settled the parked work"
+    return "time passed"
 
 
 def why(moment: Moment) -> Iterator[str]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from ticketplan.audit.explain.story.paragraphs import attached_to, told
 from ticketplan.audit.explain.story.people import Data
-from ticketplan.audit.records.reader import Line
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.payloads import Record
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Node:
 _TURNS = ("event", "correction", "hand_back", "unparked", "release", "takeover", "cancellation")
 
 
-def call_tree(records: Iterable[Line]) -> list[Node]:
+def call_tree(records: Iterable[Record]) -> list[Node]:
     tree = _Tree()
     for record in records:
         tree.take(record)
@@ -47,57 +48,61 @@ class _Tree:
         self._plan: Node | None = None
         self._step: Node | None = None
         self._said: list[str] = []
+        self._seq = 0
         # These outlive the plan that began them. Each comes with the time when it began.
         self._missions: dict[str, tuple[Node, datetime]] = {}
         self._runs: dict[str, tuple[Node, datetime]] = {}
         self._time = self._before = self._began = self._step_began = datetime.min  # noqa: DTZ901
 
-    def take(self, record: Line) -> None:
-        kind, data, text = record["kind"], record["data"], attached_to(record)
+    def take(self, record: Record) -> None:
+        text, self._seq = attached_to(record), record["seq"]
         # The records of one transaction share their time.
         if (time := datetime.fromisoformat(record["time"])) != self._time:
             self._before, self._time = self._time if self.turns else time, time
-        is_answer = kind == "approval" and data["status"] in ("granted", "denied", "expired")
-        if (kind in _TURNS and "known" not in data) or is_answer or not self.turns:
-            self.turns.append(Node("turn", told(record)[0].rstrip("."), record["seq"], text.get("body")))
+        is_answer = record["kind"] == "approval" and record["data"]["status"] in ("granted", "denied", "expired")
+        if (record["kind"] in _TURNS and "known" not in record["data"]) or is_answer or not self.turns:
+            self.turns.append(Node("turn", told(record)[0].rstrip("."), self._seq, text.get("body")))
             self._plan = self._step = None
             self._began = time
-            if kind == "event" and data["role"] in ("customer", None) and text.get("body"):
+            if record["kind"] == "event" and record["data"]["role"] in ("customer", None) and text.get("body"):
                 self._said.append(text["body"])
-        elif kind == "extraction":
+        elif record["kind"] == "extraction":
             said = self._said.pop(0) if self._said else None
-            read = data.get("facts", {}) | text.get("details", {}) or data.get("unreadable")
-            self._add(self.turns[-1], self._of_model("read the text", record, said, read))
-        elif kind == "decision":
-            self._plan = self._add(self.turns[-1], _of_decision(record))
-            self._step = None
-        elif kind == "draft":
-            written = {key: value for key, value in text.items() if key != "context"} | {"verdict": data["verdict"]}
-            self._add(self._step_of(record), self._of_model("draft the reply", record, text.get("context"), written))
-        elif kind == "intent":
-            call = Node("tool", f"{data['do'] or 'helpdesk'}, try {data['try']}", record["seq"], text.get("arguments"))
-            self._add(self._step_of(record), call).outcome = "out"
-        elif kind == "specialist":
-            self._of_specialist(record, data, text)
-        elif kind == "remote":
-            self._of_remote(record, data, text)
-        elif kind == "action":
-            if async_step := self._missions.pop(data["action"], None):
+            read = record["data"].get("facts", {}) | text.get("details", {}) or record["data"].get("unreadable")
+            self._add(self.turns[-1], self._of_model("read the text", record["data"], said, read))
+        elif record["kind"] == "decision":
+            self._plan, self._step = self._add(self.turns[-1], _of_decision(record["data"], self._seq)), None
+        elif record["kind"] == "draft":
+            written = {key: value for key, value in text.items() if key != "context"}
+            written["verdict"] = (draft := record["data"])["verdict"]
+            self._add(
+                self._step_of(draft["action"]), self._of_model("draft the reply", draft, text.get("context"), written)
+            )
+        elif record["kind"] == "intent":
+            name = f"{record['data']['do'] or 'helpdesk'}, try {record['data']['try']}"
+            call = Node("tool", name, self._seq, text.get("arguments"), outcome="out")
+            self._add(self._step_of(record["data"]["action"]), call)
+        elif record["kind"] == "specialist":
+            self._of_specialist(record["data"], text)
+        elif record["kind"] == "remote":
+            self._of_remote(record["data"], text)
+        elif record["kind"] == "action":
+            if async_step := self._missions.pop(record["data"]["action"], None):
                 self._step, self._step_began = async_step
-            self._finish(self._step_of(record), data, dict(text))
+            self._finish(self._step_of(record["data"]["action"]), record["data"], dict(text))
 
-    def _async_step_of(self, record: Line) -> Node:
-        if (action := record["data"]["action"]) not in self._missions:
-            self._missions[action] = self._step_of(record), self._step_began
+    def _async_step_of(self, action: str) -> Node:
+        if action not in self._missions:
+            self._missions[action] = self._step_of(action), self._step_began
         return self._missions[action][0]
 
-    def _of_specialist(self, record: Line, data: Line, text: Data) -> None:
+    def _of_specialist(self, data: payloads.Specialist, text: Data) -> None:
         if data["run"] not in self._runs:
-            step = self._async_step_of(record)
+            step = self._async_step_of(data["action"])
             # The call that only set them going.
             step.children = [one for one in step.children if one.kind != "tool"]
-            new = Node("specialist", data["specialist"], record["seq"], text.get("task"), outcome="running")
-            self._add(self._runs.get(data.get("parent", ""), (step,))[0], new)
+            new = Node("specialist", data["specialist"], self._seq, text.get("task"), outcome="running")
+            self._add(self._runs.get(data.get("parent") or "", (step,))[0], new)
             self._runs[data["run"]] = new, self._time
         run, began = self._runs[data["run"]]
         if data["event"] == "turn":
@@ -105,10 +110,10 @@ class _Tree:
             given = {"hint": text["hint"], "newest": earlier} if text else None
             answer = {key: value for key, value in text.items() if key != "hint"} or None
             name = f"turn {data['turn']}" + (f": {data['tool']}" if "tool" in data else "")
-            turn = self._of_model(name, record, given, answer)
+            turn = self._of_model(name, data, given, answer)
             self._add(run, turn).outcome = "refused" if "refused" in data else None
         elif data["event"] == "call":
-            call = Node("tool", f"{data['tool']}, try {data['try']}", record["seq"], text.get("arguments"))
+            call = Node("tool", f"{data['tool']}, try {data['try']}", self._seq, text.get("arguments"))
             self._add(run, call).outcome = "out"
             self._runs[f"call of {data['run']}"] = call, self._time
         elif data["event"] == "result" and (out := self._runs.pop(f"call of {data['run']}", None)):
@@ -117,10 +122,10 @@ class _Tree:
         elif data["event"] == "ended":
             run.outcome, run.output, run.milliseconds = data["outcome"], text.get("result"), self._since(began)
 
-    def _of_remote(self, record: Line, data: Line, text: Data) -> None:
-        step = self._async_step_of(record)
+    def _of_remote(self, data: payloads.Remote, text: Data) -> None:
+        step = self._async_step_of(data["action"])
         if data["event"] == "progress" and step.children:
-            report = Node("tool", f"{data['connection']} reported", record["seq"], output=text.get("text"))
+            report = Node("tool", f"{data['connection']} reported", self._seq, output=text.get("text"))
             self._add(step.children[-1], report)
 
     def _add(self, parent: Node, node: Node) -> Node:
@@ -131,20 +136,26 @@ class _Tree:
     def _since(self, moment: datetime) -> int:
         return max(round((self._time - moment).total_seconds() * 1000), 0)
 
-    def _of_model(self, name: str, record: Line, given: Any, answer: Any) -> Node:
-        data, usage = record["data"], record["data"].get("usage") or {}
-        node = Node("model", name, record["seq"], given, answer, model=data.get("model"))
+    def _of_model(
+        self,
+        name: str,
+        data: payloads.Extraction | payloads.Draft | payloads.Specialist,
+        given: Any,
+        answer: Any,
+    ) -> Node:
+        usage = data.get("usage") or {}
+        node = Node("model", name, self._seq, given, answer, model=data.get("model"))
         node.milliseconds = usage.get("milliseconds") or self._since(self._before)
         node.input_tokens, node.output_tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
         return node
 
-    def _step_of(self, record: Line) -> Node:
-        if self._step is None or self._step.name != record["data"]["action"]:
-            step = Node("action", record["data"]["action"], record["seq"], outcome="running")
+    def _step_of(self, action: str) -> Node:
+        if self._step is None or self._step.name != action:
+            step = Node("action", action, self._seq, outcome="running")
             self._step, self._step_began = self._add(self._plan or self.turns[-1], step), self._before
         return self._step
 
-    def _finish(self, step: Node, data: Line, text: Line) -> None:
+    def _finish(self, step: Node, data: payloads.Action, text: dict[str, Any]) -> None:
         if step.children and (call := step.children[-1]).outcome == "out":
             call.outcome = data["outcome"]
             call.milliseconds = self._since(self._step_began if data["do"] == "a2a" else self._before)
@@ -159,9 +170,8 @@ class _Tree:
             self._step = None
 
 
-def _of_decision(record: Line) -> Node:
-    data = record["data"]
+def _of_decision(data: payloads.Decision, seq: int) -> Node:
     given = {"facts": {name: fact["value"] for name, fact in data["facts"].items()}, "barred": data["barred"]}
     found = {key: data[key] for key in ("steps", "cost", "goals", "unmet", "doubts", "stop")}
     version = f"planner {data['planner']}, policy {data['policy'][:8]}"
-    return Node("plan", " → ".join(data["steps"]) or "no step", record["seq"], given, found, model=version)
+    return Node("plan", " → ".join(data["steps"]) or "no step", seq, given, found, model=version)

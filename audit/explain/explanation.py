@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from ticketplan.audit.records.reader import Line
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.planner.explain.explanation import Explanation, WhyNot, explain, why_not
 from ticketplan.planner.policy.model import HAND_OFF
@@ -20,22 +21,21 @@ class Moment:
 
     number: int
     """Among the ticket's decisions, from 1."""
-    record: Line
+    record: payloads.Of[Literal["decision"], payloads.Decision]
     rulebook: Rulebook
     previous: "Moment | None" = field(repr=False)
-    event: Line | None
+    event: payloads.Event | None
     """What came in since the decision before. Without one, a step's outcome led to this decision."""
-    readings: Line
+    readings: dict[str, payloads.Reading]
     """Of the newest text."""
-    steps: list[Line] = field(default_factory=list)
+    steps: list[payloads.Action] = field(default_factory=list)
     """What was tried until the next decision."""
-    prompt: Line | None = None
+    prompt: Record | None = None
     """What a person or the clock did since the decision before."""
 
     @property
-    def data(self) -> Line:
-        data: Line = self.record["data"]
-        return data
+    def data(self) -> payloads.Decision:
+        return self.record["data"]
 
     @property
     def values(self) -> dict[str, Value | None]:
@@ -52,52 +52,61 @@ class Moment:
         facts = {}
         for name, fact in self.rulebook.policy.facts.items():
             recorded, newest = self.data["facts"][name], self.readings.get(name)
-            facts[name] = recorded | ({"expr": " ".join(fact.expr.split())} if fact.expr else {})
+            facts[name] = dict(recorded) | ({"expr": " ".join(fact.expr.split())} if fact.expr else {})
             if recorded["origin"] == "model" and newest and not _is_reading(recorded, newest):
                 facts[name]["earlier"] = True
         return facts
 
-    def ran(self, action: str) -> Line | None:
+    def ran(self, action: str) -> payloads.Action | None:
         return next((s for s in self.steps if s["action"] == action and s["outcome"] in ("done", "simulated")), None)
 
     def why_not(self, action: str) -> WhyNot:
         return why_not(self.rulebook.planner, action, self.values, self.data["barred"])
 
 
-def moments_of(records: Iterable[Line], rulebook: Callable[[str], Rulebook]) -> list[Moment]:
+def moments_of(records: Iterable[Record], rulebook: Callable[[str], Rulebook]) -> list[Moment]:
     moments: list[Moment] = []
-    event: Line | None = None
-    prompt: Line | None = None
-    readings: Line = {}
+    event: payloads.Event | None = None
+    prompt: Record | None = None
+    readings: dict[str, payloads.Reading] = {}
     for record in records:
-        kind, data = record["kind"], record["data"]
-        if kind == "event" and "known" not in data and (event is None or data["revision"] > event["revision"]):
-            event = data
-        elif kind == "extraction":
-            readings = data.get("facts", {})
-        elif kind == "decision":
+        if record["kind"] == "event" and "known" not in record["data"]:
+            event = record["data"] if event is None or record["data"]["revision"] > event["revision"] else event
+        elif record["kind"] == "extraction":
+            readings = record["data"].get("facts", {})
+        elif record["kind"] == "decision":
             previous = moments[-1] if moments else None
-            book = rulebook(data["policy"])
+            book = rulebook(record["data"]["policy"])
             moments.append(Moment(len(moments) + 1, record, book, previous, event, readings, prompt=prompt))
             event = prompt = None
         elif prompt is None and _prompts(record):
             prompt = record
-        elif "sent_by" in data:
-            continue  # A person's reply, which no decision planned.
-        # A text that cannot be read is handed off without a decision.
-        elif kind == "action" and moments and (data["action"], data.get("reason")) != (HAND_OFF, "unreadable"):
-            moments[-1].steps.append(data)
+        elif record["kind"] == "action" and moments and _was_planned(record["data"]):
+            moments[-1].steps.append(record["data"])
     return moments
 
 
-def _prompts(record: Line) -> bool:
-    kind, data = record["kind"], record["data"]
-    if kind == "approval":
-        return data["status"] in ("requested", "granted", "denied", "expired")
-    if kind == "clocks":
-        struck = data["after"].items() - data["before"].items()
+def _was_planned(step: payloads.Action) -> bool:
+    """No decision plans a person's reply, or the hand-off of a text that cannot be read."""
+    return "sent_by" not in step and (step["action"], step.get("reason")) != (HAND_OFF, "unreadable")
+
+
+def _prompts(record: Record) -> bool:
+    if record["kind"] == "approval":
+        return record["data"]["status"] in ("requested", "granted", "denied", "expired")
+    if record["kind"] == "clocks":
+        struck = record["data"]["after"].items() - record["data"]["before"].items()
         return any(state in (True, "warning", "breached") for _, state in struck)
-    return kind in ("correction", "takeover", "hand_back", "unparked", "wait", "hold", "original", "went_live")
+    return record["kind"] in (
+        "correction",
+        "takeover",
+        "hand_back",
+        "unparked",
+        "wait",
+        "hold",
+        "original",
+        "went_live",
+    )
 
 
 def main_moment(moments: Sequence[Moment]) -> Moment:
@@ -131,6 +140,6 @@ def closest(moments: Sequence[Moment], action: str) -> tuple[Moment, WhyNot]:
     return min(((one, one.why_not(action)) for one in reversed(candidates)), key=distance)
 
 
-def _is_reading(fact: Line, reading: Line) -> bool:
+def _is_reading(fact: payloads.Fact, reading: payloads.Reading) -> bool:
     plausible = {reading["value"], *reading["plausible"]}
     return fact["confidence"] == reading["confidence"] and set(fact["plausible"]) == plausible

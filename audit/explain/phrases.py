@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ticketplan.audit.records import payloads
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
 from ticketplan.planner.explain.phrases import listing, named, stating
 from ticketplan.planner.policy.values import spell
@@ -42,11 +43,11 @@ def hand_off_reason(code: str) -> str:
     return HAND_OFF_REASONS.get(code, code)
 
 
-def simulation(step: Data) -> str:
+def simulation(step: payloads.Action) -> str:
     return "shadow mode" if step.get("mode") == "shadow" else "a dry run"
 
 
-def step_outcome(step: Data) -> str:
+def step_outcome(step: payloads.Action) -> str:
     """What follows the action's name."""
     if rules := step.get("rules"):
         return f"was stopped by the rule {named(rules)}"
@@ -60,18 +61,18 @@ def step_outcome(step: Data) -> str:
     return words
 
 
-def doubts(decision: Data) -> Iterator[str]:
+def doubts(decision: payloads.Decision) -> Iterator[str]:
     for name in decision["doubts"]:
         values = listing(map(spell, decision["facts"][name]["plausible"]), "or")
         yield f"The model was unsure whether {name} is {values}, and that changes the plan."
 
 
-def set_aside(decision: Data) -> Iterator[str]:
+def set_aside(decision: payloads.Decision) -> Iterator[str]:
     if aside := decision.get("aside"):
         yield f"Set aside while a step waits: {', '.join(aside)}."
 
 
-def obstacles(decision: Data) -> Iterator[str]:
+def obstacles(decision: payloads.Decision) -> Iterator[str]:
     values = {name: fact["value"] for name, fact in decision["facts"].items()}
     alike: dict[tuple[str, bool], list[str]] = {}
     for unmet in decision["unmet"]:
@@ -84,8 +85,8 @@ def obstacles(decision: Data) -> Iterator[str]:
     yield from doubts(decision)
 
 
-def bars(decision: Data) -> Iterator[str]:
-    barred = decision["barred"]
+def bars(decision: payloads.Decision, only: str | None = None) -> Iterator[str]:
+    barred = {only: decision["barred"][only]} if only else decision["barred"]
     for reason in dict.fromkeys(barred.values()):
         names = ", ".join(name for name, why in barred.items() if why == reason)
         yield f"Barred, as {BAR_REASONS.get(reason, reason)}: {names}."

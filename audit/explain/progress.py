@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ticketplan.audit.explain.phrases import hand_off_reason, step_outcome
-from ticketplan.audit.records.reader import Line
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.async_steps import AsyncStep
 from ticketplan.domain.display import count
 from ticketplan.domain.ticket import Ticket
@@ -18,20 +19,19 @@ class Stride(NamedTuple):
     words: str = ""
 
 
-def strides(ticket: Ticket, records: Sequence[Line]) -> list[Stride]:
+def strides(ticket: Ticket, records: Sequence[Record]) -> list[Stride]:
     """What was tried since then, followed by what is still planned."""
     past: list[Stride] = []
     ahead: list[str] = []
     revision = None
     for record in records:
-        kind, data = record["kind"], record["data"]
-        if kind == "event" and data["revision"] != revision:
-            past, ahead, revision = [], [], data["revision"]
-        elif kind == "decision" and (data["steps"] or not data.get("aside")):
-            ahead = [] if data["stop"] else list(data["steps"])
-        elif kind == "action" and data["outcome"] not in ("retry", "unknown"):
-            past.append(_taken(data))
-            ahead = ahead[1:] if ahead[:1] == [data["action"]] else ahead
+        if record["kind"] == "event" and record["data"]["revision"] != revision:
+            past, ahead, revision = [], [], record["data"]["revision"]
+        elif record["kind"] == "decision" and (record["data"]["steps"] or not record["data"].get("aside")):
+            ahead = [] if record["data"]["stop"] else list(record["data"]["steps"])
+        elif record["kind"] == "action" and record["data"]["outcome"] not in ("retry", "unknown"):
+            past.append(_taken(record["data"]))
+            ahead = ahead[1:] if ahead[:1] == [record["data"]["action"]] else ahead
     if ticket.is_inactive or not (ticket.work or ticket.parked or ticket.waiting_steps() or ticket.holds):
         return past
     going = [
@@ -47,7 +47,7 @@ def _going(async_step: AsyncStep) -> str:
     return f"{count(len(async_step.running), 'specialist')} at work"
 
 
-def _taken(data: Line) -> Stride:
+def _taken(data: payloads.Action) -> Stride:
     name, words = data["action"], step_outcome(data)
     if name == HAND_OFF and "reason" in data:
         return Stride("hand off", "done", hand_off_reason(data["reason"]))

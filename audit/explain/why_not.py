@@ -87,6 +87,6 @@ def _reasons(moment: Moment, verdict: WhyNot) -> Iterator[str]:
     if action not in data["steps"]:
         yield from doubts(data)
     if verdict.reason == "barred":
-        yield from bars({"barred": {action: data["barred"][action]}})
+        yield from bars(data, only=action)
     elif verdict.reason in ("blocked", "goal_unmet"):
         yield from bars(data)

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ticketplan.audit.records.payloads import Fact
 from ticketplan.domain.facts import Belief
 from ticketplan.planner.search.decisions import Decision
 from ticketplan.planner.search.decisions import decide_on as decide_on
 
 
-def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, dict[str, Any]]:
+def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, Any]:
     facts = {}
     for name, belief in beliefs.items():
-        fact: dict[str, Any] = {"value": belief.value, "origin": belief.origin}
+        fact: Fact = {"value": belief.value, "origin": belief.origin}
         if belief.confidence is not None:
             fact |= {"confidence": f"{belief.confidence:.3f}", "plausible": list(belief.plausible or [belief.value])}
         if belief.assumed:

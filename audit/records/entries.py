@@ -5,12 +5,30 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
+from ticketplan.audit.records import payloads as p
 from ticketplan.domain.keys import canonical, digest, timestamp
 from ticketplan.store.tickets import Locked
 
 FORMAT = 1
+
+Attached = dict[str, Any] | None
+_Assembled = Literal[
+    "event",
+    "extraction",
+    "draft",
+    "decision",
+    "intent",
+    "action",
+    "specialist",
+    "remote",
+    "notice",
+    "approval",
+    "correction",
+    "cancellation",
+]
+"""The kinds whose writers join plain dicts, which mypy cannot follow."""
 
 DECODER = json.JSONDecoder(parse_float=lambda text: int(float(text)) if float(text).is_integer() else float(text))
 """Reads 40.0 and 40 as the same number."""
@@ -37,9 +55,79 @@ class Entry:
     """
 
     kind: str
-    data: dict[str, Any]
-    attached: dict[str, Any] | None = None
+    data: Any
+    attached: Attached = None
     posted: Posted | None = None
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __init__(
+            self, kind: Literal["event"], data: p.Event, attached: Attached = None, posted: Posted | None = None
+        ) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["extraction"], data: p.Extraction, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["draft"], data: p.Draft, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["decision"], data: p.Decision) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["intent"], data: p.Intent, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(
+            self, kind: Literal["action"], data: p.Action, attached: Attached = None, posted: Posted | None = None
+        ) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["specialist"], data: p.Specialist, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["remote"], data: p.Remote, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["notice"], data: p.Notice, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["alert"], data: p.Alert) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["parked"], data: p.Parked) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["approval"], data: p.Approval, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["question"], data: p.Question) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["wait"], data: p.Wait) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["hold"], data: p.Hold) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["clocks"], data: p.Clocks) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["correction"], data: p.Correction, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(
+            self, kind: Literal["takeover", "answered"], data: p.ByStaff, attached: Attached = None
+        ) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["hand_back"], data: p.HandBack, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["cancellation"], data: p.Cancellation, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["unparked"], data: p.Unparked, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["release"], data: p.Release, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["erasure"], data: p.Erasure) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["shadow"], data: p.Shadow) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["went_live"], data: p.WentLive) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["link"], data: p.Link) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["original"], data: p.Original) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["merged"], data: p.Merged) -> None: ...
+        @overload
+        def __init__(
+            self, kind: _Assembled, data: dict[str, Any], attached: Attached = None, posted: Posted | None = None
+        ) -> None: ...
+        def __init__(self, *parts: Any, **named: Any) -> None: ...
 
 
 def append(locked: Locked, tenant: str, entry: Entry, now: datetime) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from ticketplan.audit.records.entries import FORMAT
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.keys import canonical, digest, timestamp
 from ticketplan.store import audit, audit_checkpoints
 from ticketplan.store.database import Transaction
@@ -40,7 +41,7 @@ def recent_decisions(transaction: Transaction, tickets: int) -> Iterator[str]:
     yield from map(record_line, rows)
 
 
-def ticket_records(transaction: Transaction, ticket: str) -> list[dict[str, Any]]:
+def ticket_records(transaction: Transaction, ticket: str) -> list[Record]:
     return [json.loads(record_line(row)) for row in audit.of_ticket(transaction, ticket)]
 
 

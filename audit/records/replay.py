@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.decisions import recorded_result
-from ticketplan.audit.records.reader import Line, Problems, decisions
+from ticketplan.audit.records.reader import Problems, decisions
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.planner.search.decisions import decide_on
 from ticketplan.planner.search.version import VERSION
@@ -29,12 +30,12 @@ def replay(lines: Iterable[str | bytes]) -> Replay:
     return result
 
 
-def difference_in(data: Line, rulebook: Rulebook) -> str | None:
+def difference_in(data: payloads.Decision, rulebook: Rulebook) -> str | None:
     if data["planner"] != VERSION:
         return f"planner version {data['planner']} made this decision; upgrade Ticketplan to replay it"
     planner = rulebook.without(data.get("aside", ())).planner
     again = recorded_result(decide_on(planner, data["facts"], data["barred"], data["budget"]))
     for key, value in again.items():
-        if data[key] != value:
-            return f"the log has {key} {data[key]!r}, but the planner gives {value!r}"
+        if (logged := dict(data)[key]) != value:
+            return f"the log has {key} {logged!r}, but the planner gives {value!r}"
     return None

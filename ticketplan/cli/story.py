@@ -1,11 +1,10 @@
 """Prints a ticket's audit records as a story."""
 
-from typing import Any
-
 from rich.table import Column, Table
 from rich.text import Text
 
 from ticketplan.audit.explain.story.paragraphs import is_troubled, listed, told
+from ticketplan.audit.records.payloads import Record
 from ticketplan.cli.output import console, count, excerpt, printable, show
 from ticketplan.domain.ticket import Ticket
 
@@ -19,7 +18,7 @@ _STYLES = {
 }
 
 
-def tell(ticket: Ticket, records: list[dict[str, Any]]) -> None:
+def tell(ticket: Ticket, records: list[Record]) -> None:
     fields = ticket.fields()
     show(f"{ticket.subject}  {excerpt(fields.get('title') or '', 100)}".strip(), "bold")
     story = Table.grid(

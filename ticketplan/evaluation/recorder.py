@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ticketplan.audit.explain.story.paragraphs import attached_to
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.events import Created, Event, Message
 from ticketplan.domain.rulebook import Rulebook
@@ -48,17 +50,16 @@ class Story:
                 self.actions = []
 
 
-def story_of_ticket(
-    ticket: Ticket, records: Iterable[dict[str, Any]], requester: dict[str, Any], rulebook: Rulebook
-) -> Story:
+def story_of_ticket(ticket: Ticket, records: Iterable[Record], requester: dict[str, Any], rulebook: Rulebook) -> Story:
     story = Story(ticket.subject, record=requester, actions=[])
     for record in records:
-        data, attached = record["data"], (record.get("attached") or {}).get("content") or {}
-        if record["kind"] == "event" and data["type"] in ("ticket.created", "ticket.message") and "known" not in data:
-            story.hear(attached | {"automatic": data["automatic"]}, opens=data["type"] == "ticket.created")
-        elif record["kind"] == "approval" and data["status"] == "granted":
-            story.approved.append(data["action"])
-        elif record["kind"] == "action" and data["outcome"] in ("done", "simulated"):
+        attached = dict(attached_to(record))
+        if record["kind"] == "event" and "known" not in (event := record["data"]):
+            if event["type"] in ("ticket.created", "ticket.message"):
+                story.hear(attached | {"automatic": event["automatic"]}, opens=event["type"] == "ticket.created")
+        elif record["kind"] == "approval" and record["data"]["status"] == "granted":
+            story.approved.append(record["data"]["action"])
+        elif record["kind"] == "action" and (data := record["data"])["outcome"] in ("done", "simulated"):
             story.actions = [*(story.actions or ()), data["action"]]
             if data["do"] == "reply" and attached.get("text") and data.get("mode") is None:
                 story.messages.append(("agent", attached["text"]))

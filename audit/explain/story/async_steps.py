@@ -3,6 +3,7 @@
 import json
 
 from ticketplan.audit.explain.story.people import Data, Paragraph, when
+from ticketplan.audit.records import payloads
 from ticketplan.domain.async_steps import STATUS_WORDS
 from ticketplan.domain.display import call_in_words, count, excerpt
 
@@ -23,7 +24,7 @@ _CANCELLING = {
 }
 
 
-def specialist_headline(data: Data) -> str:
+def specialist_headline(data: payloads.Specialist) -> str:
     """It quotes nobody."""
     who = f"{data['specialist']} ({data['run']})"
     match data["event"]:
@@ -45,7 +46,7 @@ def specialist_headline(data: Data) -> str:
     return f"{who} {STATUS_WORDS[data['outcome']]}, after {spent}."
 
 
-def specialist(data: Data, text: Data) -> Paragraph:
+def specialist(data: payloads.Specialist, text: Data) -> Paragraph:
     yield specialist_headline(data)
     if text.get("why"):
         yield f"Its reason: “{excerpt(text['why'], _QUOTED)}”"
@@ -62,7 +63,7 @@ def specialist(data: Data, text: Data) -> Paragraph:
         yield f"Cause: {data['cause']}"
 
 
-def remote_headline(data: Data) -> str:
+def remote_headline(data: payloads.Remote) -> str:
     """It quotes nobody."""
     agent = f"The agent {data['connection']}"
     match data["event"]:
@@ -75,7 +76,7 @@ def remote_headline(data: Data) -> str:
     return f"{agent} reported on {data['action']}."
 
 
-def remote(data: Data, text: Data) -> Paragraph:
+def remote(data: payloads.Remote, text: Data) -> Paragraph:
     yield remote_headline(data)
     if "text" in text:
         yield f"“{excerpt(text['text'], _QUOTED)}”"

@@ -1,6 +1,7 @@
 """The parts of a ticket's story that are about searches and drafts."""
 
 from ticketplan.audit.explain.story.people import Data, Paragraph
+from ticketplan.audit.records import payloads
 from ticketplan.domain.display import count, excerpt
 
 _VERDICTS = {
@@ -12,7 +13,7 @@ _VERDICTS = {
 }
 
 
-def draft(data: Data, text: Data) -> Paragraph:
+def draft(data: payloads.Draft, text: Data) -> Paragraph:
     yield _VERDICTS[data["verdict"]].format_map(data)
     if context := text.get("context"):
         messages = count(len(context["conversation"]), "public message")

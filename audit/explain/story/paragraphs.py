@@ -1,13 +1,13 @@
 """One audit record as a paragraph: a headline, then the lines beneath it."""
 
 import json
-from collections.abc import Callable
 
-from ticketplan.audit.explain.phrases import hand_off_reason, set_aside, simulation, step_outcome
+from ticketplan.audit.explain.phrases import bars, hand_off_reason, set_aside, simulation, step_outcome
 from ticketplan.audit.explain.story import async_steps, controls, knowledge, people
 from ticketplan.audit.explain.story.people import Data, Paragraph
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
-from ticketplan.domain.reasons import BAR_REASONS
 from ticketplan.planner.policy.values import spell
 
 _QUOTED = 600
@@ -21,12 +21,36 @@ _KNOWN = {
 }
 
 
-def told(record: Data) -> list[str]:
-    teller = _TELLERS.get(record["kind"])
-    return list(teller(record["data"], attached_to(record))) if teller else [record["kind"]]
+def told(record: Record) -> list[str]:
+    """A kind that a newer release wrote is only named."""
+    return list(_paragraph(record, attached_to(record))) or [record["kind"]]
 
 
-def attached_to(record: Data) -> Data:
+def _paragraph(record: Record, text: Data) -> Paragraph:
+    match record["kind"]:
+        case "event":
+            yield from _event(record["data"], text)
+        case "extraction":
+            yield from _extraction(record["data"], text)
+        case "draft":
+            yield from knowledge.draft(record["data"], text)
+        case "decision":
+            yield from _decision(record["data"])
+        case "intent":
+            yield from _intent(record["data"], text)
+        case "action":
+            yield from _action(record["data"], text)
+        case "specialist":
+            yield from async_steps.specialist(record["data"], text)
+        case "remote":
+            yield from async_steps.remote(record["data"], text)
+        case "erasure":
+            yield from _erasure(record["data"])
+        case _:
+            yield from (*people.paragraph(record, text), *controls.paragraph(record))
+
+
+def attached_to(record: Record) -> Data:
     """Empty once it has been erased."""
     content: Data = (record["attached"] or {}).get("content", {})
     return content
@@ -44,7 +68,7 @@ def listed(values: Data) -> str:
     return ", ".join(f"{name}={excerpt(_value(value), 200)}" for name, value in values.items())
 
 
-def _event(data: Data, text: Data) -> Paragraph:
+def _event(data: payloads.Event, text: Data) -> Paragraph:
     if known := data.get("known"):
         yield _KNOWN[known]
         return
@@ -70,7 +94,7 @@ def _event(data: Data, text: Data) -> Paragraph:
         yield "The ticket is from before the agent went live, so it is left to people."
 
 
-def _extraction(data: Data, text: Data) -> Paragraph:
+def _extraction(data: payloads.Extraction, text: Data) -> Paragraph:
     if "unreadable" in data:
         yield f"The text could not be read: {data['unreadable']}."
         return
@@ -81,13 +105,13 @@ def _extraction(data: Data, text: Data) -> Paragraph:
         yield f"{name}: {' or '.join(matches)}" + (" (unsure, so not used)" if len(matches) > 1 else "")
 
 
-def _reading(name: str, fact: Data) -> str:
+def _reading(name: str, fact: payloads.Reading) -> str:
     others = [spell(value) for value in fact["plausible"] if value != fact["value"]]
     doubt = f", or {' or '.join(others)}" if others else ""
     return f"{name}={spell(fact['value'])} ({float(fact['confidence']):.0%}{doubt})"
 
 
-def _decision(data: Data, _: Data) -> Paragraph:
+def _decision(data: payloads.Decision) -> Paragraph:
     if data["steps"]:
         whole = "" if data["status"] == "found" and data["steps"] == data["plan"] else ", as far as it can go"
         yield f"Planned{whole}: {' → '.join(data['steps'])}."
@@ -107,12 +131,10 @@ def _decision(data: Data, _: Data) -> Paragraph:
         if found := {name: fact for name, fact in facts.items() if fact["origin"] == origin}:
             told = (f"{name}={spell(f['value'])}{' (assumed)' * f.get('assumed', 0)}" for name, f in found.items())
             yield f"{heading}: {', '.join(found if origin == 'unknown' else told)}."
-    for reason in dict.fromkeys(data["barred"].values()):
-        names = ", ".join(name for name, why in data["barred"].items() if why == reason)
-        yield f"Barred, as {BAR_REASONS.get(reason, reason)}: {names}."
+    yield from bars(data)
 
 
-def _intent(data: Data, text: Data) -> Paragraph:
+def _intent(data: payloads.Intent, text: Data) -> Paragraph:
     again = f" (try {data['try']})" if data["try"] > 1 else ""
     yield f"{'Looked into' if data['settles_unknown'] else 'Began'} {data['action']}{again}."
     yield from _call(text)
@@ -123,7 +145,7 @@ def _call(text: Data) -> Paragraph:
         yield excerpt(call_in_words(text["arguments"]), _QUOTED)
 
 
-def _headline(data: Data) -> str:
+def _headline(data: payloads.Action) -> str:
     name, outcome = data["action"], data["outcome"]
     if "reason" in data:
         handed = "Would have handed" if outcome == "simulated" else "Handed"
@@ -140,7 +162,7 @@ def _headline(data: Data) -> str:
     }.get(outcome) or f"{name} {step_outcome(data)}."
 
 
-def _action(data: Data, text: Data) -> Paragraph:
+def _action(data: payloads.Action, text: Data) -> Paragraph:
     yield _headline(data)
     if "text" in text:
         public = data["do"] == "reply" and data.get("mode") != "draft"
@@ -175,11 +197,7 @@ def _action(data: Data, text: Data) -> Paragraph:
         yield f"It did not give {', '.join(dashed)} as hoped, so it is barred."
 
 
-def _parked(data: Data, _: Data) -> Paragraph:
-    yield f"Parked for a person: {data['reason']}."
-
-
-def _erasure(data: Data, _: Data) -> Paragraph:
+def _erasure(data: payloads.Erasure) -> Paragraph:
     what = f"the text of records {', '.join(map(str, data['records']))}" if "records" in data else "the ticket's text"
     yield f"{excerpt(data['by'], 100)} erased {what}."
     yield f"Reason: {excerpt(data['reason'], _QUOTED)}"
@@ -187,19 +205,3 @@ def _erasure(data: Data, _: Data) -> Paragraph:
         yield f"Its pending work was {data['work'].replace('_', ' ')}."
     if data["not_again"]:
         yield f"Barred from now on, so that nothing is done twice: {', '.join(data['not_again'])}."
-
-
-_TELLERS: dict[str, Callable[[Data, Data], Paragraph]] = {
-    "event": _event,
-    "extraction": _extraction,
-    "draft": knowledge.draft,
-    "decision": _decision,
-    "intent": _intent,
-    "action": _action,
-    "specialist": async_steps.specialist,
-    "remote": async_steps.remote,
-    "parked": _parked,
-    "erasure": _erasure,
-    **people.TELLERS,
-    **controls.TELLERS,
-}

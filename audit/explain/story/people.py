@@ -1,8 +1,10 @@
 """The parts of a ticket's story that are about people and time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
 from ticketplan.planner.policy.values import spell
 
@@ -10,18 +12,73 @@ Data = Mapping[str, Any]
 Paragraph = Iterator[str]
 
 _QUOTED = 600
+_WAITS = {
+    "answered": "The customer's answer gave what {} asked for.",
+    "again": "{} has not got what it asked for, and may ask again.",
+    "not_given": "The customer's answers did not give what {} asked for.",
+    "timed_out": "The customer did not answer {} in time.",
+    "withdrawn": "The answer to {} is no longer needed.",
+}
+_UNPARKED = {
+    "retry": "had it tried again",
+    "done": "found that the write had taken effect",
+    "not_done": "found that the write had not taken effect",
+    "echo": "sent the write back, so it had taken effect",
+    "by_hand": "will deal with it by hand",
+}
+_NOTICES = {"done": "Told staff", "unknown": "May have told staff"}
 
 
 def when(time: str) -> str:
     return time[:16].replace("T", " ")
 
 
-def _note(text: Data) -> Paragraph:
+def paragraph(record: Record, text: Data) -> Paragraph:
+    """Empty for a record about anything else."""
+    match record["kind"]:
+        case "approval":
+            yield from _approval(record["data"], text)
+        case "clocks":
+            yield from _clocks(record["data"])
+        case "wait":
+            yield _WAITS[record["data"]["outcome"]].format(record["data"]["action"])
+        case "question":
+            values = " or ".join(map(spell, record["data"]["plausible"]))
+            yield f"Asked a person whether {record['data']['fact']} is {values}."
+        case "correction":
+            did = "withdrew the correction of" if (change := record["data"])["withdrawn"] else "corrected"
+            yield f"{change['by']} {did} {change['fact']}: {spell(change['before'])} → {spell(change['after'])}."
+        case "takeover":
+            yield f"{record['data']['by']} took the ticket over."
+        case "answered":
+            yield f"{record['data']['by']} noted that the customer waits for no answer."
+        case "release":
+            if "void" in (release := record["data"]):
+                yield f"The draft of {release['action']} was not sent after all: {release['void']}."
+            else:
+                yield f"{release['by']} had the draft of {release['action']} sent."
+        case "hand_back":
+            unlocked = f", and unlocked {', '.join(fields)}" if (fields := record["data"]["unlocked"]) else ""
+            yield f"{record['data']['by']} handed the ticket back to the agent{unlocked}."
+        case "cancellation":
+            plan = f": {' → '.join(steps)}" if (steps := record["data"]["steps"]) else ""
+            yield f"{record['data']['by']} cancelled the plan{plan}."
+            if call := record["data"]["open_call"]:
+                yield f"{call} was already out, and could not be recalled."
+        case "unparked":
+            yield f"{record['data']['by']} {_UNPARKED[record['data']['how']]}."
+        case "notice":
+            sent = _NOTICES.get(record["data"]["outcome"], "Could not tell staff")
+            yield f"{sent} on {record['data']['connection']} ({record['data']['about'].replace('_', '-')})."
+            if "error" in text:
+                yield f"Cause: {excerpt(text['error'], _QUOTED)}"
+        case _:
+            return
     if "note" in text:
         yield f"“{excerpt(text['note'], _QUOTED)}”"
 
 
-def _approval(data: Data, text: Data) -> Paragraph:
+def _approval(data: payloads.Approval, text: Data) -> Paragraph:
     what = f"{data['action']} ({data['id']})"
     if data["status"] == "requested":
         who = text.get("person") or (f"a user with the role {data['role']}" if data["role"] else "any user")
@@ -36,20 +93,9 @@ def _approval(data: Data, text: Data) -> Paragraph:
         "void": f"The approval of {what} is void: what it rested on has changed.",
         "withdrawn": f"The approval of {what} is no longer needed.",
     }[data["status"]]
-    yield from _note(text)
 
 
-def _wait(data: Data, _: Data) -> Paragraph:
-    yield {
-        "answered": "The customer's answer gave what {} asked for.",
-        "again": "{} has not got what it asked for, and may ask again.",
-        "not_given": "The customer's answers did not give what {} asked for.",
-        "timed_out": "The customer did not answer {} in time.",
-        "withdrawn": "The answer to {} is no longer needed.",
-    }[data["outcome"]].format(data["action"])
-
-
-def _clocks(data: Data, _: Data) -> Paragraph:
+def _clocks(data: payloads.Clocks) -> Paragraph:
     before, after = data["before"], data["after"]
     yield "The clocks changed." if before else "The clocks started."
     if before.get("sla") != after.get("sla"):
@@ -63,79 +109,3 @@ def _clocks(data: Data, _: Data) -> Paragraph:
     for name in before.keys() - after.keys():
         if name.startswith("timers."):
             yield f"The timer {name.removeprefix('timers.')} is reset."
-
-
-def _question(data: Data, _: Data) -> Paragraph:
-    yield f"Asked a person whether {data['fact']} is {' or '.join(map(spell, data['plausible']))}."
-
-
-def _correction(data: Data, text: Data) -> Paragraph:
-    did = "withdrew the correction of" if data["withdrawn"] else "corrected"
-    yield f"{data['by']} {did} {data['fact']}: {spell(data['before'])} → {spell(data['after'])}."
-    yield from _note(text)
-
-
-def _takeover(data: Data, text: Data) -> Paragraph:
-    yield f"{data['by']} took the ticket over."
-    yield from _note(text)
-
-
-def _answered(data: Data, text: Data) -> Paragraph:
-    yield f"{data['by']} noted that the customer waits for no answer."
-    yield from _note(text)
-
-
-def _release(data: Data, text: Data) -> Paragraph:
-    if "void" in data:
-        yield f"The draft of {data['action']} was not sent after all: {data['void']}."
-    else:
-        yield f"{data['by']} had the draft of {data['action']} sent."
-    yield from _note(text)
-
-
-def _hand_back(data: Data, text: Data) -> Paragraph:
-    unlocked = f", and unlocked {', '.join(data['unlocked'])}" if data["unlocked"] else ""
-    yield f"{data['by']} handed the ticket back to the agent{unlocked}."
-    yield from _note(text)
-
-
-def _cancellation(data: Data, text: Data) -> Paragraph:
-    yield f"{data['by']} cancelled the plan" + (f": {' → '.join(data['steps'])}." if data["steps"] else ".")
-    if data["open_call"]:
-        yield f"{data['open_call']} was already out, and could not be recalled."
-    yield from _note(text)
-
-
-def _unparked(data: Data, text: Data) -> Paragraph:
-    did = {
-        "retry": "had it tried again",
-        "done": "found that the write had taken effect",
-        "not_done": "found that the write had not taken effect",
-        "echo": "sent the write back, so it had taken effect",
-        "by_hand": "will deal with it by hand",
-    }
-    yield f"{data['by']} {did[data['how']]}."
-    yield from _note(text)
-
-
-def _notice(data: Data, text: Data) -> Paragraph:
-    sent = {"done": "Told staff", "unknown": "May have told staff"}.get(data["outcome"], "Could not tell staff")
-    yield f"{sent} on {data['connection']} ({data['about'].replace('_', '-')})."
-    if "error" in text:
-        yield f"Cause: {excerpt(text['error'], _QUOTED)}"
-
-
-TELLERS: dict[str, Callable[[Data, Data], Paragraph]] = {
-    "approval": _approval,
-    "wait": _wait,
-    "clocks": _clocks,
-    "question": _question,
-    "correction": _correction,
-    "takeover": _takeover,
-    "answered": _answered,
-    "release": _release,
-    "hand_back": _hand_back,
-    "cancellation": _cancellation,
-    "unparked": _unparked,
-    "notice": _notice,
-}

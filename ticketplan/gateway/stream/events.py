@@ -1,13 +1,13 @@
 """Turns a ticket's audit records into the stream's events. The same records always give the same events."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ticketplan.audit.explain.phrases import hand_off_reason, step_outcome
 from ticketplan.audit.explain.story.async_steps import remote_headline, specialist_headline
+from ticketplan.audit.records import payloads
 from ticketplan.planner.policy.model import HAND_OFF
 
-Data = Mapping[str, Any]
 Event = dict[str, Any]
 
 CHANGE = "CHANGE"
@@ -15,10 +15,10 @@ CHANGE = "CHANGE"
 _ERRORS = ("failed", "refused", "unknown")
 
 
-def has_text(record: Data) -> bool:
+def has_text(record: payloads.Record) -> bool:
     if record["kind"] == "remote":
-        return bool(record["data"]["event"] == "progress")
-    return bool(record["kind"] == "draft" or (record["kind"] == "action" and record["data"]["do"] == "reply"))
+        return record["data"]["event"] == "progress"
+    return record["kind"] == "draft" or (record["kind"] == "action" and record["data"]["do"] == "reply")
 
 
 def of_note(kind: str, body: str) -> Event:
@@ -35,7 +35,7 @@ class Progress:
         self._done = 0
         self._is_open = self._has_moved = False
 
-    def take(self, record: Data, text: str | None = None) -> list[Event]:
+    def take(self, record: payloads.Record, text: str | None = None) -> list[Event]:
         kind, data = record["kind"], record["data"]
         events = list(getattr(self, f"_on_{kind}")(data, text)) if hasattr(self, f"_on_{kind}") else []
         return events or [{"type": CHANGE, "kind": kind}]
@@ -58,7 +58,7 @@ class Progress:
             self._is_open = False
             yield self._event("plan", "finished", None, message, outcome=outcome, steps=self._steps)
 
-    def _on_decision(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_decision(self, data: payloads.Decision, _: object) -> Iterator[Event]:
         yield from self._close("replanned", "The ticket is planned again.")
         self._steps, self._done = [] if data["stop"] else data["steps"], 0
         self._is_open = self._has_moved = True
@@ -70,10 +70,10 @@ class Progress:
             waits = bool(data.get("aside"))
             yield from self._close(*(("waiting", "A step waits.") if waits else ("done", "Nothing is left to do.")))
 
-    def _on_intent(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_intent(self, data: payloads.Intent, _: object) -> Iterator[Event]:
         yield self._event("tool", "executing", data["action"], f"Calling for {data['action']}.", kind=data["do"])
 
-    def _on_action(self, data: Data, text: str | None) -> Iterator[Event]:
+    def _on_action(self, data: payloads.Action, text: str | None) -> Iterator[Event]:
         name, outcome = data["action"], data["outcome"]
         message = f"{name} {step_outcome(data)}."
         if name == HAND_OFF and "reason" in data:
@@ -95,7 +95,7 @@ class Progress:
         if self._done == len(self._steps):
             yield from self._close("done", "The plan is carried out.")
 
-    def _on_draft(self, data: Data, text: str | None) -> Iterator[Event]:
+    def _on_draft(self, data: payloads.Draft, text: str | None) -> Iterator[Event]:
         if data["verdict"] == "failed":
             yield {"type": "ERROR", "error": "no_draft", "name": data["action"], "message": f"{data['failure']}."}
         else:
@@ -107,7 +107,7 @@ class Progress:
                 "verdict": data["verdict"],
             }
 
-    def _on_specialist(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_specialist(self, data: payloads.Specialist, _: object) -> Iterator[Event]:
         event, message = data["event"], specialist_headline(data)
         about = {"action": data["action"], "run": data["run"]} | {key: data[key] for key in ("outcome",) if key in data}
         if event in ("call", "result"):
@@ -119,31 +119,31 @@ class Progress:
         if event == "ended" and data["outcome"] not in ("done", "cancelled", "withdrawn"):
             yield {"type": "ERROR", "error": data["outcome"], "name": data["specialist"], "message": message}
 
-    def _on_remote(self, data: Data, text: str | None) -> Iterator[Event]:
+    def _on_remote(self, data: payloads.Remote, text: str | None) -> Iterator[Event]:
         said = {"text": text} if data["event"] == "progress" else {}
         yield self._event("tool", "executing", data["action"], remote_headline(data), kind="a2a", **said)
 
-    def _on_approval(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_approval(self, data: payloads.Approval, _: object) -> Iterator[Event]:
         if data["status"] == "requested":
             yield self._waits(data["action"], "an approval")
 
-    def _on_hold(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_hold(self, data: payloads.Hold, _: object) -> Iterator[Event]:
         yield self._waits(data["action"], data["awaited"])
 
     def _waits(self, name: str, awaited: str) -> Event:
         self._has_moved = False
         return self._event("action", "finished", name, f"{name} waits for {awaited}.", outcome="waiting")
 
-    def _on_extraction(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_extraction(self, data: payloads.Extraction, _: object) -> Iterator[Event]:
         if "unreadable" in data:
             yield {"type": "ERROR", "error": "unreadable", "message": f"The text was not read: {data['unreadable']}."}
 
-    def _on_cancellation(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_cancellation(self, data: payloads.Cancellation, _: object) -> Iterator[Event]:
         yield from self._close("cancelled", f"{data['by']} cancelled the plan.")
 
-    def _on_parked(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_parked(self, data: payloads.Parked, _: object) -> Iterator[Event]:
         yield {"type": "ERROR", "error": "parked", "message": f"Parked for a person: {data['reason']}."}
         yield from self._close("parked", "The ticket is parked.")
 
-    def _on_alert(self, data: Data, _: object) -> Iterator[Event]:
+    def _on_alert(self, data: payloads.Alert, _: object) -> Iterator[Event]:
         yield {"type": "ERROR", "error": "alert", "message": f"{data['text']}."}
