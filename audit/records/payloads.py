@@ -12,7 +12,7 @@ from ticketplan.planner.policy.values import Value
 
 Values = dict[str, Value | None]
 Usage = dict[str, int]
-"""Tokens and milliseconds."""
+"""Tokens, milliseconds, and whether the tokens are `estimated`."""
 
 # What came in, and what a model made of it.
 Event = TypedDict(

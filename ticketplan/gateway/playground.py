@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
 
-from ticketplan.audit.records.decisions import decide_on, recorded_facts
+from ticketplan.audit.records.decisions import recorded_facts
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.events import event_from
 from ticketplan.domain.extraction import Extraction
@@ -22,7 +22,7 @@ from ticketplan.engine.context import Playbook
 from ticketplan.gateway.guard import Visit
 from ticketplan.planner.explain.explanation import Explanation, explain
 from ticketplan.planner.policy.values import Value, same
-from ticketplan.planner.search.decisions import Decision
+from ticketplan.planner.search.decisions import Decision, decide_on
 from ticketplan.planner.search.planner import DEFAULT_BUDGET
 from ticketplan.service import playground
 from ticketplan.store import trials

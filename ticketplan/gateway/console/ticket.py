@@ -15,6 +15,7 @@ from ticketplan.audit.explain.progress import strides
 from ticketplan.audit.explain.story.paragraphs import is_troubled, told
 from ticketplan.audit.explain.why_not import answer_why_not
 from ticketplan.audit.records.decisions import recorded_facts
+from ticketplan.audit.records.payloads import Record
 from ticketplan.audit.records.replay import difference_in
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.facts import look
@@ -100,13 +101,11 @@ def _why(view: PageView, account: TicketAccount) -> dict[str, Any]:
     return {"moment": moment, "reasons": reasons, "why_not": why_not}
 
 
-def _entry(record: dict[str, Any]) -> dict[str, Any]:
-    data, (headline, *lines) = record["data"], told(record)
-    has_snapshots = record["kind"] == "action"
-    snapshots = (
-        [(name, data["before"].get(name), after) for name, after in data["after"].items()] if has_snapshots else []
-    )
-    troubled = is_troubled(data) or record["kind"] == "parked"
+def _entry(record: Record) -> dict[str, Any]:
+    (headline, *lines), snapshots = told(record), []
+    if record["kind"] == "action":
+        snapshots = [(name, record["data"]["before"].get(name), new) for name, new in record["data"]["after"].items()]
+    troubled = is_troubled(record["data"]) or record["kind"] == "parked"
     return {"record": record, "headline": headline, "lines": lines, "snapshots": snapshots, "troubled": troubled}
 
 
