@@ -112,7 +112,7 @@ class Signer:
                 signed.refused.add(chain.ticket_id)
         if not heads:
             return previous
-        line = sign(self.key, transaction.tenant, previous, list(heads.values()), checkpoints.now(transaction))
+        line = sign(self.key, transaction.tenant, previous, list(heads.values()), transaction.now())
         reached = {key: (head.records, head.hash) for key, head in heads.items()}
         checkpoints.add(transaction, line["number"], escaped(canonical(line)), reached)
         signed.checkpoints += 1

@@ -15,7 +15,7 @@ from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Policy
-from ticketplan.store import audit_erasure, policies, terms, tickets
+from ticketplan.store import audit_erasure, policies, tickets
 from ticketplan.store.database import Transaction
 from ticketplan.store.keys import StoredKeys
 from ticketplan.store.tickets import Locked
@@ -51,7 +51,7 @@ class TicketEraser:
         transaction = self._transaction
         locked = tickets.lock(transaction, keys)
         ids = [one.key for one in locked]
-        self._current = terms.read(transaction)
+        self._current = policies.in_force(transaction)
         marks, writes = audit_erasure.marks(transaction, ids), audit_erasure.writes(transaction, ids)
         changed, results, parts = [], [], []
         for one in locked:
@@ -82,7 +82,7 @@ class TicketEraser:
 
     def _forget(self, locked: Locked, part: dict[str, Any] | None, writes: set[str]) -> Erased:
         before = locked.ticket
-        policy = before.pinned_policy or self._current.policy
+        policy = before.pinned_policy or self._current.hash
         is_policy_tag = self._words(policy).__contains__
         call = before.intent if before.intent and before.intent.open and before.intent.action in writes else None
         events, since = (part["events"], part["since"]) if part else (None, "")

@@ -42,8 +42,7 @@ def heads(transaction: Transaction) -> Iterator[dict[str, Any]]:
 
 
 def began(transaction: Transaction) -> datetime:
-    time: datetime = transaction.row("audit.began").time
-    return time
+    return transaction.value(datetime, "audit.began")
 
 
 def states_opened_between(

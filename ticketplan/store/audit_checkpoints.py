@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Mapping
-from datetime import datetime
 from typing import NamedTuple
 
 from ticketplan.store.database import Transaction
@@ -59,17 +58,12 @@ def last(transaction: Transaction, *, lock: bool = False) -> StoredCheckpoint | 
     """With `lock`, no other signer adds one until the transaction ends."""
     if lock:
         transaction.rows("checkpoints.lock")
-    return next(iter(transaction.rows("checkpoints.last")), None)
+    return transaction.first(StoredCheckpoint, "checkpoints.last")
 
 
 def after(transaction: Transaction, number: int) -> list[StoredCheckpoint]:
     """Only the next few, since each may hold thousands of heads."""
     return transaction.rows("checkpoints.after", number=number, limit=20)
-
-
-def now(transaction: Transaction) -> datetime:
-    time: datetime = transaction.row("checkpoints.now").time
-    return time
 
 
 def add(transaction: Transaction, number: int, body: str, heads: Mapping[str, tuple[int, str]]) -> None:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from ticketplan.domain.customers import Customer
 from ticketplan.domain.ticket import Ticket
+from ticketplan.store import policies
 from ticketplan.store.database import Database, Transaction, as_json
+from ticketplan.store.evaluations import keep_anchors
 
 Author = dict[str, Any] | None
 
@@ -43,7 +45,7 @@ def said(transaction: Transaction, keys: Collection[str]) -> list[tuple[str, Any
 
 
 def derived(transaction: Transaction, key: str, after: int) -> list[int]:
-    return [row.seq for row in transaction.rows("erasure.derived", ticket=key, after=after)]
+    return transaction.column("erasure.derived", ticket=key, after=after)
 
 
 def writes(transaction: Transaction, keys: list[str]) -> list[tuple[str, str]]:
@@ -58,13 +60,13 @@ def marks(transaction: Transaction, keys: list[str]) -> dict[str, tuple[int, dat
 
 def settled_tickets(transaction: Transaction, keys: list[str]) -> dict[str, Ticket]:
     """Those that have no event waiting in the inbox."""
-    awaited = {row.ticket_id for row in transaction.rows("erasure.with_unfolded_events", ids=keys)}
+    awaited = transaction.column("erasure.with_unfolded_events", ids=keys)
     rows = transaction.rows("erasure.states", ids=keys)
     return {row.id: Ticket.model_validate_json(row.state) for row in rows if row.id not in awaited}
 
 
 def mentioning(transaction: Transaction, addresses: Collection[str]) -> list[str]:
-    return [row.subject for row in transaction.rows("erasure.mentioning", addresses=list(addresses))]
+    return transaction.column("erasure.mentioning", addresses=list(addresses))
 
 
 def erase_tickets(transaction: Transaction, keys: list[str], parts: Sequence[Mapping[str, object]]) -> None:
@@ -80,9 +82,9 @@ def erase_tickets(transaction: Transaction, keys: list[str], parts: Sequence[Map
 def lock_examples(transaction: Transaction, keys: Sequence[str], *, only_corrected: bool) -> Sequence[str]:
     """Gives the tickets whose words are to be looked for in the policies. If there are any, publishing waits."""
     if only_corrected:
-        keys = [row.ticket_id for row in transaction.rows("erasure.corrected", ids=keys)]
+        keys = transaction.column("erasure.corrected", ids=keys)
     if keys:
-        transaction.rows("policies.lock")
+        policies.lock(transaction)
     return keys
 
 
@@ -97,7 +99,7 @@ def evaluations(transaction: Transaction) -> Iterator[Evaluation]:
 
 def rewrite_evaluation(transaction: Transaction, one: Evaluation, answers: list[Any]) -> None:
     if one.metric:
-        transaction.rows("evaluations.keep_anchors", dataset=one.dataset, metric=one.metric, anchors=as_json(answers))
+        keep_anchors(transaction, one.dataset, one.metric, answers)
     else:
         transaction.rows(
             "erasure.evaluation", number=one.number, summary=as_json(one.summary), results=as_json(answers)

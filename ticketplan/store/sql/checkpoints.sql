@@ -23,9 +23,6 @@ CROSS JOIN LATERAL (
     WHERE ticket_id = n.ticket_id AND seq BETWEEN coalesce(s.seq, 0) AND n.seq) r
 WHERE n.seq > coalesce(s.seq, 0) ORDER BY n.ticket_id;
 
--- name: now
-SELECT clock_timestamp() AS time;
-
 -- name: add
 WITH noted AS (
     INSERT INTO signed_heads (tenant_id, ticket_id, seq, hash)
