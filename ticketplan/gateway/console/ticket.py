@@ -118,6 +118,6 @@ def _verification(transaction: Transaction, account: TicketAccount) -> dict[str,
     for moment in replayed:
         if difference := difference_in(moment.data, moment.rulebook):
             problems.append(f"Record {moment.record['seq']}: {difference}.")
-    if head.signed_seq and (head.signed_seq, head.signed_hash) not in ((one["seq"], one["hash"]) for one in records):
+    if head.signed_seq and head.signed_hash not in [one["hash"] for one in records if one["seq"] == head.signed_seq]:
         problems.append(f"Record {head.signed_seq}: it is not the one that was signed.")
     return {"problems": problems, "replayed": len(replayed), "signed": head.signed_seq, "head": head.hash}
