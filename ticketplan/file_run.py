@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from typing import IO, NamedTuple, Self, TypeVar
 
@@ -18,7 +19,8 @@ from ticketplan.domain.keys import key_of
 from ticketplan.domain.ticket import Ticket
 from ticketplan.importers.input_files import Rejected
 from ticketplan.service.batches import by_ticket_size
-from ticketplan.service.ingestion import Arrival, Refusal, accept_each
+from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.quarantine import Refusal, accept_each
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, outbox, runs, tickets
 from ticketplan.store.events import event_key
@@ -140,12 +142,11 @@ class FileRun:
         for one in (*arrivals, *updates):
             by_ticket[_ticket_of(one)].append(one)
         arrivals = [one for key, some in by_ticket.items() if key not in self.left_alone for one in some]
+        take = partial(accept_each, partial(accept, self._uow_factory, self._tenant), self._tenant, is_resent=True)
         for some in self._retry_during_outage(
             by_ticket_size, self._uow_factory.database, self._tenant, arrivals, _ticket_of
         ):
-            for one, fate in zip(
-                some, self._retry_during_outage(accept_each, self._uow_factory, self._tenant, some), strict=True
-            ):
+            for one, fate in zip(some, self._retry_during_outage(take, some), strict=True):
                 self._has_news |= fate is True
                 if isinstance(fate, Refusal):
                     self._retry_during_outage(self._quarantine, one, fate.reason)

@@ -9,23 +9,18 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TypeVar
 
-import structlog
-
 from ticketplan.consumers.brokers.base import MOST_READ, IncomingEvent
-from ticketplan.consumers.worker_loop import WorkerLoop, describe
-from ticketplan.domain.errors import InvalidEventError
+from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.events import parse_event
 from ticketplan.domain.keys import key_of
 from ticketplan.service import inbox
 from ticketplan.service.batches import by_ticket_size
-from ticketplan.service.ingestion import Arrival, accept, why_refused
+from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.quarantine import KILLS_INGEST, TRIES_ALONE, Refusal, accept_each, set_aside, why_refused
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, tenants
 from ticketplan.store.database import Transaction
 from ticketplan.store.inbox import tenants_with_some
-from ticketplan.telemetry.metrics import meters
-
-log = structlog.get_logger()
 
 T = TypeVar("T")
 
@@ -77,20 +72,18 @@ class Ingest:
     def _accept_together(self, tenant: str, arrivals: list[Arrival]) -> None:
         split = partial(by_ticket_size, self._uow_factory.database, tenant, arrivals, _ticket_of)
         for some in self._worker_loop.retry_during_outage(split):
-            if self._failure(tenant, some):
-                for arrival in some:
-                    self._accept_alone(tenant, arrival)
+            self._accept(tenant, some)
 
     def _accept_counted(self, incoming: IncomingEvent) -> None:
         """Counted first, and before it is even parsed, since an event that kills the process cannot count itself."""
         tenant, key = incoming.tenant, events.quarantine_key(incoming.raw)
         attempt = self._in_transaction(tenant, lambda it: events.begin_attempt(it, key))
-        if attempt > inbox.TRIES_ALONE:
+        if attempt > TRIES_ALONE:
             # The count stays, so that a death among its neighbours gives it no further tries.
-            self._quarantine(tenant, incoming.raw, incoming.run, inbox.KILLS_INGEST)
+            self._quarantine(tenant, incoming.raw, incoming.run, KILLS_INGEST)
             return
         arrival = self._parsed(incoming)
-        accepted = arrival is not None and self._accept_alone(tenant, arrival)
+        accepted = arrival is not None and self._accept(tenant, [arrival])
         self._in_transaction(tenant, lambda it: events.end_attempts(it, key, accepted=accepted))
 
     def _parsed(self, incoming: IncomingEvent) -> Arrival | None:
@@ -102,30 +95,18 @@ class Ingest:
             self._quarantine(incoming.tenant, incoming.raw, incoming.run, reason)
             return None
 
-    def _accept_alone(self, tenant: str, arrival: Arrival) -> bool:
-        for _ in range(inbox.TRIES_ALONE):
-            failure = self._failure(tenant, [arrival])
-            if failure is None:
-                return True
-        self._quarantine(tenant, arrival.raw, arrival.run, str(failure))
-        return False
-
-    def _failure(self, tenant: str, arrivals: Sequence[Arrival]) -> str | None:
-        try:
-            self._worker_loop.retry_during_outage(lambda: accept(self._uow_factory, tenant, arrivals))
-        except InvalidEventError as error:
-            return str(error)
-        except Exception as error:
-            meters().failures.labels("ingest").inc()
-            log.error("ingest_failed", tenant=tenant, events=len(arrivals), error=describe(error))
-            return why_refused(error)
-        return None
+    def _accept(self, tenant: str, arrivals: Sequence[Arrival]) -> bool:
+        """False if any had to be quarantined."""
+        retry = self._worker_loop.retry_during_outage
+        fates = accept_each(lambda some: retry(partial(accept, self._uow_factory, tenant, some)), tenant, arrivals)
+        refused = [(one, fate) for one, fate in zip(arrivals, fates, strict=True) if isinstance(fate, Refusal)]
+        for one, refusal in refused:
+            self._quarantine(tenant, one.raw, one.run, refusal.reason)
+        return not refused
 
     def _quarantine(self, tenant: str, raw: bytes, run: str | None, reason: str) -> None:
         origin = "ticketplan run" if run else self._uow_factory.config.events_queue(tenant)
-        self._in_transaction(tenant, lambda it: events.quarantine(it, raw, origin, reason, live=not run))
-        meters().count_events(quarantined=1)
-        log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(raw))
+        self._in_transaction(tenant, lambda it: set_aside(it, raw, origin, reason, live=not run))
 
     def _in_transaction(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
         return self._worker_loop.retry_during_outage(partial(self._uow_factory.database.run, tenant, statement))

@@ -7,17 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
-import structlog
-
 from ticketplan.gateway.executors import BoundedExecutor
 from ticketplan.gateway.problems import Problem
 from ticketplan.service import inbox
-from ticketplan.service.ingestion import Arrival, Refusal, Store, accept, accept_each
+from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.quarantine import Refusal, accept_each, set_aside
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
-from ticketplan.store import events
-from ticketplan.telemetry.metrics import meters
-
-log = structlog.get_logger()
 
 ORIGIN = "POST /v1/events"
 
@@ -86,16 +81,17 @@ class Intake:
                     done.set_result(fates[share])
         del self._lines[tenant]
 
-    def _commit(self, tenant: str, items: Sequence[Item], store: Store) -> list[Fate]:
+    def _commit(
+        self, tenant: str, items: Sequence[Item], store: Callable[[UnitOfWorkFactory, str, Sequence[Arrival]], set[str]]
+    ) -> list[Fate]:
         uow_factory = self._uow_factory()
-        taken = iter(accept_each(uow_factory, tenant, [item for item in items if isinstance(item, Arrival)], store))
+        arrivals = [item for item in items if isinstance(item, Arrival)]
+        taken = iter(accept_each(partial(store, uow_factory, tenant), tenant, arrivals, is_resent=True))
         fates = [_fate(item, next(taken)) if isinstance(item, Arrival) else Fate("quarantined", item) for item in items]
         if refused := [fate.refused for fate in fates if fate.refused]:
             with uow_factory.database.transaction(tenant) as transaction:
                 for one in sorted(refused):
-                    events.quarantine(transaction, one.raw, one.origin, one.reason, live=True)
-            meters().count_events(quarantined=len(refused))
-            log.warning("events_quarantined", tenant=tenant, events=len(refused))
+                    set_aside(transaction, one.raw, one.origin, one.reason)
         return fates
 
 

@@ -5,23 +5,18 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
-import structlog
-
 from ticketplan.consumers.config import BATCH_BYTES
 from ticketplan.domain.errors import OutageError
 from ticketplan.domain.events import parse_event
 from ticketplan.service.batches import by_ticket_size
-from ticketplan.service.ingestion import Arrival, fold_in, store, why_refused
+from ticketplan.service.ingestion import Arrival, fold_in, store
+from ticketplan.service.quarantine import KILLS_INGEST, TRIES_ALONE, set_aside, why_refused
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, inbox
 from ticketplan.store.database import Transaction
 from ticketplan.telemetry.metrics import meters
 
-log = structlog.get_logger()
-
 BATCH = 200
-TRIES_ALONE = 3
-KILLS_INGEST = "ingest died each time that it took this event in; if it ran out of memory, give it more and retry"
 
 # From claiming events to locking them. While they are being folded, the lock keeps other workers off.
 _LEASE = timedelta(seconds=2)
@@ -70,6 +65,4 @@ def _take(transaction: Transaction, places: list[int]) -> list[Arrival]:
 def _quarantine(uow_factory: UnitOfWorkFactory, tenant: str, places: list[int], reason: str) -> None:
     with uow_factory.database.transaction(tenant) as transaction:
         for raw, _ in inbox.take(transaction, places, forget=True):
-            events.quarantine(transaction, raw, "a list of events", reason, live=True)
-            meters().count_events(quarantined=1)
-            log.warning("event_quarantined", tenant=tenant, id=events.quarantine_key(raw))
+            set_aside(transaction, raw, "a list of events", reason)

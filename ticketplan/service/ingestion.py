@@ -5,12 +5,9 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
-import psycopg
 import structlog
 
-from ticketplan.consumers.worker_loop import describe
 from ticketplan.domain.customers import Customer, id_of, record_key
-from ticketplan.domain.errors import InvalidEventError, OutageError
 from ticketplan.domain.events import Created, Event, Stamp, TicketMerged
 from ticketplan.domain.fold import requester_of
 from ticketplan.domain.keys import key_of
@@ -39,13 +36,6 @@ class Arrival(NamedTuple):
     run: str | None = None
     time: datetime | None = None
     """When it was accepted, if that was before now."""
-
-
-class Refusal(NamedTuple):
-    reason: str
-
-
-Store = Callable[[UnitOfWorkFactory, str, Sequence[Arrival]], set[str]]
 
 
 class _Said(NamedTuple):
@@ -90,29 +80,6 @@ def accept(uow_factory: UnitOfWorkFactory, tenant: str, arrivals: Sequence[Arriv
     return new
 
 
-def accept_each(
-    uow_factory: UnitOfWorkFactory, tenant: str, arrivals: Sequence[Arrival], how: Store = accept
-) -> list[bool | Refusal]:
-    """For each, whether it was new. Halves a batch that fails, so that one event takes no other with it."""
-    try:
-        new = how(uow_factory, tenant, arrivals) if arrivals else set()
-    except (OutageError, psycopg.OperationalError):
-        raise
-    except Exception as error:
-        if not isinstance(error, InvalidEventError):
-            log.error("ingest_failed", tenant=tenant, events=len(arrivals), error=describe(error))
-        if half := len(arrivals) // 2:
-            return accept_each(uow_factory, tenant, arrivals[:half], how) + accept_each(
-                uow_factory, tenant, arrivals[half:], how
-            )
-        return [Refusal(why_refused(error))]
-    fates: list[bool | Refusal] = []
-    for key in (event_key(one.event) for one in arrivals):
-        fates.append(key in new)
-        new.discard(key)
-    return fates
-
-
 def store(transaction: Transaction, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], set[str]]:
     """Gives those that are new, and the keys of those among them whose tickets have events in the inbox."""
     raws = place_mails(transaction, [one[:3] for one in arrivals])
@@ -129,13 +96,6 @@ def store(transaction: Transaction, arrivals: Sequence[Arrival]) -> tuple[list[A
         accepted = events.accept(transaction, some, live=live)
         new, behind = new | accepted.new, behind | accepted.behind
     return [one for key, one in unique.items() if key in new], behind
-
-
-def why_refused(error: Exception) -> str:
-    """The reason that goes into quarantine with an event that could not be taken in."""
-    if isinstance(error, InvalidEventError):
-        return str(error)
-    return f"Ticketplan failed on this event ({describe(error)}); please report that"
 
 
 def fold_in(uow_factory: UnitOfWorkFactory, tenant: str, take: Callable[[Transaction], list[Arrival]]) -> None:

@@ -10,13 +10,12 @@ import structlog
 from ticketplan.connectors.api import advice
 from ticketplan.connectors.base import ChangePage, TwoWay
 from ticketplan.consumers.worker_loop import describe
-from ticketplan.domain.errors import OutageError
 from ticketplan.http.client import CallError
-from ticketplan.service.ingestion import Arrival, accept, why_refused
+from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.quarantine import Refusal, accept_each, set_aside
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
-from ticketplan.store import controls, events, polling
+from ticketplan.store import controls, polling
 from ticketplan.store.polling import Claim
-from ticketplan.telemetry.metrics import meters
 
 log = structlog.get_logger()
 
@@ -79,17 +78,16 @@ def _keep(uow_factory: UnitOfWorkFactory, helpdesk: TwoWay, page: ChangePage) ->
 
 
 def _accept(uow_factory: UnitOfWorkFactory, helpdesk: TwoWay, arrivals: Sequence[Arrival]) -> int:
-    try:
-        return len(accept(uow_factory, helpdesk.tenant, arrivals))
-    except OutageError:
-        raise
-    except Exception as error:
-        reason = why_refused(error)
-    if len(arrivals) > 1:
-        # The creation goes last, since nothing is planned before it is in.
-        return sum(_accept(uow_factory, helpdesk, [one]) for one in sorted(arrivals, key=_is_creation))
-    _quarantine(uow_factory, helpdesk, arrivals[0].raw, reason)
-    return 0
+    """If they must go in apart, the creation goes last, since nothing is planned before it is in."""
+    tenant, order = helpdesk.tenant, {one.event.id: place for place, one in enumerate(arrivals)}
+    arrivals = sorted(arrivals, key=_is_creation)
+    fates = accept_each(
+        lambda some: accept(uow_factory, tenant, sorted(some, key=lambda one: order[one.event.id])), tenant, arrivals
+    )
+    for one, fate in zip(arrivals, fates, strict=True):
+        if isinstance(fate, Refusal):
+            _quarantine(uow_factory, helpdesk, one.raw, fate.reason)
+    return fates.count(True)
 
 
 def _is_creation(arrival: Arrival) -> bool:
@@ -98,6 +96,4 @@ def _is_creation(arrival: Arrival) -> bool:
 
 def _quarantine(uow_factory: UnitOfWorkFactory, helpdesk: TwoWay, raw: bytes, reason: str) -> None:
     with uow_factory.database.transaction(helpdesk.tenant) as transaction:
-        events.quarantine(transaction, raw, f"poll {helpdesk.name}", reason, live=True)
-    meters().count_events(quarantined=1)
-    log.warning("event_quarantined", tenant=helpdesk.tenant, connection=helpdesk.name, id=events.quarantine_key(raw))
+        set_aside(transaction, raw, f"poll {helpdesk.name}", reason)

@@ -36,7 +36,10 @@ class Backlog:
 def backlog(transaction: Transaction) -> Backlog:
     queues = {EVENTS: Pile(*transaction.row("backlog.inbox"))} | {queue.value: Pile() for queue in Queue}
     queues |= {row.queue: Pile(*row[1:]) for row in transaction.rows("backlog.work")}
-    others = (Pile(*transaction.row(f"backlog.{name}")) for name in PILES)
+    others = (
+        Pile(*transaction.row(name))
+        for name in ("backlog.approvals", "backlog.parked", "backlog.quarantined", "backlog.unanswered")
+    )
     return Backlog(queues, *others)
 
 

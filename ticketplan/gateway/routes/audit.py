@@ -20,6 +20,7 @@ from ticketplan.gateway.guard import Visit, Visiting, needs, router, slow
 from ticketplan.gateway.pagination import BY_NUMBER, Page, Paged, Paging, Seq, cursor_of
 from ticketplan.gateway.ticket_names import Named
 from ticketplan.store import pages
+from ticketplan.store.audit import StoredRecord
 
 Kind = Annotated[str | None, Query(description="Such as event, decision, action or approval.")]
 Text = Annotated[bool, Query(description="Include customers' text, arguments and results.")]
@@ -111,7 +112,7 @@ def _feed(visit: Visit, paging: Paging, kind: str | None, *, text: bool) -> dict
 
 
 def _record(row: pages.Record) -> list[Any]:
-    return [json.loads(record_line(row))]
+    return [json.loads(record_line(StoredRecord(row.body, row.hash, row.attachment)))]
 
 
 def _verdict(problems: Problems) -> dict[str, Any]:
