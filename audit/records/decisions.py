@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ticketplan.audit.records.payloads import Fact
+from ticketplan.audit.records.payloads import Fact, Planned
 from ticketplan.domain.facts import Belief
 from ticketplan.planner.search.decisions import Decision
 from ticketplan.planner.search.decisions import decide_on as decide_on
@@ -23,7 +23,7 @@ def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, Any]:
     return facts
 
 
-def recorded_result(decision: Decision) -> dict[str, Any]:
+def recorded_result(decision: Decision) -> Planned:
     plan = decision.plan
     return {
         "status": plan.status,

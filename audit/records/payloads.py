@@ -3,7 +3,7 @@
 The keys are stored for good. One that is added later must be `NotRequired`, since older records lack it.
 """
 
-# Some keys are keywords of Python, so all are spelled in the one way that allows them.
+# Some keys are keywords of Python, so the types are spelled in the way that allows them.
 # ruff: noqa: UP013
 
 from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
@@ -74,16 +74,9 @@ Fact = TypedDict(
     },
 )
 Unmet = TypedDict("Unmet", {"goal": str, "blocked_by": list[str]})
-Decision = TypedDict(
-    "Decision",
+Planned = TypedDict(
+    "Planned",
     {
-        "policy": str,
-        "planner": int,
-        "budget": int,
-        "revision": int,
-        "facts": dict[str, Fact],
-        "barred": dict[str, str],
-        "aside": NotRequired[list[str]],
         "status": str,
         "plan": list[str],
         "cost": str,
@@ -91,10 +84,22 @@ Decision = TypedDict(
         "unmet": list[Unmet],
         "steps": list[str],
         "doubts": list[str],
-        "overridden": list[str],
-        "stop": str | None,
     },
 )
+
+
+class Decision(Planned):
+    policy: str
+    planner: int
+    budget: int
+    revision: int
+    facts: dict[str, Fact]
+    barred: dict[str, str]
+    aside: NotRequired[list[str]]
+    overridden: list[str]
+    stop: str | None
+
+
 Intent = TypedDict(
     "Intent",
     {
