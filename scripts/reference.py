@@ -75,7 +75,7 @@ def routes() -> list[str]:
             groups[operation["tags"][0]] += [f"### `{method.upper()} {path}`", *route(operation, schemas)]
     blocks = [
         "# HTTP routes",
-        "[The HTTP API](../api.md) explains errors and paging, and [Who may do what](../access.md) explains scopes.\n"
+        "[The HTTP API](../api.md) explains errors and paging, and [the guide to access](../access.md) explains scopes.\n"
         "In a path, `{ticket}` is the ticket's id, percent-encoded. A gateway's `/openapi.json` also describes\n"
         "each answer.",
     ]
@@ -94,9 +94,13 @@ def route(operation: dict, schemas: dict) -> list[str]:
     if rows := [
         [code(one["name"]) + " (header)" * (one["in"] == "header"), *describe(one["schema"], {}, one["required"])]
         for one in operation.get("parameters", ())
-        if one["in"] != "path"
+        if one["in"] != "path" and one["name"] not in ("limit", "cursor")
     ]:
         blocks.append(table("Parameter", rows))
+    if any(one["name"] == "cursor" for one in operation.get("parameters", ())):
+        blocks.append(
+            "The answer comes in [pages](../api.md#pagination), so the route also takes `limit` and `cursor`."
+        )
     for media_type, body in operation.get("requestBody", {}).get("content", {}).items():
         form = forms(body["schema"])[0]
         model = schemas.get(target(form), form)
