@@ -9,6 +9,10 @@ from ticketplan.planner.explain.phrases import listing, named, stating
 from ticketplan.planner.policy.values import spell
 
 Data = Mapping[str, Any]
+Paragraph = Iterator[str]
+
+QUOTED = 600
+"""How much of a text a story quotes."""
 
 OVERRIDDEN = "That follows from a person's choice, which stands."
 
@@ -37,6 +41,10 @@ _ORIGINS = {
     "default": "default",
     "unknown": "no data, and no default",
 }
+
+
+def when(time: str) -> str:
+    return time[:16].replace("T", " ")
 
 
 def hand_off_reason(code: str) -> str:

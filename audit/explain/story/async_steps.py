@@ -2,12 +2,11 @@
 
 import json
 
-from ticketplan.audit.explain.story.people import Data, Paragraph, when
+from ticketplan.audit.explain.phrases import QUOTED, Data, Paragraph, when
 from ticketplan.audit.records import payloads
 from ticketplan.domain.async_steps import STATUS_WORDS
 from ticketplan.domain.display import call_in_words, count, excerpt
 
-_QUOTED = 600
 _REFUSALS = {
     "no_answer": "got no answer from the model",
     "not_a_call": "was refused, as it was no tool call",
@@ -49,16 +48,16 @@ def specialist_headline(data: payloads.Specialist) -> str:
 def specialist(data: payloads.Specialist, text: Data) -> Paragraph:
     yield specialist_headline(data)
     if text.get("why"):
-        yield f"Its reason: “{excerpt(text['why'], _QUOTED)}”"
+        yield f"Its reason: “{excerpt(text['why'], QUOTED)}”"
     if data["event"] == "call" and text:
-        yield excerpt(call_in_words(text["arguments"]), _QUOTED)
+        yield excerpt(call_in_words(text["arguments"]), QUOTED)
     elif "tool" in text and ("refused" in data or data["tool"] in ("add_subtask", "delegate")):
-        yield excerpt(f"{text['tool']} {_json(text['arguments'])}", _QUOTED)
+        yield excerpt(f"{text['tool']} {_json(text['arguments'])}", QUOTED)
     for number, subtask in enumerate(text.get("subtasks", ()), 1):
-        yield excerpt(f"{number}. {subtask['name']} [{subtask['state']}] {subtask['note']}", _QUOTED)
+        yield excerpt(f"{number}. {subtask['name']} [{subtask['state']}] {subtask['note']}", QUOTED)
     for key, label in (("task", "Task"), ("result", "Result"), ("error", "Cause"), ("note", "Note")):
         if key in text:
-            yield f"{label}: {excerpt(_json(text[key]), _QUOTED)}"
+            yield f"{label}: {excerpt(_json(text[key]), QUOTED)}"
     if "cause" in data:
         yield f"Cause: {data['cause']}"
 
@@ -79,9 +78,9 @@ def remote_headline(data: payloads.Remote) -> str:
 def remote(data: payloads.Remote, text: Data) -> Paragraph:
     yield remote_headline(data)
     if "text" in text:
-        yield f"“{excerpt(text['text'], _QUOTED)}”"
+        yield f"“{excerpt(text['text'], QUOTED)}”"
     if text.get("task"):
-        yield excerpt(f"Task {text['task']}, in the context {text['context']}.", _QUOTED)
+        yield excerpt(f"Task {text['task']}, in the context {text['context']}.", QUOTED)
 
 
 def _json(value: object) -> str:

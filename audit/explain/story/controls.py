@@ -1,6 +1,6 @@
 """The parts of a ticket's story that are about modes, waiting lines and other tickets."""
 
-from ticketplan.audit.explain.story.people import Paragraph
+from ticketplan.audit.explain.phrases import Paragraph
 from ticketplan.audit.records.payloads import Record
 
 

@@ -1,6 +1,6 @@
 """The parts of a ticket's story that are about searches and drafts."""
 
-from ticketplan.audit.explain.story.people import Data, Paragraph
+from ticketplan.audit.explain.phrases import QUOTED, Data, Paragraph
 from ticketplan.audit.records import payloads
 from ticketplan.domain.display import count, excerpt
 
@@ -21,7 +21,7 @@ def draft(data: payloads.Draft, text: Data) -> Paragraph:
         for at, hit in enumerate(context["articles"]):
             yield f"{'Used' if at in data.get('sources', ()) else 'Not used'}: {_article(hit)}"
         if context["context"]:
-            yield f"From the policy: {excerpt(context['context'], 600)}"
+            yield f"From the policy: {excerpt(context['context'], QUOTED)}"
     if data.get("checked_by"):
         yield f"Checked by: {', '.join(data['checked_by'])}."
     if text.get("objections"):

@@ -2,15 +2,23 @@
 
 import json
 
-from ticketplan.audit.explain.phrases import bars, hand_off_reason, set_aside, simulation, step_outcome
+from ticketplan.audit.explain.phrases import (
+    QUOTED,
+    Data,
+    Paragraph,
+    bars,
+    hand_off_reason,
+    set_aside,
+    simulation,
+    step_outcome,
+    when,
+)
 from ticketplan.audit.explain.story import async_steps, controls, knowledge, people
-from ticketplan.audit.explain.story.people import Data, Paragraph
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
 from ticketplan.planner.policy.values import spell
 
-_QUOTED = 600
 _WHO = {"customer": "The customer", "agent": "A member of staff", "system": "A system", None: "The helpdesk"}
 _ORIGINS = {"record": "From the records", "model": "From the text", "agent": "From the agent's memory"}
 _ORIGINS |= {"person": "From a person", "simulated": "Simulated", "default": "By default", "unknown": "Not known"}
@@ -79,13 +87,13 @@ def _event(data: payloads.Event, text: Data) -> Paragraph:
     wrote = "wrote" if data.get("public") else "added a private note"
     yield f"{who} {did.get(data['type'], wrote)}{', automatically' if data.get('automatic') else ''}."
     if text.get("body"):
-        yield f"“{excerpt(text['body'], _QUOTED)}”"
+        yield f"“{excerpt(text['body'], QUOTED)}”"
     if changes := {name: text[name] for name in data.get("fields", ()) if name in text}:
         yield listed(changes)
     if not text:
         yield "Its text has been erased."
     if "dated" in data:
-        yield f"It is dated {people.when(data['dated'])}, which does not fit, so it counts by its arrival."
+        yield f"It is dated {when(data['dated'])}, which does not fit, so it counts by its arrival."
     if "sent_to" in data:
         yield f"It was sent to {data['sent_to']}, which is merged into this ticket."
     if data.get("bounce"):
@@ -142,7 +150,7 @@ def _intent(data: payloads.Intent, text: Data) -> Paragraph:
 
 def _call(text: Data) -> Paragraph:
     if text.get("arguments"):
-        yield excerpt(call_in_words(text["arguments"]), _QUOTED)
+        yield excerpt(call_in_words(text["arguments"]), QUOTED)
 
 
 def _headline(data: payloads.Action) -> str:
@@ -166,17 +174,17 @@ def _action(data: payloads.Action, text: Data) -> Paragraph:
     yield _headline(data)
     if "text" in text:
         public = data["do"] == "reply" and data.get("mode") != "draft"
-        yield f"{'Reply' if public else 'Note'}: “{excerpt(text['text'], _QUOTED)}”"
+        yield f"{'Reply' if public else 'Note'}: “{excerpt(text['text'], QUOTED)}”"
     if data.get("not_posted"):
         yield f"{data['helpdesk']} has no private notes, so this one is kept here only."
     if left := data.get("not_written"):
         yield f"Left as {data['helpdesk']} has it: {', '.join(left)}."
     if "summary" in text:
-        yield f"Note: “{excerpt(text['summary'], _QUOTED)}”"
+        yield f"Note: “{excerpt(text['summary'], QUOTED)}”"
     if "approved_by" in data:
         yield f"Approved by {data['approved_by']} ({data['approval']})."
     if waits := data.get("waits"):
-        until = f" until {people.when(waits['until'])}" if waits["until"] else ""
+        until = f" until {when(waits['until'])}" if waits["until"] else ""
         yield f"It waits for the customer's answer{until}."
     if text.get("fields"):
         yield f"Set {listed(text['fields'])}."
@@ -185,9 +193,9 @@ def _action(data: payloads.Action, text: Data) -> Paragraph:
     if data["do"] == "search" and "result" in text:
         yield from knowledge.search(text)
     elif text.get("result") is not None:
-        yield f"Answer: {excerpt(_value(text['result']), _QUOTED)}"
+        yield f"Answer: {excerpt(_value(text['result']), QUOTED)}"
     if text.get("error"):
-        yield f"Cause: {excerpt(text['error'], _QUOTED)}"
+        yield f"Cause: {excerpt(text['error'], QUOTED)}"
     before, after = data["before"], data["after"]
     if changed := [name for name in after if before.get(name) != after[name]]:
         yield (
@@ -200,7 +208,7 @@ def _action(data: payloads.Action, text: Data) -> Paragraph:
 def _erasure(data: payloads.Erasure) -> Paragraph:
     what = f"the text of records {', '.join(map(str, data['records']))}" if "records" in data else "the ticket's text"
     yield f"{excerpt(data['by'], 100)} erased {what}."
-    yield f"Reason: {excerpt(data['reason'], _QUOTED)}"
+    yield f"Reason: {excerpt(data['reason'], QUOTED)}"
     if data["work"] in ("stopped", "planned_again"):
         yield f"Its pending work was {data['work'].replace('_', ' ')}."
     if data["not_again"]:

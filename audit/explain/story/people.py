@@ -1,17 +1,11 @@
 """The parts of a ticket's story that are about people and time."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
-
+from ticketplan.audit.explain.phrases import QUOTED, Data, Paragraph, when
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
 from ticketplan.planner.policy.values import spell
 
-Data = Mapping[str, Any]
-Paragraph = Iterator[str]
-
-_QUOTED = 600
 _WAITS = {
     "answered": "The customer's answer gave what {} asked for.",
     "again": "{} has not got what it asked for, and may ask again.",
@@ -27,10 +21,6 @@ _UNPARKED = {
     "by_hand": "will deal with it by hand",
 }
 _NOTICES = {"done": "Told staff", "unknown": "May have told staff"}
-
-
-def when(time: str) -> str:
-    return time[:16].replace("T", " ")
 
 
 def paragraph(record: Record, text: Data) -> Paragraph:
@@ -71,11 +61,11 @@ def paragraph(record: Record, text: Data) -> Paragraph:
             sent = _NOTICES.get(record["data"]["outcome"], "Could not tell staff")
             yield f"{sent} on {record['data']['connection']} ({record['data']['about'].replace('_', '-')})."
             if "error" in text:
-                yield f"Cause: {excerpt(text['error'], _QUOTED)}"
+                yield f"Cause: {excerpt(text['error'], QUOTED)}"
         case _:
             return
     if "note" in text:
-        yield f"“{excerpt(text['note'], _QUOTED)}”"
+        yield f"“{excerpt(text['note'], QUOTED)}”"
 
 
 def _approval(data: payloads.Approval, text: Data) -> Paragraph:
@@ -84,7 +74,7 @@ def _approval(data: payloads.Approval, text: Data) -> Paragraph:
         who = text.get("person") or (f"a user with the role {data['role']}" if data["role"] else "any user")
         yield f"Asked {who} to approve {what}" + (f", by {when(data['until'])}." if data["until"] else ".")
         if text.get("arguments"):
-            yield excerpt(call_in_words(text["arguments"]), _QUOTED)
+            yield excerpt(call_in_words(text["arguments"]), QUOTED)
         return
     yield {
         "granted": f"{data['by']} approved {what}.",
