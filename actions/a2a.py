@@ -14,6 +14,7 @@ from ticketplan.planner.policy.durations import Duration
 
 
 class A2a(Call):
+    kind_name = "a2a"
     connection_kinds: ClassVar[tuple[str, ...]] = ("a2a",)
     keeps_time: ClassVar[bool] = True
     goes_on: ClassVar[bool] = True

@@ -15,6 +15,7 @@ LONGEST_TASK = 100_000
 
 
 class Delegate(Call):
+    kind_name = "delegate"
     goes_on: ClassVar[bool] = True
 
     to: str | list[str] | dict[str, Any] = Field(description="A specialist, several, or a map of each to its task.")

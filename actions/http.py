@@ -22,6 +22,7 @@ class HttpCheck(RequestTemplate):
 
 
 class Http(AnyRequestTemplate, Call):
+    kind_name = "http"
     connection_kinds: ClassVar[tuple[str, ...]] = ("http",)
 
     connection: str

@@ -1,29 +1,48 @@
-"""The two families of `do`: edits of Ticketplan's own copy of the ticket, and calls to the outside.
+"""The hooks of a kind of action, and its two families: edits of the ticket, and calls to the outside.
 
 A kind is a pydantic model. Its fields are what the policy writes under its name.
 """
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ticketplan.actions.connections import Connection
+from ticketplan.actions.drafting import Drafting
 from ticketplan.connectors.base import Helpdesk
 from ticketplan.domain.async_steps import Thread
 from ticketplan.domain.events import Changes
 from ticketplan.domain.fold import changed_fields
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.sanitiser import clean_json, clean_text
+from ticketplan.domain.verdicts import Verdict
 from ticketplan.planner.expressions.evaluator import TemplateError, render_tree
+
+if TYPE_CHECKING:
+    from ticketplan.engine.context import Step
 
 Scope = Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class Change:
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Ticket fields as a `ticket.updated` event would give them."""
+    text: str | None = None
+    """A reply if the kind speaks to the customer, and otherwise a private note."""
+
+
 class Kind(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind_name: ClassVar[str] = ""
+    """Its key under `do`. A plug-in's is the name of its entry point."""
+
+    edits_ticket: ClassVar[bool] = False
+    """Its change is written back to the helpdesk."""
 
     speaks_to_customer: ClassVar[bool] = False
     """Such a step is barred once a person has the ticket."""
@@ -35,30 +54,70 @@ class Kind(BaseModel):
         """It stops the SLA's response clocks."""
         return False
 
+    @property
+    def only_reads(self) -> bool:
+        """Such a step runs in shadow mode too, and outdates no correction."""
+        return False
 
-@dataclass(frozen=True)
-class Change:
-    fields: dict[str, Any] = field(default_factory=dict)
-    """Ticket fields as a `ticket.updated` event would give them."""
-    text: str | None = None
-    """A reply if the kind speaks to the customer, and otherwise a private note."""
+    @property
+    def writes_outside(self) -> bool:
+        return False
+
+    @property
+    def drafting(self) -> Drafting | None:
+        """Set if a model writes its text."""
+        return None
+
+    def overrides_a_person(self, step: "Step") -> bool:
+        """It would change a field that a person has set."""
+        return False
+
+    def check_step(self, step: "Step") -> Verdict | None:
+        """The kind's own guard. It changes nothing, and comes before any approval, since that is for the very text."""
+        return None
+
+    def preview_step(self, step: "Step") -> Any:
+        """What an approver is shown."""
+        return None
+
+    def prepare_step(self, step: "Step") -> Change | Verdict:
+        """What the step changes on the ticket. A call has `arguments` instead."""
+        return Change()
+
+    def apply_step(self, step: "Step") -> dict[str, Any] | None:
+        """Any further effect within our database. Gives what the audit record attaches."""
+        return None
 
 
 class Edit(Kind):
     """Runs inside the ticket's transaction, so it happens exactly once. It must do no I/O."""
 
+    edits_ticket: ClassVar[bool] = True
+
     @abstractmethod
     def change(self, scope: Scope) -> Change:
         """`scope` is what templates see: ticket, requester, message, details, results and facts."""
 
-    def rendered(self, scope: Scope) -> tuple[dict[str, Any], str | None]:
+    def overrides_a_person(self, step: "Step") -> bool:
+        if not (ticket := step.ctx.ticket).claimed:
+            return False
+        try:
+            changes, now = self.prepare_step(step).fields, ticket.fields()
+        except TemplateError:
+            return False
+        return any(ticket.belongs_to_a_person(name) and now.get(name) != value for name, value in changes.items())
+
+    def preview_step(self, step: "Step") -> Any:
+        return asdict(self.prepare_step(step))
+
+    def prepare_step(self, step: "Step") -> Change:
         """The change, checked as an event's would be: a template can put anything into a status."""
-        change = self.change(scope)
+        change = self.change(step.view.scope)
         try:
             fields = changed_fields(Changes.model_validate(clean_json(change.fields)))
         except ValidationError as error:
             raise TemplateError(f"the new {error.errors()[0]['loc'][0]} is not valid") from None
-        return fields, change.text and clean_text(change.text)
+        return Change(fields, change.text and clean_text(change.text))
 
 
 @dataclass(frozen=True)
@@ -98,6 +157,17 @@ class Call(Kind):
     def writes(self) -> bool:
         """A write is held back in a dry run, and is never repeated on a guess."""
         return True
+
+    @property
+    def only_reads(self) -> bool:
+        return not self.writes
+
+    @property
+    def writes_outside(self) -> bool:
+        return self.writes
+
+    def preview_step(self, step: "Step") -> Any:
+        return self.arguments(step.view.scope)
 
     @property
     def can_read_back(self) -> bool:

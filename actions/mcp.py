@@ -10,6 +10,7 @@ from ticketplan.planner.expressions.evaluator import render_tree
 
 
 class Mcp(Call):
+    kind_name = "mcp"
     connection_kinds: ClassVar[tuple[str, ...]] = ("mcp",)
     keeps_time: ClassVar[bool] = True
 

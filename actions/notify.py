@@ -26,6 +26,7 @@ class _NoTls(Exception):
 
 
 class Notify(Call):
+    kind_name = "notify"
     connection_kinds: ClassVar[tuple[str, ...]] = ("slack", "smtp")
     tells_staff: ClassVar[bool] = True
 

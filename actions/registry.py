@@ -1,39 +1,28 @@
 """The kinds of `do` that this installation can run."""
 
+from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
+from inspect import getmembers, isclass
+from pkgutil import iter_modules
 
-from ticketplan.actions.a2a import A2a
-from ticketplan.actions.delegate import Delegate
-from ticketplan.actions.edits import Note, Reply, Update
-from ticketplan.actions.http import Http
+from ticketplan import actions
 from ticketplan.actions.kinds import Call, Edit, Kind
-from ticketplan.actions.mcp import Mcp
-from ticketplan.actions.notify import Notify
-from ticketplan.actions.routing import Assign, Link
-from ticketplan.actions.search import Search
-from ticketplan.actions.sql import Sql
 from ticketplan.domain.errors import UsageError
 
 ENTRY_POINT = "ticketplan.actions"
 
-_BUILT_IN: dict[str, type[Kind]] = {
-    "update": Update,
-    "note": Note,
-    "reply": Reply,
-    "assign": Assign,
-    "link": Link,
-    "search": Search,
-    "http": Http,
-    "sql": Sql,
-    "notify": Notify,
-    "mcp": Mcp,
-    "a2a": A2a,
-    "delegate": Delegate,
-}
+
+@cache
+def _built_in() -> dict[str, type[Kind]]:
+    """Each class in this package's modules that has a `kind_name`."""
+    names = [one.name for one in iter_modules(actions.__path__, f"{actions.__name__}.") if not one.ispkg]
+    classes = [one for name in names for _, one in getmembers(import_module(name), isclass)]
+    return {one.kind_name: one for one in classes if issubclass(one, Kind) and vars(one).get("kind_name")}
 
 
 def installed_kinds() -> dict[str, type[Kind]]:
-    kinds = dict(_BUILT_IN)
+    kinds = dict(_built_in())
     for entry in entry_points(group=ENTRY_POINT):
         plug_in = f"The plug-in {entry.name} ({entry.value})"
         if entry.name in kinds:

@@ -50,6 +50,7 @@ class SqlCheck(BaseModel):
 
 
 class Sql(Call):
+    kind_name = "sql"
     connection_kinds: ClassVar[tuple[str, ...]] = ("sql",)
 
     connection: str

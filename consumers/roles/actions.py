@@ -4,7 +4,7 @@ from ticketplan.consumers.attempts import Attempts, current_cases
 from ticketplan.consumers.messages import task_arguments, validated
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.jobs import Delivery, Queue
-from ticketplan.engine.edits import run_edit
+from ticketplan.engine.driver import run_edit
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
 

@@ -11,7 +11,7 @@ from ticketplan.consumers.messages import task_arguments, validated
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.jobs import HEARTBEAT, Delivery, Queue, ReadReply
 from ticketplan.engine.async_steps import child_jobs
-from ticketplan.engine.decisions import advance
+from ticketplan.engine.driver import advance
 from ticketplan.engine.extraction import ask_to_read, give_up_reading, take_extractions
 from ticketplan.engine.model_requests import take_advice
 from ticketplan.service import playground

@@ -22,8 +22,8 @@ from ticketplan.domain.people import recipients
 from ticketplan.domain.ticket import Notice, Ticket
 from ticketplan.engine import notices
 from ticketplan.engine.async_steps import child_jobs
-from ticketplan.engine.calls import begin, take_answer
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.driver import begin_call, take_answer
 from ticketplan.engine.leased_calls import LeasedCall
 from ticketplan.service.restores import RestoreWatch
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
@@ -60,7 +60,7 @@ class Effects:
                 if delivery.side or not ctx.ticket.notifying:
                     ready = partial(self._connection_of, tenant)
                     leased_call = (
-                        child_jobs.begin_call(ctx, delivery.side, ready) if delivery.side else begin(ctx, ready)
+                        child_jobs.begin_call(ctx, delivery.side, ready) if delivery.side else begin_call(ctx, ready)
                     )
                     if leased_call:
                         context = self._context(delivery, ctx, leased_call)

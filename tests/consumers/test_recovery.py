@@ -9,7 +9,7 @@ from ticketplan.consumers.roles.clock import Clock
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.jobs import Outgoing, Queue
 from ticketplan.domain.keys import key_of
-from ticketplan.engine.calls import begin
+from ticketplan.engine.driver import begin_call
 from ticketplan.store import outbox
 
 
@@ -86,7 +86,7 @@ def test_a_call_whose_lease_has_run_out_is_sent_again_at_once_and_only_once(benc
     take(bench, Queue.EFFECTS)
     with bench.uow_factory.begin(bench.name) as uow:
         [ctx] = uow.open([key_of("shop", "T")]).values()
-        begin(ctx)
+        begin_call(ctx)
 
     def sent_again():
         with bench.transaction() as transaction:

@@ -14,7 +14,7 @@ from ticketplan.actions.checks import is_found
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.strangers import name_key
-from ticketplan.engine.calls import begin, take_answer
+from ticketplan.engine.driver import begin_call, take_answer
 from ticketplan.policy_files import STARTERS, load_to_run
 from ticketplan.store import policies
 
@@ -222,7 +222,7 @@ def test_the_target_of_a_merge_starts_nothing_while_the_write_is_out(bench, shop
         with bench.uow_factory.begin(bench.name) as uow:
             step(*uow.open([key_of("shop", "A")]).values())
 
-    on_a(begin)
+    on_a(begin_call)
     bench.ingest(created("B", ASK), event("merged", "A", {"into": "B", "author": AGENT}))
     bench.run_until(lambda: len(bench.records("B", "decision")) > 2)
     assert bench.outcomes("B") == []

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ticketplan import checkpoints
 from ticketplan.actions.connections import Connections
-from ticketplan.actions.edits import Reply
 from ticketplan.actions.kinds import Call
 from ticketplan.actions.notify import Notify
 from ticketplan.actions.registry import installed_kinds
+from ticketplan.actions.reply import Reply
 from ticketplan.actions.search import Search
 from ticketplan.audit.chain.files import OutsideCopy
 from ticketplan.audit.chain.signer import AHEAD, is_ahead

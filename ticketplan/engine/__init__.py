@@ -1,1 +1,1 @@
-"""What happens to a ticket, with no I/O. The workers and `policy test` both drive it."""
+"""What happens to a ticket, with no I/O. Start with `driver`. The workers and `policy test` both run it."""

@@ -3,9 +3,8 @@
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
-from ticketplan.actions.kinds import Call, Edit
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingApproval
 from ticketplan.domain.errors import CheckError
@@ -13,8 +12,7 @@ from ticketplan.domain.facts import View, fingerprint
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.people import User, why_not_approver
 from ticketplan.engine import once
-from ticketplan.engine.context import TicketContext
-from ticketplan.engine.model_requests import drafted_text
+from ticketplan.engine.context import Step, TicketContext
 from ticketplan.engine.waits import end_approval
 from ticketplan.planner.expressions.evaluator import TemplateError, render
 from ticketplan.planner.policy.model import Action
@@ -28,28 +26,25 @@ class Outdated(CheckError):
 
 def preview(ctx: TicketContext, action: Action, view: View) -> Any:
     """What the step would send or write. Raises TemplateError."""
-    kind = ctx.playbook.kind(action)
-    if isinstance(kind, Edit):
-        fields, text = kind.rendered(view.scope)
-        return {"fields": fields, "text": drafted_text(ctx, action) or text}
-    return kind.arguments(view.scope) if isinstance(kind, Call) else None
+    return ctx.playbook.kind(action).preview_step(Step(ctx, action, view))
 
 
-def clearance(ctx: TicketContext, action: Action, view: View) -> Literal["granted", "asked"]:
-    """Ask for the approval unless this very call has its answer. Raises TemplateError if it cannot be shown."""
-    wanted = ctx.approval_of(action)
-    assert wanted is not None
-    ticket, arguments = ctx.ticket, preview(ctx, action, view)
-    person = wanted.person and render(wanted.person, view.scope).strip()
-    if person == "":
-        raise TemplateError("the approver's name is empty")
-    call = _call(ctx, action, view, arguments)
-    binding = call, person, ticket.text_revision, ctx.playbook.hash, ctx.for_real
-    if held := ticket.approvals.get(action.name):
-        fits = (held.call, held.person, held.revision, held.policy, held.live) == binding
-        if fits and (held.until is None or ctx.now < held.until):
-            return "granted" if held.granted_by else "asked"
+def fitting(step: Step) -> PendingApproval | None:
+    """The approval of this very call, asked for or granted. Raises TemplateError if the call cannot be shown."""
+    ctx, (_, person, call) = step.ctx, _subject(step)
+    held = ctx.ticket.approvals.get(step.action.name)
+    binding = call, person, ctx.ticket.text_revision, ctx.playbook.hash, ctx.for_real
+    fits = held and (held.call, held.person, held.revision, held.policy, held.live) == binding
+    return held if held and fits and (held.until is None or ctx.now < held.until) else None
+
+
+def ask(step: Step) -> None:
+    ctx, ticket, action, wanted = step.ctx, step.ctx.ticket, step.action, step.ctx.approval_of(step.action)
+    if wanted is None or fitting(step):
+        return
+    if action.name in ticket.approvals:
         end_approval(ctx, action.name, "void")
+    arguments, person, call = _subject(step)
     approval = ticket.approvals[action.name] = PendingApproval(
         id=secrets.token_hex(4),
         call=str(call),
@@ -67,7 +62,6 @@ def clearance(ctx: TicketContext, action: Action, view: View) -> Literal["grante
     until = {"until": approval.until and timestamp(approval.until)}
     ctx.record(Entry("approval", data | until, {"arguments": arguments, "person": person}))
     ctx.notify("approval", f"{action.name} waits for approval {approval.id}", role=approval.role, person=person)
-    return "asked"
 
 
 def answer(ctx: TicketContext, approval_id: str, user: User, *, granted: bool, note: str | None = None) -> str:
@@ -123,8 +117,17 @@ def is_denied(ctx: TicketContext, action: Action, view: View) -> bool:
     return bool(denied_on)
 
 
+def _subject(step: Step) -> tuple[Any, str | None, str | None]:
+    """What is shown, to whom, and the call's fingerprint."""
+    wanted, arguments = step.ctx.approval_of(step.action), step.kind.preview_step(step)
+    person = render(wanted.person, step.view.scope).strip() if wanted and wanted.person else None
+    if person == "":
+        raise TemplateError("the approver's name is empty")
+    return arguments, person, _call(step.ctx, step.action, step.view, arguments)
+
+
 def _deny(ctx: TicketContext, action: Action, approval: PendingApproval) -> None:
-    view, keys = ctx.look(), [approval.call]
+    view, keys = ctx.refresh(), [approval.call]
     for one in guarded_by(ctx.playbook.policy, action):
         arguments = approval.arguments if one is action else None
         with suppress(TemplateError):

@@ -13,7 +13,7 @@ from ticketplan.planner.proofs.authority import Bypass
 
 def check_corrections(ctx: TicketContext, names: Iterable[str], user: User, *, is_user: bool) -> None:
     """Call it once they are made, since one that is withdrawn counts by the value that it uncovers."""
-    view = ctx.look()
+    view = ctx.refresh()
     for name in names:
         for bypass in ctx.playbook.bypasses:
             if (bypass.fact, bypass.value) != (name, view.values[name]):

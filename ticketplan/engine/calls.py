@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from ticketplan.actions.call_runner import storable
 from ticketplan.actions.kinds import Call
@@ -12,38 +12,92 @@ from ticketplan.domain.agent_state import PendingCall, Result
 from ticketplan.domain.async_steps import AsyncStep
 from ticketplan.domain.clocks import note_own
 from ticketplan.domain.facts import fingerprint, keep_result
-from ticketplan.domain.jobs import Queue
 from ticketplan.domain.keys import canonical, digest
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.ticket import Ticket
-from ticketplan.engine import gates, notices, once, restores
+from ticketplan.domain.verdicts import Verdict, WaitInQueue
+from ticketplan.engine import edits, gates, notices, once, restores
 from ticketplan.engine.approvals import use_up
 from ticketplan.engine.async_steps import lifecycle
-from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
-from ticketplan.engine.decisions import advance, plan_again
-from ticketplan.engine.edits import apply, prepare, take_once
+from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
+from ticketplan.engine.edits import Prepared
 from ticketplan.engine.leased_calls import LEASE_MARGIN, WORKER_STOPPED, LeasedCall
-from ticketplan.engine.modes import begin_simulation, note_intention
-from ticketplan.engine.steps import Step, fail, finish, set_off, start, wait_in_line
+from ticketplan.engine.modes import note_intention
+from ticketplan.engine.steps import REPLAN, Advance, fail, finish
 from ticketplan.engine.write_back import arguments_of, written
-from ticketplan.planner.expressions.evaluator import TemplateError
 from ticketplan.planner.policy.model import Action
 
 LOOK_AGAIN = timedelta(seconds=3)
 
 
-def begin(ctx: TicketContext, ensure_ready: Callable[[Call], object] = lambda _: None) -> LeasedCall | None:
-    """`ensure_ready` may raise an OutageError, before anything is promised."""
-    ticket = ctx.ticket
-    if ticket.intent and ticket.intent.open:
-        if not _may_settle(ctx, ticket.intent):
-            return None
-    elif async_step := ticket.ended_async_step:
-        _collect(ctx, async_step)
-        return None
-    elif (step := start(ctx, Queue.EFFECTS)) is None or not _open_intent(ctx, step):
-        return None
-    intent = ticket.intent
+class Request(NamedTuple):
+    """A call that is ready to be made."""
+
+    arguments: Any
+    fingerprint: str | None
+    edit: Prepared | None = None
+    simulated: bool = False
+
+
+def prepare(step: Step) -> Request | Verdict:
+    """Raises TemplateError."""
+    ctx, ticket, action, kind = step.ctx, step.ctx.ticket, step.action, step.kind
+    if isinstance(kind, Call):
+        # In shadow nobody is asked, so a look-up that needs an approval is not made either.
+        simulated = (kind.writes and not ctx.for_real) or (ctx.in_shadow and action.approval is not None)
+        request = Request(kind.arguments(step.view.scope), fingerprint(ticket, action, step.view), None, simulated)
+        connection = None if simulated else kind.connection
+    elif isinstance(edit := edits.prepare(step), Prepared):
+        call = digest(canonical([ticket.key, edit.fields, edit.text]))[:32]
+        request, connection = Request(arguments_of(ticket, edit), call, edit), ticket.source
+    else:
+        return edit
+    if connection and request.arguments and not ticket.release and (queue := gates.outage_on(ctx, connection)):
+        return WaitInQueue(queue)
+    return request
+
+
+def open_call(step: Step, request: Request, keys: list[str]) -> None:
+    """`keys` are the `once` keys that the step has taken."""
+    ctx, ticket, action, view = step.ctx, step.ctx.ticket, step.action, step.view
+    arguments, call, edit, _ = request
+    earlier = ticket.intent
+    again = earlier if earlier and (earlier.action, earlier.fingerprint) == (action.name, call) else None
+    key, is_guessable = str(uuid.uuid4()), False
+    if ctx.playbook.writes_outside(action):
+        key, is_guessable = once.idempotency_key(ctx, action, view, arguments)
+    ticket.intent = PendingCall(
+        action=action.name,
+        policy=ctx.playbook.hash,
+        key=again.key if again else key,
+        alias=again.alias if again else str(uuid.uuid4()) if is_guessable else None,
+        fingerprint=call,
+        arguments=arguments,
+        remember=step.remember,
+        before=view.values,
+        once=next(iter(keys), None),
+        also_once=keys[1:],
+        undoes=once.per_keys(ctx, action, view, undone=True),
+        heard=ticket.heard,
+        edit=edit.model_dump() if edit else None,
+        tries=again.tries if again else 0,
+        forgiven=again.forgiven if again else 0,
+    )
+
+
+def simulate(step: Step, request: Request) -> Advance:
+    ctx, action, kind = step.ctx, step.action, step.kind
+    assert isinstance(kind, Call)
+    if ctx.in_shadow:
+        note_intention(ctx.ticket, action.name, {}, replied=kind.speaks_to_customer)
+    _take_effect(ctx, action, kind, request.fingerprint, None, simulated=True)
+    attached = {"arguments": request.arguments}
+    return finish(ctx, action, step.view.values, step.remember, outcome="simulated", attached=attached)
+
+
+def lease(ctx: TicketContext, ensure_ready: Callable[[Call], object]) -> LeasedCall | None:
+    """Record one try of the pending call. `ensure_ready` may raise an OutageError, before anything is promised."""
+    ticket, intent = ctx.ticket, ctx.ticket.intent
     assert intent is not None
     intent.after_restore = intent.after_restore or restores.doubt_about(ctx, intent, ctx.call_of(intent)[1])
     action, kind = ctx.call_of(intent)
@@ -71,8 +125,8 @@ def begin(ctx: TicketContext, ensure_ready: Callable[[Call], object] = lambda _:
     return LeasedCall(action, kind, intent.arguments, intent.key, intent.unknown, timeout, lease)
 
 
-def take_answer(ctx: TicketContext, outcome: Outcome) -> None:
-    """Settle a try that was really made, and so says something of its connection."""
+def note_answer(ctx: TicketContext, outcome: Outcome) -> Outcome:
+    """A try that was really made says something of its connection. Gives the outcome to settle."""
     intent = ctx.ticket.intent
     assert intent is not None
     kind = ctx.call_of(intent)[1]
@@ -80,11 +134,11 @@ def take_answer(ctx: TicketContext, outcome: Outcome) -> None:
         intent.forgiven += 1
     if kind.connection and kind.tells_staff:
         outcome = notices.pace_step(ctx, intent, kind.connection, outcome)
-    settle(ctx, outcome)
+    return outcome
 
 
-def settle(ctx: TicketContext, outcome: Outcome, async_step: AsyncStep | None = None) -> None:
-    """A mission's outcome is the last word, and is not tried again."""
+def settle(ctx: TicketContext, outcome: Outcome, async_step: AsyncStep | None = None) -> Advance | None:
+    """Decides whether the call is done, failed, tried again or parked. An asynchronous step is not tried again."""
     ticket, intent = ctx.ticket, ctx.ticket.intent
     assert intent is not None
     action, kind = ctx.call_of(intent)
@@ -100,37 +154,35 @@ def settle(ctx: TicketContext, outcome: Outcome, async_step: AsyncStep | None = 
         ticket.intent = None
         _count_write(ticket, action)
         lifecycle.begin(ctx, intent, outcome.result, writes=kind.writes, approval=use_up(ctx, action))
-        plan_again(ctx)
-    elif outcome.status == "done" or (intent.echoed and intent.edit is None):
+        return REPLAN
+    if outcome.status == "done" or (intent.echoed and intent.edit is None):
         ticket.intent = None
         if intent.edit is not None:
-            written(ctx, action, intent, outcome)
-            return
+            return written(ctx, action, intent, outcome)
         once.complete(ctx, intent)
         _take_effect(ctx, action, kind, intent.fingerprint, outcome.result)
         attached |= {"arguments": intent.arguments, "result": outcome.result}
         overtaken = intent.heard not in (None, ticket.heard)
-        finish(ctx, action, intent.before, intent.remember, data=data, attached=attached, overtaken=overtaken)
-    elif intent.unknown or intent.echoed or (outcome.status == "unknown" and kind.writes):
+        return finish(ctx, action, intent.before, intent.remember, data=data, attached=attached, overtaken=overtaken)
+    if intent.unknown or intent.echoed or (outcome.status == "unknown" and kind.writes):
         _still_unknown(ctx, action, kind, intent, outcome, final=async_step is not None)
-    else:
-        once.give_back(ctx, intent.once_keys)
-        if outcome.status != "refused" and async_step is None and intent.attempts < action.retry.attempts:
-            intent.not_before = ctx.now + action.retry.pause(intent.attempts, outcome.retry_after)
-            _record_try(ctx, action, intent, "retry", outcome)
-            advance(ctx)
-            return
-        ticket.intent = None
-        verdict = "refused" if outcome.status == "refused" else "failed"
-        if action is HAND_OFF_STEP:
-            _record_try(ctx, action, intent, verdict, outcome)
-            ctx.park("the helpdesk did not take the hand-off, so nobody there knows of it")
-        else:
-            fail(ctx, action, intent.before, verdict, data=data, attached=attached)
+        return None
+    once.give_back(ctx, intent.once_keys)
+    if outcome.status != "refused" and async_step is None and intent.attempts < action.retry.attempts:
+        intent.not_before = ctx.now + action.retry.pause(intent.attempts, outcome.retry_after)
+        _record_try(ctx, action, intent, "retry", outcome)
+        return Advance()
+    ticket.intent = None
+    verdict = "refused" if outcome.status == "refused" else "failed"
+    if action is not HAND_OFF_STEP:
+        return fail(ctx, action, intent.before, verdict, data=data, attached=attached)
+    _record_try(ctx, action, intent, verdict, outcome)
+    ctx.park("the helpdesk did not take the hand-off, so nobody there knows of it")
+    return None
 
 
-def _collect(ctx: TicketContext, async_step: AsyncStep) -> None:
-    """An ended mission is settled as its call would have been, had that taken so long."""
+def collect(ctx: TicketContext, async_step: AsyncStep) -> Advance | None:
+    """An asynchronous step that has ended is settled as its call would have been, had that taken so long."""
     ticket, intent, ending = ctx.ticket, async_step.intent, async_step.ending
     assert ending is not None
     del ticket.missions[intent.action]
@@ -141,25 +193,27 @@ def _collect(ctx: TicketContext, async_step: AsyncStep) -> None:
     if (real := ticket.before_simulation) and kind.writes and outcome.status == "done":
         real.memory |= intent.remember
         real.results[action.name] = Result(fingerprint=intent.fingerprint, data=outcome.result, wrote=True)
-    settle(ctx, outcome, async_step)
+    return settle(ctx, outcome, async_step)
 
 
-def _may_settle(ctx: TicketContext, intent: PendingCall) -> bool:
-    """Whether to make a call for an open intent now. If not, this arranges what happens instead."""
-    action, kind = ctx.call_of(intent)
+def outcome_so_far(ctx: TicketContext, intent: PendingCall) -> Outcome | None:
+    """What can be said of an open call without another try."""
     if intent.lease_until:
-        if ctx.now >= intent.lease_until:
-            settle(ctx, Outcome.unknown(WORKER_STOPPED))
-    elif intent.echoed and intent.edit is None:
-        settle(ctx, Outcome.done())
-    elif kind.idempotent and (why := _why_not_again(ctx, action, intent)):
+        return Outcome.unknown(WORKER_STOPPED) if ctx.now >= intent.lease_until else None
+    return Outcome.done() if intent.echoed and intent.edit is None else None
+
+
+def hold_back(ctx: TicketContext, intent: PendingCall) -> bool:
+    """Park or put off an open call that may not be tried again now. Gives whether it did."""
+    action, kind = ctx.call_of(intent)
+    if kind.idempotent and (why := _why_not_again(ctx, action, intent)):
         # Settling it could mean sending it again, and a person has said to stop.
         ctx.park(f"it is unknown whether {action.name} took effect, and {why}")
     elif gates.pause_on(ctx, action) or (kind.connection and gates.outage_on(ctx, kind.connection)):
         ctx.schedule_call(action, ctx.now + LOOK_AGAIN)
     else:
-        return True
-    return False
+        return False
+    return True
 
 
 def _why_not_again(ctx: TicketContext, action: Action, intent: PendingCall) -> str | None:
@@ -169,71 +223,6 @@ def _why_not_again(ctx: TicketContext, action: Action, intent: PendingCall) -> s
     if mode == "shadow" or (mode == "draft" and intent.edit is None and action.name not in ctx.ticket.approvals):
         return f"it is now in {mode} mode"
     return None
-
-
-def _open_intent(ctx: TicketContext, step: Step) -> bool:
-    ticket, action, view = ctx.ticket, step.action, step.view
-    kind, edit = ctx.playbook.kind(action), None
-    if isinstance(kind, Call):
-        try:
-            arguments = kind.arguments(view.scope)
-        except TemplateError as error:
-            fail(ctx, action, view.values, "failed", attached={"error": str(error)})
-            return False
-        call, connection = fingerprint(ticket, action, view), kind.connection
-        # In shadow nobody is asked, so a look-up that needs an approval is not made either.
-        if (kind.writes and not ctx.for_real) or (ctx.in_shadow and action.approval):
-            _simulate(ctx, step, kind, call, arguments)
-            return False
-    elif (edit := prepare(ctx, step)) is None:
-        return False
-    else:
-        arguments, connection = arguments_of(ticket, edit), ticket.source
-        call = digest(canonical([ticket.key, edit.fields, edit.text]))[:32]
-    if connection and arguments and not ticket.release and (line := gates.outage_on(ctx, connection)):
-        wait_in_line(ctx, action, line)
-        return False
-    if (keys := take_once(ctx, step, arguments)) is None:
-        return False
-    set_off(ctx, step)
-    earlier = ticket.intent
-    again = earlier if earlier and (earlier.action, earlier.fingerprint) == (action.name, call) else None
-    if edit and not arguments:
-        ticket.intent = None
-        apply(ctx, action, edit, view.values, step.remember)
-        return False
-    key, is_guessable = str(uuid.uuid4()), False
-    if ctx.playbook.writes_outside(action):
-        key, is_guessable = once.idempotency_key(ctx, action, view, arguments)
-    ticket.intent = PendingCall(
-        action=action.name,
-        policy=ctx.playbook.hash,
-        key=again.key if again else key,
-        alias=again.alias if again else str(uuid.uuid4()) if is_guessable else None,
-        fingerprint=call,
-        arguments=arguments,
-        remember=step.remember,
-        before=view.values,
-        once=next(iter(keys), None),
-        also_once=keys[1:],
-        undoes=once.per_keys(ctx, action, view, undone=True),
-        heard=ticket.heard,
-        edit=edit.model_dump() if edit else None,
-        tries=again.tries if again else 0,
-        forgiven=again.forgiven if again else 0,
-    )
-    return True
-
-
-def _simulate(ctx: TicketContext, step: Step, kind: Call, call: str | None, arguments: Any) -> None:
-    begin_simulation(ctx.ticket)
-    if take_once(ctx, step) is None:
-        return
-    set_off(ctx, step)
-    if ctx.in_shadow:
-        note_intention(ctx.ticket, step.action.name, {}, replied=kind.speaks_to_customer)
-    _take_effect(ctx, step.action, kind, call, None, simulated=True)
-    finish(ctx, step.action, step.view.values, step.remember, outcome="simulated", attached={"arguments": arguments})
 
 
 def _still_unknown(
@@ -283,5 +272,5 @@ def _outdate_reads(ctx: TicketContext, connection: str | None) -> None:
 
 def _record_try(ctx: TicketContext, action: Action, intent: PendingCall, verdict: str, outcome: Outcome) -> None:
     data = {"action": action.name, "do": action.kind, "outcome": verdict, "try": intent.tries}
-    facts = {"before": intent.before, "after": ctx.look().values}
+    facts = {"before": intent.before, "after": ctx.refresh().values}
     ctx.record(Entry("action", data | facts, {"error": outcome.reason}))

@@ -1,4 +1,4 @@
-"""A ticket in hand: its state, its policy, and what the current transaction will write."""
+"""What the engine works on: a policy with its code, a ticket within one transaction, and one step of its plan."""
 
 import uuid
 from collections.abc import Callable, Mapping
@@ -12,14 +12,16 @@ from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import Bar, PendingCall
 from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_own
 from ticketplan.domain.controls import Controls, Mode
+from ticketplan.domain.drafts import Advice
 from ticketplan.domain.errors import OutageError
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.facts import View, fingerprint, look
 from ticketplan.domain.jobs import Job, Queue, side_row
-from ticketplan.domain.keys import timestamp
+from ticketplan.domain.keys import canonical, digest, timestamp
 from ticketplan.domain.results import expire
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.ticket import Notice, Ticket
+from ticketplan.domain.wait_queues import WaitQueue
 from ticketplan.engine.leased_calls import call_work
 from ticketplan.engine.ports import Keys, TenantState
 from ticketplan.planner.policy.model import HAND_OFF, Action, Approval, Policy
@@ -28,6 +30,7 @@ HAND_OFF_STEP = Action(name=HAND_OFF)
 WRITE_BACK_TIMEOUT = timedelta(seconds=30)
 """In place of the default time limit, since one write to a helpdesk is several requests."""
 
+_BOOKKEEPING = Kind()
 _A_MOMENT = timedelta(seconds=0.5)
 
 
@@ -43,10 +46,9 @@ class Playbook(Rulebook):
     def calls_out(self, action: Action) -> bool:
         return issubclass(self._kinds.get(action.kind or "", Kind), Call)
 
-    def kind(self, action: Action) -> Kind | None:
-        """None for an action that is bookkeeping only."""
+    def kind(self, action: Action) -> Kind:
         if action.kind is None:
-            return None
+            return _BOOKKEEPING
         if action.name not in self._built:
             if action.kind not in self._kinds:
                 raise OutageError(
@@ -60,12 +62,12 @@ class Playbook(Rulebook):
         return self._built[action.name]
 
     def writes_outside(self, action: Action) -> bool:
-        return isinstance(kind := self.kind(action), Call) and kind.writes
+        return self.kind(action).writes_outside
 
     def changes_outside(self, action: Action) -> bool:
         """It writes to another system, and is more than a message."""
         kind = self.kind(action)
-        return kind is not None and self.writes_outside(action) and not (kind.tells_staff or kind.speaks_to_customer)
+        return kind.writes_outside and not (kind.tells_staff or kind.speaks_to_customer)
 
     def tool(self, specialist: str, name: str) -> Kind:
         if (specialist, name) not in self._tools:
@@ -120,8 +122,8 @@ class TicketContext:
         held = self.mode_of(action) == "draft" and self.playbook.changes_outside(action)
         return action.approval or (Approval() if held else None)
 
-    def look(self) -> View:
-        """The facts as they are now. What the clocks have done since the last look goes on record."""
+    def refresh(self) -> View:
+        """Bring the ticket up to date, and give its facts. Outdated results go, and what the clocks did is recorded."""
         ticket = self.ticket
         self._expire_cut_reads()
         view = look(ticket, self.requester, self.playbook.policy, self.now)
@@ -235,3 +237,32 @@ class TicketContext:
         else:
             self.notify("parked", f"parked, as {reason}")
         self.rest()
+
+
+@dataclass
+class Step:
+    """An action that is about to run, with the facts that it is judged by."""
+
+    ctx: TicketContext
+    action: Action
+    view: View
+    remember: dict[str, Value] = field(default_factory=dict)
+    """What the agent will remember of it, by slot."""
+    counters: list[str] = field(default_factory=list)
+    """The caps that it counts towards."""
+
+    @property
+    def kind(self) -> Kind:
+        return self.ctx.playbook.kind(self.action)
+
+    def advice_on(self, *question: object) -> tuple[str, Advice | None]:
+        """The question's fingerprint, and a model's answer to it if there is one for this policy and this text."""
+        about = digest(canonical([self.ctx.playbook.hash, self.ctx.ticket.text_revision, *question]))[:32]
+        known = self.ctx.ticket.advice.get(self.action.name)
+        return about, known if known and known.about == about and known.answered else None
+
+    def would_jump(self, queue: WaitQueue) -> bool:
+        """Whether others have waited for this room and the ticket's own turn has not come."""
+        entry = self.ctx.ticket.holds.get(self.action.name)
+        is_called = entry and entry.called and entry.line == queue
+        return not is_called and self.ctx.tenant_state.others_wait(queue, self.ctx.ticket.key)

@@ -4,29 +4,24 @@ from typing import Any
 
 from pydantic import Field
 
-from ticketplan.actions.kinds import Edit
-from ticketplan.actions.routing import Assign, Link
-from ticketplan.actions.search import Search
+from ticketplan.actions.kinds import Change
 from ticketplan.audit.records.entries import Entry, Posted
 from ticketplan.domain.clocks import note_own
 from ticketplan.domain.extraction import Value
-from ticketplan.domain.jobs import Queue
 from ticketplan.domain.keys import digest, timestamp
 from ticketplan.domain.snapshots import same_value
 from ticketplan.domain.stored import Stored
-from ticketplan.engine import knowledge, once, routing
-from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
-from ticketplan.engine.decisions import plan_again
+from ticketplan.domain.verdicts import Verdict
+from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
 from ticketplan.engine.hand_off import hand_over, note_for_hand_off
-from ticketplan.engine.model_requests import drafted_text
-from ticketplan.engine.modes import begin_simulation, note_intention
-from ticketplan.engine.steps import Step, fail, finish, set_off, start
-from ticketplan.planner.expressions.evaluator import TemplateError
+from ticketplan.engine.modes import note_intention
+from ticketplan.engine.steps import REPLAN, Advance, finish
 from ticketplan.planner.policy.model import Action
 
 DRAFT = "Draft reply, not sent:"
 
-_RESTING = ("pending", "solved", "closed")
+_SOLVED = ("solved", "closed")
+_RESTING = ("pending", *_SOLVED)
 
 
 class Prepared(Stored):
@@ -45,66 +40,23 @@ class Prepared(Stored):
         return {name: value for name, value in self.fields.items() if not same_value(name, value, now.get(name))}
 
 
-def run_edit(ctx: TicketContext) -> None:
-    """Run the step that the actions queue delivered, which stays within our database."""
-    step = start(ctx, Queue.ACTIONS)
-    if step is None or (edit := prepare(ctx, step)) is None:
-        return
-    # Only a dry run or shadow mode brings an edit here that belongs in a helpdesk.
-    simulated = ctx.in_shadow or (ctx.writes_back and bool(edit.fields or edit.text))
-    if simulated:
-        begin_simulation(ctx.ticket)
-    if take_once(ctx, step) is None:
-        return
-    set_off(ctx, step)
-    if isinstance(kind := ctx.playbook.kind(step.action), Link):
-        routing.link(ctx, step, kind)
-    found = knowledge.search(ctx, step.action, kind, step.view) if isinstance(kind, Search) else None
-    outcome = "simulated" if simulated and not found else "done"
-    apply(ctx, step.action, edit, step.view.values, step.remember, outcome=outcome, attached=found)
-
-
-def take_once(ctx: TicketContext, step: Step, arguments: Any = None) -> list[str] | None:
-    """Gives the keys that the step holds. With None the step is off, and what follows is arranged."""
-    if ctx.ticket.release:
-        return []  # Its draft has taken the key.
-    try:
-        keys = once.take(ctx, step.action, step.view, arguments)
-    except TemplateError as error:
-        fail(ctx, step.action, step.view.values, "failed", attached={"error": str(error)})
-        return None
-    if keys is None:
-        plan_again(ctx)
-    return keys
-
-
-def prepare(ctx: TicketContext, step: Step) -> Prepared | None:
-    """With None the step is off, and what follows is arranged."""
-    ticket, action, kind = ctx.ticket, step.action, ctx.playbook.kind(step.action)
+def prepare(step: Step) -> Prepared | Verdict:
+    """Raises TemplateError."""
+    ctx, ticket, action, kind = step.ctx, step.ctx.ticket, step.action, step.kind
     if action is HAND_OFF_STEP:
         assert ticket.course is not None
         fields, note = note_for_hand_off(ctx, ticket.course, step.view)
         return Prepared(fields=fields, text=note, hand_off=ticket.course.hand_off)
-    edit = Prepared()
-    try:
-        if isinstance(kind, Assign):
-            if (chosen := routing.assignment(ctx, step, kind)) is None:
-                return None
-            edit.fields = chosen
-        elif isinstance(kind, Link):
-            routing.kind_of(ctx, step, kind)
-        elif isinstance(kind, Edit):
-            edit.fields, edit.text = kind.rendered(step.view.scope)
-            edit.text = drafted_text(ctx, action) or edit.text
-            edit.public, edit.is_response = kind.speaks_to_customer, kind.is_response
-    except TemplateError as error:
-        fail(ctx, action, step.view.values, "failed", attached={"error": str(error)})
-        return None
+    if not isinstance(change := kind.prepare_step(step), Change):
+        return change
+    edit = Prepared(
+        fields=change.fields, text=change.text, public=kind.speaks_to_customer, is_response=kind.is_response
+    )
     if ticket.release:
         edit.text, edit.is_response, edit.sent_by = ticket.release.text, True, ticket.release.by
     elif edit.public and ctx.mode_of(action) == "draft":
         edit.text, edit.public, edit.draft = f"{DRAFT}\n\n{edit.text}", False, True
-    edit.fields = knowledge.unsolved_by_a_quotation(ctx, action, edit.fields)
+    edit.fields = _unsolved_by_a_quotation(ctx, action, edit.fields)
     edit.fields = {name: value for name, value in edit.fields.items() if not ticket.belongs_to_a_person(name)}
     # A ticket whose reply is still to be sent must stay in people's sight.
     unsent = edit.draft or (ticket.has_draft and not edit.sent_by) or ticket.held_draft
@@ -124,7 +76,7 @@ def apply(
     data: dict[str, Any] | None = None,
     attached: dict[str, Any] | None = None,
     overtaken: bool = False,
-) -> None:
+) -> Advance | None:
     ticket = ctx.ticket
     changes = edit.changes(ticket.fields())
     if ctx.mode_of(action) == "shadow" and outcome == "simulated":
@@ -138,8 +90,7 @@ def apply(
     said = {"fields": changes, "summary" if edit.hand_off else "text": edit.text}
     attached = {name: value for name, value in said.items() if value} | (attached or {})
     if edit.hand_off:
-        hand_over(ctx, edit.hand_off, before, {"outcome": outcome} | (data or {}), attached, posted)
-        return
+        return hand_over(ctx, edit.hand_off, before, {"outcome": outcome} | (data or {}), attached, posted)
     if assignee := changes.get("assignee"):
         ctx.notify("assignment", f"assigned to {assignee}", person=assignee)
     if edit.public:
@@ -151,15 +102,14 @@ def apply(
     if edit.sent_by:
         ticket.release = ticket.agenda.drafted = None
         step = {"action": action.name, "do": action.kind, "outcome": outcome, "sent_by": edit.sent_by}
-        facts = {"before": before, "after": ctx.look().values}
+        facts = {"before": before, "after": ctx.refresh().values}
         ctx.record(Entry("action", step | facts | (data or {}), attached, posted))
-        plan_again(ctx)
-        return
+        return REPLAN
     if edit.draft:
         _note_draft(ctx)
         data = (data or {}) | {"mode": "draft"}
         ctx.notify("draft", f"a draft of {action.name} waits to be sent", person=ticket.fields().get("assignee"))
-    finish(
+    return finish(
         ctx,
         action,
         before,
@@ -170,6 +120,23 @@ def apply(
         posted=posted,
         overtaken=overtaken,
     )
+
+
+def _unsolved_by_a_quotation(ctx: TicketContext, action: Action, fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields that a step may set. After a quotation no step solves the ticket: it waits for the customer."""
+    ticket = ctx.ticket
+    advice = ticket.advice.get(action.name)
+    is_quotation = advice and advice.draft and advice.draft.verdict == "quoted" and ctx.playbook.kind(action).drafting
+    if ticket.release:  # A person has read it.
+        ticket.agenda.quoted = None
+    if ticket.release or action.approval:
+        return fields
+    if is_quotation:
+        ticket.agenda.quoted = ticket.heard
+        return fields | {"status": "pending"} if fields.get("status") in (None, *_SOLVED) else fields
+    if ticket.agenda.quoted == ticket.heard and fields.get("status") in _SOLVED:
+        return fields | {"status": "pending"}
+    return fields
 
 
 def _is_answer(edit: Prepared, action: Action) -> bool:

@@ -9,8 +9,9 @@ from ticketplan.domain.controls import Controls
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.strangers import name_key
+from ticketplan.domain.verdicts import Fail, ReachedCap, WaitInQueue
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitQueue
-from ticketplan.engine.context import TicketContext
+from ticketplan.engine.context import Step, TicketContext
 from ticketplan.engine.ports import TenantState
 from ticketplan.planner.expressions.addresses import fold_address
 from ticketplan.planner.policy.model import Action
@@ -31,39 +32,35 @@ def room(line: WaitQueue, controls: Controls, tenant_state: TenantState, now: da
     return PLENTY if cap is None else max(0, cap - tenant_state.uses(key_of("action", line.about)))
 
 
-def would_jump(ctx: TicketContext, action: Action, line: WaitQueue) -> bool:
-    """Whether others have waited for this room and the ticket's own turn has not come."""
-    hold = ctx.ticket.holds.get(action.name)
-    return not (hold and hold.called and hold.line == line) and ctx.tenant_state.others_wait(line, ctx.ticket.key)
-
-
 def pause_on(ctx: TicketContext, action: Action) -> WaitQueue | None:
     if ctx.controls.paused:
         return WaitQueue("paused", EVERY_STEP)
     return WaitQueue("paused", action.name) if action.name in ctx.controls.paused_actions else None
 
 
-def cap_on(ctx: TicketContext, action: Action, counters: list[str]) -> WaitQueue | None:
-    """Adds what the step counts towards to `counters`."""
+def check_action_cap(step: Step) -> WaitInQueue | None:
+    """Notes on the step what it counts towards."""
+    ctx, name = step.ctx, step.action.name
     from_helpdesk = ctx.ticket.source in ctx.controls.helpdesks
-    cap = ctx.controls.action_cap(action.name, from_helpdesk=from_helpdesk)
-    if cap is None:
+    if (cap := ctx.controls.action_cap(name, from_helpdesk=from_helpdesk)) is None:
         return None
-    line, counter = WaitQueue("helpdesk_cap" if from_helpdesk else "cap", action.name), key_of("action", action.name)
-    text = f"{action.name} has reached its cap of {cap:,} an hour; further tickets wait"
-    if _is_full(ctx, counter, cap, text) or would_jump(ctx, action, line):
-        return line
-    counters.append(counter)
-    return None
+    queue, counter = WaitQueue("helpdesk_cap" if from_helpdesk else "cap", name), key_of("action", name)
+    if _is_full(ctx, counter, cap):
+        text = f"{name} has reached its cap of {cap:,} an hour; further tickets wait"
+        return WaitInQueue(queue, ReachedCap(counter, text))
+    step.counters.append(counter)
+    return WaitInQueue(queue) if step.would_jump(queue) else None
 
 
-def why_no_reply(ctx: TicketContext, counters: list[str]) -> Literal["bounced", "capped"] | None:
+def check_recipient(step: Step) -> Fail | None:
     """A capped reply goes to a person rather than wait, since waiting would only slow a mail loop down."""
-    ticket = ctx.ticket
+    ctx, ticket = step.ctx, step.ctx.ticket
+    if not (step.kind.speaks_to_customer and ctx.mode_of(step.action) == "live"):
+        return None
     author = ticket.message.author if ticket.message else {}
     address = fold_address(str(author.get("email") or ticket.requester_email or ctx.requester.get("email") or ""))
     if address and ctx.tenant_state.bounces(address):
-        return "bounced"
+        return Fail("bounced")
     targets: dict[Literal["recipient", "domain"], str] = {
         "recipient": address or f"{ticket.source} {author.get('id') or ticket.requester_id or ticket.subject}",
         "domain": address.rpartition("@")[2],
@@ -75,9 +72,9 @@ def why_no_reply(ctx: TicketContext, counters: list[str]) -> Literal["bounced", 
         if cap and target:
             counter = key_of(name, name_key(target))
             text = f"replies to this ticket's {name} have reached the cap of {cap:,} an hour; it may be a mail loop"
-            if _is_full(ctx, counter, cap, text):
-                return "capped"
-            counters.append(counter)
+            if _is_full(ctx, counter, cap):
+                return Fail("capped", cap=ReachedCap(counter, text))
+            step.counters.append(counter)
     return None
 
 
@@ -116,12 +113,12 @@ def is_outage(ctx: TicketContext, connection: str, outcome: Outcome) -> bool:
     return breaker.opened_at is not None
 
 
-def _is_full(ctx: TicketContext, counter: str, cap: int, alert: str) -> bool:
-    tenant_state = ctx.tenant_state
-    tenant_state.lock()
-    if tenant_state.uses(counter) < cap:
-        return False
-    if not tenant_state.uses(alerts := key_of("alerts", counter)):
-        tenant_state.use([alerts])
-        ctx.alert("cap", alert)
-    return True
+def alert_once(ctx: TicketContext, cap: ReachedCap | None) -> None:
+    if cap and not ctx.tenant_state.uses(alerts := key_of("alerts", cap.counter)):
+        ctx.tenant_state.use([alerts])
+        ctx.alert("cap", cap.alert)
+
+
+def _is_full(ctx: TicketContext, counter: str, cap: int) -> bool:
+    ctx.tenant_state.lock()
+    return ctx.tenant_state.uses(counter) >= cap

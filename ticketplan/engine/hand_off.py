@@ -1,5 +1,6 @@
-"""The hand-off: a step of its own, which leaves the person a summary."""
+"""When a ticket is handed to a person, and the step that does it, which leaves them a summary."""
 
+from collections import Counter
 from typing import Any
 
 from ticketplan.audit.records.entries import Entry, Posted
@@ -7,12 +8,69 @@ from ticketplan.domain.agent_state import RemainingPlan
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.facts import View
 from ticketplan.domain.keys import timestamp
-from ticketplan.domain.reasons import HAND_OFF_REASONS
+from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
+from ticketplan.domain.strangers import has_stranger
 from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
-from ticketplan.engine.decisions import plan_again
 from ticketplan.engine.modes import note_intention
+from ticketplan.engine.steps import REPLAN, Advance
+from ticketplan.planner.explain.phrases import stating
 from ticketplan.planner.policy.model import HAND_OFF
 from ticketplan.planner.policy.values import spell
+from ticketplan.planner.search.decisions import Decision
+
+# Beyond what any plan needs; only goals that undo each other get this far.
+SPARE_STEPS_PER_TURN = 20
+
+
+def reason_to_hand_off(ctx: TicketContext, decision: Decision, overridden: list[str], *, waiting: bool) -> str | None:
+    """Why a person is needed now. What can be done is done first, since a hand-off silences the agent."""
+    ticket, plan = ctx.ticket, decision.plan
+    if decision.steps:
+        return "looping" if is_looping(ctx) else None
+    if ticket.hand_off_due:
+        return ticket.hand_off_due
+    if needs_review(ctx):
+        return "stranger"
+    if ticket.held_draft:
+        return "unsupported_draft"
+    if plan.status == "over_budget":
+        return "over_budget"
+    if decision.doubts:
+        return "doubt"
+    if any(unmet.goal not in overridden for unmet in plan.unmet):
+        return "unmet_goal"
+    status = ticket.fields()["status"]
+    if ticket.unanswered and not waiting and status != "closed" and (status != "solved" or ticket.unanswered_since):
+        return "no_step"
+    return None
+
+
+def is_looping(ctx: TicketContext) -> bool:
+    most = ctx.controls.caps.steps or SPARE_STEPS_PER_TURN + 2 * len(ctx.playbook.policy.actions)
+    return ctx.ticket.steps_this_turn >= most
+
+
+def needs_review(ctx: TicketContext) -> bool:
+    return ctx.playbook.policy.strangers == "review" and has_stranger(ctx.ticket, ctx.requester)
+
+
+def unmet_causes(decision: Decision, view: View, failed: dict[str, str], overridden: list[str]) -> list[str]:
+    """For the note that the hand-off leaves."""
+    causes = [f"{name} may be {' or '.join(map(spell, view.plausible[name]))}." for name in decision.doubts]
+    causes += [
+        f"{unmet.goal} is out of reach while {stating(view.values, unmet.blocked_by)}."
+        for unmet in decision.plan.unmet
+        if unmet.goal not in overridden
+    ]
+    return causes + [f"{name} is barred, as {BAR_REASONS[why]}." for name, why in failed.items()]
+
+
+def loop_causes(ctx: TicketContext, decision: Decision) -> list[str]:
+    ticket = ctx.ticket
+    steps = [*ticket.agenda.done[-ticket.steps_this_turn :], *decision.steps]
+    repeated = [name for name, times in Counter(steps).items() if times > 1]
+    cause = f"Again and again: {', '.join(repeated)}." if repeated else f"Still to do: {', '.join(decision.steps)}."
+    return [f"It stopped after {ticket.steps_this_turn} steps in one turn.", cause]
 
 
 def note_for_hand_off(ctx: TicketContext, course: RemainingPlan, view: View) -> tuple[dict[str, Any], str | None]:
@@ -45,7 +103,7 @@ def hand_over(
     data: dict[str, Any],
     attached: dict[str, Any],
     note: Posted | None,
-) -> None:
+) -> Advance | None:
     ticket = ctx.ticket
     ticket.agenda.handed_off, ticket.agenda.unclaimed = reason, True
     ticket.agenda.hand_offs.append(reason)
@@ -54,7 +112,7 @@ def hand_over(
     if reason == ticket.hand_off_due:
         ticket.hand_off_due = None
         ticket.unanswered_since = ticket.unanswered_since or timestamp(ctx.now)
-    after = ctx.look()
+    after = ctx.refresh()
     step = {"action": HAND_OFF, "do": HAND_OFF, "reason": reason, "before": before, "after": after.values}
     shadow = {"outcome": "simulated", "mode": "shadow"} if ctx.mode_of(HAND_OFF_STEP) == "shadow" else {}
     ctx.record(Entry("action", step | data | shadow, attached, note))
@@ -62,8 +120,8 @@ def hand_over(
         ctx.notify("hand_off", f"handed off, as {HAND_OFF_REASONS[reason]}", person=ticket.fields().get("assignee"))
     if (reason == "unreadable" or after.values == before) and not ticket.unread:
         ctx.rest()
-    else:
-        plan_again(ctx)
+        return None
+    return REPLAN
 
 
 def _is_silent(ctx: TicketContext) -> bool:

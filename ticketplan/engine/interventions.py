@@ -30,7 +30,7 @@ def correct(
         raise UsageError(f"{name}: {error}") from None
     if ticket.unread and not (ticket.parked or ticket.is_inactive):
         raise CheckError(f"The customer has just written on {ticket.subject}. Read that, then correct the fact.")
-    view = ctx.look()
+    view = ctx.refresh()
     earlier = standing_correction(ticket, name, facts[name], view.scope)
     if earlier and earlier.answers and earlier.by != by and value not in (None, earlier.value) and not overrule:
         raise CheckError(
@@ -59,7 +59,7 @@ def correct(
     # What was approved rested on the facts as they were.
     for action in list(ticket.approvals):
         end_approval(ctx, action, "void")
-    data = {"fact": name, "before": view.values[name], "after": ctx.look().values[name], "by": by}
+    data = {"fact": name, "before": view.values[name], "after": ctx.refresh().values[name], "by": by}
     ctx.record(Entry("correction", data | {"withdrawn": value is None}, _noted(note)))
 
 

@@ -2,31 +2,18 @@
 
 from dataclasses import replace
 
-from ticketplan.actions.edits import Drafting, Reply
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.drafts import Advice, Brief, Draft
 from ticketplan.domain.jobs import Job, Queue
-from ticketplan.domain.keys import canonical, digest
 from ticketplan.domain.similarity import Embedding
 from ticketplan.engine.context import TicketContext
 from ticketplan.planner.policy.model import Action
 
 
-def advice_on(ctx: TicketContext, action: Action, *question: object) -> Advice | None:
-    """The answer to this very question, under this policy and for this text. Otherwise `ask` comes next."""
-    ticket = ctx.ticket
-    about = digest(canonical([ctx.playbook.hash, ticket.text_revision, *question]))[:32]
-    known = ticket.advice.get(action.name)
-    if known is None or known.about != about:
-        known = Advice(about=about)
-    elif known.answered:
-        return known
-    ticket.advice = {name: one for name, one in ticket.advice.items() if one.answered} | {action.name: known}
-    return None
-
-
-def ask(ctx: TicketContext, action: Action, question: str | Brief) -> None:
-    advice = ctx.ticket.advice[action.name]
+def ask(ctx: TicketContext, action: Action, about: str, question: str | Brief) -> None:
+    ticket, known = ctx.ticket, ctx.ticket.advice.get(action.name)
+    advice = known if known and known.about == about else Advice(about=about)
+    ticket.advice = {name: one for name, one in ticket.advice.items() if one.answered} | {action.name: advice}
     if isinstance(question, Brief):
         question = advice.brief = advice.brief or question
     work = Job(Queue.NLP, {"ask": question if isinstance(question, str) else question.model_dump(mode="json")})
@@ -47,16 +34,6 @@ def take_advice(
             if advice.brief:
                 ctx.record(_entry(action, advice.brief, draft, failure))
             advice.brief = None
-
-
-def drafting_of(ctx: TicketContext, action: Action) -> Drafting | None:
-    return kind.draft if isinstance(kind := ctx.playbook.kind(action), Reply) else None
-
-
-def drafted_text(ctx: TicketContext, action: Action) -> str | None:
-    """None for any other step, even one that was a draft under an earlier policy."""
-    advice = ctx.ticket.advice.get(action.name)
-    return advice.draft.text if advice and advice.draft and drafting_of(ctx, action) else None
 
 
 def _entry(action: str, brief: Brief, draft: Draft | None, failure: str | None) -> Entry:

@@ -63,7 +63,7 @@ def review(ctx: TicketContext, view: View) -> View:
         answered = wait.heard != ticket.heard
         if answered:
             ticket.agenda.memory |= wait.remember
-            view = ctx.look()
+            view = ctx.refresh()
         if name not in actions:
             end_wait(ctx, name, "withdrawn")
         elif answered or (wait.until and wait.until <= ctx.now):

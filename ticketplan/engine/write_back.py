@@ -8,6 +8,7 @@ from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.ticket import Ticket
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.edits import Prepared, apply
+from ticketplan.engine.steps import Advance
 from ticketplan.planner.policy.model import Action
 
 
@@ -22,7 +23,7 @@ def arguments_of(ticket: Ticket, edit: Prepared) -> dict[str, Any] | None:
     return {"text": edit.text, "public": edit.public, "fields": changes, "known": known}
 
 
-def written(ctx: TicketContext, action: Action, intent: PendingCall, outcome: Outcome) -> None:
+def written(ctx: TicketContext, action: Action, intent: PendingCall, outcome: Outcome) -> Advance | None:
     ticket, edit, result = ctx.ticket, Prepared.model_validate(intent.edit), outcome.result or {}
     for name, value in result.get("changed_meanwhile", {}).items():
         ticket.reported[name], ticket.claimed[name] = (ticket.latest, value), ticket.latest
@@ -40,7 +41,7 @@ def written(ctx: TicketContext, action: Action, intent: PendingCall, outcome: Ou
     data = {"try": intent.tries, "helpdesk": ticket.source} | ({"not_written": left} if left else {})
     data |= {"not_posted": True} if result.get("not_posted") else {}
     attached = {"error": outcome.reason} if outcome.reason else {}
-    apply(ctx, action, edit, intent.before, intent.remember, data=data, attached=attached, overtaken=overtaken)
+    return apply(ctx, action, edit, intent.before, intent.remember, data=data, attached=attached, overtaken=overtaken)
 
 
 def _known(ticket: Ticket, name: str, now: dict[str, Any]) -> list[Any]:

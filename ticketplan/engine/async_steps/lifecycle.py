@@ -48,7 +48,7 @@ def withdraw(ctx: TicketContext, action: str) -> None:
         del ctx.ticket.missions[action]
         once.give_back(ctx, async_step.intent.once_keys)
         data = {"action": action, "do": "a2a" if async_step.remote else "delegate", "outcome": "withdrawn"}
-        facts = {"before": async_step.intent.before, "after": ctx.look().values}
+        facts = {"before": async_step.intent.before, "after": ctx.refresh().values}
         ctx.record(Entry("action", data | facts | async_step.approval))
 
 

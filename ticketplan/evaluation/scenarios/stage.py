@@ -24,10 +24,8 @@ from ticketplan.domain.people import User
 from ticketplan.domain.similarity import Embedding
 from ticketplan.domain.ticket import Ticket
 from ticketplan.engine import approvals, interventions
-from ticketplan.engine.calls import begin, settle
 from ticketplan.engine.context import Playbook, TicketContext
-from ticketplan.engine.decisions import advance
-from ticketplan.engine.edits import run_edit
+from ticketplan.engine.driver import advance, begin_call, run_edit, settle
 from ticketplan.engine.extraction import give_up_reading, take_extractions
 from ticketplan.engine.gates import room
 from ticketplan.engine.intake import nudge, take_event, wake
@@ -138,7 +136,7 @@ class Stage:
 
     def facts(self) -> dict[str, Value | None]:
         """As they stand now. Looking forgets what has expired, so it is done on a copy."""
-        return self._open(self.ticket.model_copy(deep=True)).look().values
+        return self._open(self.ticket.model_copy(deep=True)).refresh().values
 
     def _set(self, setting: Setting) -> None:
         self._requester |= setting.requester
@@ -189,7 +187,7 @@ class Stage:
                 while notice := begin_notice(ctx):
                     settle_notice(ctx, notice.id, Outcome.done())
             elif work.queue == Queue.EFFECTS:
-                leased_call = begin(ctx)
+                leased_call = begin_call(ctx)
             elif work.queue == Queue.ACTIONS:
                 run_edit(ctx)
             else:
