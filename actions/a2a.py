@@ -19,8 +19,8 @@ class A2a(Call):
     keeps_time: ClassVar[bool] = True
     goes_on: ClassVar[bool] = True
 
-    connection: str
-    text: str = Field(min_length=1)
+    connection: str = Field(description="The name of an `a2a` connection.")
+    text: str = Field(min_length=1, description="The message to the other agent.")
     data: dict[str, Any] | None = Field(None, description="Sent beside the text, as JSON.")
     read_only: bool = Field(False, description="It changes nothing, so a dry run makes it and it may be repeated.")
     within: Duration = Field(timedelta(days=7), description="After this, the task is cancelled and the step fails.")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from ticketplan.actions.kinds import Change, Kind, Scope
 from ticketplan.domain.assignment import Method, Pool, choose
@@ -21,11 +21,11 @@ class Assign(Kind):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    by: Method = "least_load"
-    role: str | None = None
-    among: Annotated[tuple[str, ...], OneOrMore] = ()
-    skills: Annotated[tuple[str, ...], OneOrMore] = ()
-    team: str | None = None
+    by: Method = Field("least_load", description="How to choose among the users who fit.")
+    role: str | None = Field(None, description="Only users with this role.")
+    among: Annotated[tuple[str, ...], OneOrMore] = Field((), description="Only these users.")
+    skills: Annotated[tuple[str, ...], OneOrMore] = Field((), description="Only users with all these skills.")
+    team: str | None = Field(None, description="A team to set together with the assignee.")
 
     @model_validator(mode="before")
     @classmethod

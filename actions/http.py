@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import httpx2
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from ticketplan.actions.call_runner import MAX_ANSWER_BYTES
 from ticketplan.actions.checks import check_found_expression, is_found
@@ -15,7 +15,7 @@ from ticketplan.http.templates import AnyRequestTemplate, RequestTemplate
 
 
 class HttpCheck(RequestTemplate):
-    found: str | None = None
+    found: str | None = Field(None, description="An expression over `result` that is true if the write is there.")
     """An expression over `result`. Without it, the answer must plainly be the write's own record."""
 
     _valid_found = model_validator(mode="after")(check_found_expression)
@@ -25,8 +25,8 @@ class Http(AnyRequestTemplate, Call):
     kind_name = "http"
     connection_kinds: ClassVar[tuple[str, ...]] = ("http",)
 
-    connection: str
-    check: HttpCheck | None = None
+    connection: str = Field(description="The name of an `http` connection.")
+    check: HttpCheck | None = Field(None, description="A read that shows whether the write happened.")
 
     @property
     def writes(self) -> bool:

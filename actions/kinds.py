@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ticketplan.actions.connections import Connection
 from ticketplan.actions.drafting import Drafting
@@ -149,9 +149,11 @@ class Call(Kind):
     goes_on: ClassVar[bool] = False
     """Its outcome may be pending. The engine knows how to see only `delegate` and `a2a` through."""
 
-    connection: str | None = None
-    idempotent: bool = False
-    keep: tuple[str, ...] | None = None
+    connection: str | None = Field(default=None, description="The name of the connection to use, if it needs one.")
+    idempotent: bool = Field(default=False, description="Sending it again is harmless.")
+    keep: tuple[str, ...] | None = Field(
+        default=None, description="The parts of the answer to store. By default, those that the policy names."
+    )
 
     @property
     def writes(self) -> bool:

@@ -22,9 +22,9 @@ class Link(Kind):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    similarity: float = Field(0.7, gt=0, le=1)
-    within: Duration = timedelta(days=1)
-    same: str = ""
+    similarity: float = Field(0.7, gt=0, le=1, description="How alike two texts must be, from 0 to 1.")
+    within: Duration = Field(timedelta(days=1), description="How far back to look for the original.")
+    same: str = Field("", description="A template that must give the same text for both tickets.")
     """Only tickets for which this template gives the same text can be duplicates of each other."""
 
     @model_validator(mode="before")

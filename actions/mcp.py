@@ -14,9 +14,9 @@ class Mcp(Call):
     connection_kinds: ClassVar[tuple[str, ...]] = ("mcp",)
     keeps_time: ClassVar[bool] = True
 
-    connection: str
-    tool: str = Field(min_length=1)
-    given: dict[str, Any] | None = Field(None, alias="arguments")
+    connection: str = Field(description="The name of an `mcp` connection.")
+    tool: str = Field(min_length=1, description="The tool to call.")
+    given: dict[str, Any] | None = Field(None, alias="arguments", description="The tool's arguments.")
     read_only: bool = Field(False, description="It changes nothing, so a dry run makes it and it may be repeated.")
 
     @property

@@ -10,7 +10,7 @@ from ticketplan.planner.expressions.evaluator import render
 class Note(TextEdit):
     kind_name = "note"
 
-    text: str = Field(min_length=1)
+    text: str = Field(min_length=1, description="The private note.")
 
     def change(self, scope: Scope) -> Change:
         return Change(text=render(self.text, scope))

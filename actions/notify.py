@@ -30,10 +30,10 @@ class Notify(Call):
     connection_kinds: ClassVar[tuple[str, ...]] = ("slack", "smtp")
     tells_staff: ClassVar[bool] = True
 
-    connection: str
-    text: str = Field(min_length=1)
-    subject: str = "Ticket {{ ticket.id }}"
-    to: tuple[str, ...] = ()
+    connection: str = Field(description="The name of a `slack` or `smtp` connection.")
+    text: str = Field(min_length=1, description="The message to staff.")
+    subject: str = Field("Ticket {{ ticket.id }}", description="The subject of a mail.")
+    to: tuple[str, ...] = Field((), description="Who gets a mail. By default, the connection's `to`.")
     """For mail, in place of the connection's own recipients."""
 
     @field_validator("to", mode="before")

@@ -27,9 +27,11 @@ class Reply(TextEdit, StatusEdit):
 
     speaks_to_customer: ClassVar[bool] = True
 
-    text: str | None = Field(None, min_length=1)
-    draft: Annotated[Drafting | None, BeforeValidator(_on_or_off, json_schema_input_type=Drafting | bool)] = None
-    counts_as_response: bool = False
+    text: str | None = Field(None, min_length=1, description="The public reply.")
+    draft: Annotated[Drafting | None, BeforeValidator(_on_or_off, json_schema_input_type=Drafting | bool)] = Field(
+        None, description="Has the reply drafted from articles, in place of `text`."
+    )
+    counts_as_response: bool = Field(False, description="It stops an SLA's response clocks.")
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -25,9 +25,11 @@ class Search(Kind):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     query: str | None = Field(None, min_length=1, description="By default, the customer's newest message.")
-    by: Method = "fused"
-    top: int = Field(3, ge=1, le=MOST_HITS)
-    min_score: float = Field(DEFAULT_MIN_SCORE, ge=0, le=1)
+    by: Method = Field("fused", description="By meaning, by words, or by both.")
+    top: int = Field(3, ge=1, le=MOST_HITS, description="How many articles to return.")
+    min_score: float = Field(
+        DEFAULT_MIN_SCORE, ge=0, le=1, description="From this score on, an article counts as found."
+    )
     sources: Annotated[tuple[str, ...], OneOrMore] = Field((), description="By default, all the public ones.")
 
     @model_validator(mode="before")

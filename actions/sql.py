@@ -12,7 +12,7 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus
 from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
 from ticketplan.actions.call_runner import MAX_ANSWER_BYTES
@@ -41,8 +41,8 @@ def _binds_its_values(statement: str | None) -> str | None:
 class SqlCheck(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    query: str
-    found: str | None = None
+    query: str = Field(description="A statement that looks for the write.")
+    found: str | None = Field(None, description="An expression over `result` that is true if the write is there.")
     """An expression over `result`. Without it, a row with any value but 0, false or null shows the write."""
 
     _bound = field_validator("query")(_binds_its_values)
@@ -53,10 +53,10 @@ class Sql(Call):
     kind_name = "sql"
     connection_kinds: ClassVar[tuple[str, ...]] = ("sql",)
 
-    connection: str
-    query: str | None = None
-    execute: str | None = None
-    check: SqlCheck | None = None
+    connection: str = Field(description="The name of an `sql` connection.")
+    query: str | None = Field(None, description="A statement that only reads.")
+    execute: str | None = Field(None, description="A statement that writes.")
+    check: SqlCheck | None = Field(None, description="A read that shows whether the write happened.")
 
     _bound = field_validator("query", "execute")(_binds_its_values)
 

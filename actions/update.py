@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ticketplan.actions.edits import StatusEdit
 from ticketplan.actions.kinds import Change, Scope
@@ -13,14 +13,14 @@ from ticketplan.planner.expressions.evaluator import render_tree
 class Update(StatusEdit):
     kind_name = "update"
 
-    title: str | None = None
-    priority: str | None = None
-    team: str | None = None
-    assignee: str | None = None
-    tags: tuple[str, ...] | None = None
-    add_tags: tuple[str, ...] = ()
-    remove_tags: tuple[str, ...] = ()
-    fields: dict[str, Any] | None = None
+    title: str | None = Field(None, description="The new title.")
+    priority: str | None = Field(None, description="The new priority.")
+    team: str | None = Field(None, description="The new team.")
+    assignee: str | None = Field(None, description="The new assignee.")
+    tags: tuple[str, ...] | None = Field(None, description="Replaces all the tags.")
+    add_tags: tuple[str, ...] = Field((), description="Tags to add.")
+    remove_tags: tuple[str, ...] = Field((), description="Tags to remove.")
+    fields: dict[str, Any] | None = Field(None, description="Custom fields to set, by name.")
 
     @field_validator("tags", "add_tags", "remove_tags", mode="before")
     @classmethod

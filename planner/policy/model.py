@@ -18,7 +18,6 @@ from ticketplan.planner.policy.specialists import Specialist, Tool, Word
 from ticketplan.planner.policy.values import Value, among, match, spell
 
 __all__ = [
-    "BUILT_IN_KINDS",
     "HAND_OFF",
     "Action",
     "Approval",
@@ -37,10 +36,6 @@ __all__ = [
 ]
 
 HAND_OFF = "hand_off"
-BUILT_IN_KINDS = (
-    *("update", "note", "reply", "assign", "link", "notify"),
-    *("http", "sql", "search", "mcp", "a2a", "delegate"),
-)
 
 
 def _read_version(written: object) -> object:
@@ -57,14 +52,16 @@ class Fact(Section):
     listed: Annotated[tuple[Written, ...], Field(min_length=1, max_length=1000)] | None = Field(
         None, alias="values", description="No list means true or false."
     )
-    describe: str = ""
+    describe: str = Field("", description="What it means. A model that reads the fact is told this.")
     sticky: bool = Field(False, description="Keeps its value until a later message confidently gives another.")
-    default: Written | None = None
+    default: Written | None = Field(None, description="Its value when nothing else gives one.")
     examples: dict[str, tuple[str, ...]] = Field(default_factory=dict, description="Texts by value, or a CSV file.")
     when_unsure: Written = Field("ask", description="A value to assume, or ask.")
     expr: str | None = Field(None, description="An expression over the ticket and its records.")
     per: Name | None = Field(None, description="Kept apart for each value of this detail.")
-    reset: Literal["on_message"] | None = None
+    reset: Literal["on_message"] | None = Field(
+        None, description="Puts an agent's fact back to its start at each customer message."
+    )
 
     @property
     def values(self) -> tuple[Value, ...]:
@@ -103,7 +100,7 @@ class Detail(Section):
     """A string that stands word for word in the customer's text."""
 
     pattern: str | None = Field(None, max_length=2000, description="A regular expression.")
-    describe: str = ""
+    describe: str = Field("", description="What to look for. It takes an endpoint to find a detail by this alone.")
 
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:
@@ -115,26 +112,28 @@ class Detail(Section):
 class Goal(Section):
     """What should become true. The first listed matters most."""
 
-    name: Name
-    describe: str = ""
-    when: WrittenCondition = ALWAYS
-    want: WrittenCondition
+    name: Name = Field(description="Its name, which explanations and the audit log show.")
+    describe: str = Field("", description="What it is for, in your own words.")
+    when: WrittenCondition = Field(ALWAYS, description="The goal is active while this holds. By default, always.")
+    want: WrittenCondition = Field(description="What holds once the goal is reached.")
 
 
 class Approval(Section):
     """A person must agree before the step starts."""
 
-    role: Name | None = None
+    role: Name | None = Field(None, description="The role whose members may approve.")
     person: str | None = Field(None, min_length=1, description="A user's name or address; may be a template.")
-    expires: Duration | None = None
+    expires: Duration | None = Field(
+        None, description="After this long with no answer, the planner looks for another way."
+    )
 
 
 class Wait(Section):
     """The action's `gives` is judged when the answer comes."""
 
-    on: Literal["customer"] = Field("customer", alias="for")
-    timeout: Duration | None = None
-    tries: Count = 1
+    on: Literal["customer"] = Field("customer", alias="for", description="Whose answer it waits for.")
+    timeout: Duration | None = Field(None, description="How long to wait for each answer.")
+    tries: Count = Field(1, description="How many times the step may ask in all.")
 
 
 class Action(Section):
@@ -142,21 +141,23 @@ class Action(Section):
 
     never_empty = ("approval", "wait")
 
-    name: Name
-    describe: str = ""
-    needs: WrittenCondition = ALWAYS
-    gives: dict[str, Written] = Field(default_factory=dict)
-    cost: Annotated[float, Field(gt=0, le=1e9), NotBoolean] = 1.0
+    name: Name = Field(description="Its name, which explanations and the audit log show.")
+    describe: str = Field("", description="What it is for, in your own words.")
+    needs: WrittenCondition = Field(ALWAYS, description="What must hold before it runs.")
+    gives: dict[str, Written] = Field(default_factory=dict, description="The values that facts should have afterwards.")
+    cost: Annotated[float, Field(gt=0, le=1e9), NotBoolean] = Field(
+        1.0, description="The planner takes the plan whose costs add up to the least."
+    )
     do: dict[str, Any] | None = None
     once: Annotated[str, Field(min_length=1)] | Literal[False] | None = Field(
         None, description="A key that is taken once across all tickets. With false, each ticket may make the write."
     )
     when_solved: bool = Field(False, description="It may also run on a ticket that others have solved.")
     fresh_for: Duration | None = Field(None, description="How long its result counts.")
-    timeout: Timeout = USUAL_TIMEOUT
-    retry: Retry = Retry()
-    approval: Approval | None = None
-    wait: Wait | None = None
+    timeout: Timeout = Field(USUAL_TIMEOUT, description="The time limit of a whole call, at most 10m.")
+    retry: Retry = Field(Retry(), description="How a call is tried again.")
+    approval: Approval | None = Field(None, description="Who must agree before it starts.")
+    wait: Wait | None = Field(None, description="Makes the step wait for the customer's answer.")
 
     @field_validator("once", mode="before")
     @classmethod
@@ -185,32 +186,40 @@ class Action(Section):
 class Rule(Section):
     """What must never happen. The planner does not see it; it is proved, and checked again before each step."""
 
-    name: Name
-    describe: str = ""
+    name: Name = Field(description="Its name, which explanations and the audit log show.")
+    describe: str = Field("", description="What it is for, in your own words.")
     never: Name = Field(description="An action.")
-    when: WrittenCondition = ALWAYS
-    unless_approved: bool = False
+    when: WrittenCondition = Field(ALWAYS, description="The action is forbidden while this holds. By default, always.")
+    unless_approved: bool = Field(False, description="An approval lifts the rule for that call.")
 
 
 class HandOff(Section):
     """Who gets the tickets that the agent cannot finish."""
 
-    team: str | None = None
-    assignee: str | None = None
+    team: str | None = Field(None, description="The team to set, unless a person or an action has chosen one.")
+    assignee: str | None = Field(None, description="The assignee to set, unless a person or an action has chosen one.")
 
 
 class Policy(Section):
     """What Ticketplan reads from a ticket, what it aims for, and what it may do."""
 
-    version: Annotated[Literal[1], BeforeValidator(_read_version, json_schema_input_type=Literal[1, "1", "1.0"])]
-    name: Name
-    describe: str = ""
-    facts: dict[Name, Fact] = Field(default_factory=dict, max_length=1000)
-    details: dict[Name, Detail] = Field(default_factory=dict, max_length=1000)
-    goals: tuple[Goal, ...] = Field((), max_length=500)
-    actions: tuple[Action, ...] = Field((), max_length=2000)
-    rules: tuple[Rule, ...] = Field((), max_length=2000)
-    hand_off: HandOff = HandOff()
+    version: Annotated[Literal[1], BeforeValidator(_read_version, json_schema_input_type=Literal[1, "1", "1.0"])] = (
+        Field(description="The version of the policy language.")
+    )
+    name: Name = Field(description="Its name, which explanations and the audit log show.")
+    describe: str = Field("", description="What it is for, in your own words.")
+    facts: dict[Name, Fact] = Field(
+        default_factory=dict, max_length=1000, description="What can be known about a ticket, by name."
+    )
+    details: dict[Name, Detail] = Field(
+        default_factory=dict, max_length=1000, description="Strings to find in the customer's text, by name."
+    )
+    goals: tuple[Goal, ...] = Field(
+        (), max_length=500, description="What should become true, the most important first."
+    )
+    actions: tuple[Action, ...] = Field((), max_length=2000, description="The steps that the planner may take.")
+    rules: tuple[Rule, ...] = Field((), max_length=2000, description="What must never happen.")
+    hand_off: HandOff = Field(HandOff(), description="Who gets the tickets that the agent cannot finish.")
     notify: Annotated[tuple[Name, ...], OneOrMore] = Field(
         (), max_length=10, description="Connections on which staff hear of approvals, questions and hand-offs."
     )
@@ -218,10 +227,14 @@ class Policy(Section):
     strangers: Literal["review", "allow"] = Field(
         "review", description="Whether a message from someone other than the requester goes to a person."
     )
-    timers: dict[Name, Timer] = Field(default_factory=dict)
-    calendars: dict[Name, Calendar] = Field(default_factory=dict)
-    slas: tuple[Sla, ...] = ()
-    specialists: dict[Word, Specialist] = Field(default_factory=dict, max_length=100)
+    timers: dict[Name, Timer] = Field(
+        default_factory=dict, description="Timers by name, which expressions read as `timers.NAME`."
+    )
+    calendars: dict[Name, Calendar] = Field(default_factory=dict, description="Working hours and holidays, by name.")
+    slas: tuple[Sla, ...] = Field((), description="Targets in working time. The first whose `when` holds applies.")
+    specialists: dict[Word, Specialist] = Field(
+        default_factory=dict, max_length=100, description="Models that investigate with read-only tools, by name."
+    )
 
     def action(self, name: str) -> Action:
         """Raises KeyError if there is none of that name."""

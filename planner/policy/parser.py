@@ -29,7 +29,8 @@ def parse_policy(
 
     `read_examples(path)` gives the (text, label) rows of a CSV file, and `read_holidays(path)` the (date, name)
     pairs of an .ics file. Each may raise ValueError; without it, a policy may name no such file. `kinds` has the
-    model of each kind's arguments. `refuse` adds the caller's own problems, and is asked only about a policy that
+    model of each kind's arguments; without it no `do` is checked.
+    `refuse` adds the caller's own problems, and is asked only about a policy that
     has no others.
     """
     document = read_document(text, name)

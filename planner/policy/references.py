@@ -7,6 +7,7 @@ from jinja2 import nodes
 
 from ticketplan.planner.errors import Finding, Location, TemplateError, unknown
 from ticketplan.planner.expressions.evaluator import compile_source, is_template
+from ticketplan.planner.expressions.memo import lookup_path
 from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.specialists import OWN_FIELDS, tasks_of
@@ -80,21 +81,12 @@ def source_problems(source: str, roots: Roots, *, expression: bool) -> Iterator[
                 "message" not in own and id(lookup) not in methods and key not in AUTHOR_FIELDS
             ):
                 yield unknown("field", key, AUTHOR_FIELDS, f"in message.author.{key}")
-            case _ if id(lookup) not in methods and (path := _path(lookup)) and path[0] not in own:
+            case _ if id(lookup) not in methods and (path := lookup_path(lookup)) and path[0] not in own:
                 inner: object = roots
                 for step in path[:-1]:
                     inner = inner.get(step) if isinstance(inner, dict) else None
                 if isinstance(inner, dict | tuple) and path[-1] not in inner:
                     yield unknown("field", path[-1], inner, f"in {'.'.join(path)}")
-
-
-def _path(node: nodes.Node) -> list[str] | None:
-    match node:
-        case nodes.Name(name=name):
-            return [name]
-        case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
-            return (path := _path(inner)) and [*path, key]
-    return None
 
 
 def _unknown_root(name: str, roots: Roots) -> str:

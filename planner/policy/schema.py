@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import core_schema
 
-from ticketplan.planner.policy.model import BUILT_IN_KINDS, Action, Fact, Policy
+from ticketplan.planner.policy.model import Action, Fact, Policy
 from ticketplan.planner.policy.sections import Section
 from ticketplan.planner.policy.specialists import TOOL_KINDS, Slot
 
@@ -17,15 +17,13 @@ _TEXT: Schema = {"type": ["string", "number", "boolean", "null"]}
 _TRUTH_WORD: Schema = {"type": "string", "pattern": "^([yY]([eE][sS])?|[nN][oO]?|[tT]rue|[fF]alse|[oO]n|[oO]ff)$"}
 
 
-def json_schema(kinds: Mapping[str, type[BaseModel]] | None = None) -> Schema:
+def json_schema(kinds: Mapping[str, type[BaseModel]]) -> Schema:
     """`kinds` has the model of each kind's arguments, as for `parse_policy`."""
-    kinds = kinds or {}
     models: list[type[BaseModel]] = [Policy, Action, *kinds.values()]
     references, shared = models_json_schema([(model, "validation") for model in models], schema_generator=_AsTyped)
     definitions = shared["$defs"]
     policy, action = (references[model, "validation"]["$ref"].rpartition("/")[2] for model in (Policy, Action))
-    arguments: Schema = {kind: {} for kind in BUILT_IN_KINDS}
-    arguments |= {kind: references[model, "validation"] for kind, model in kinds.items()}
+    arguments: Schema = {kind: references[model, "validation"] for kind, model in kinds.items()}
     definitions[action]["properties"]["do"] = {
         "description": "What the step does: one kind, with its arguments.",
         "type": ["object", "null"],

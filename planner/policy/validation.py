@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.policy.calendar_checks import calendar_findings
 from ticketplan.planner.policy.conditions import ALWAYS, Condition
-from ticketplan.planner.policy.model import BUILT_IN_KINDS, HAND_OFF, Action, Fact, Policy
+from ticketplan.planner.policy.model import HAND_OFF, Action, Fact, Policy
 from ticketplan.planner.policy.normalisation import CONDITION_KEYS
 from ticketplan.planner.policy.references import (
     Roots,
@@ -141,8 +141,8 @@ def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots
                 yield from unknown_specialists(policy, (*place, "to"), getattr(kind, "tasks", ()))
         except ValidationError as error:
             yield from shape_findings(error, kinds[action.kind], action.arguments, place)
-    elif action.kind not in BUILT_IN_KINDS:
-        yield place, unknown("kind of action", action.kind, dict.fromkeys([*BUILT_IN_KINDS, *kinds]))
+    elif kinds:
+        yield place, unknown("kind of action", action.kind, kinds)
     yield from template_findings(place, action.arguments, roots)
 
 

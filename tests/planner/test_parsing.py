@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tests.support.random_policies import random_policy
 from tests.support.small_policies import SHOP, shop, small
+from ticketplan.actions.registry import installed_kinds
 from ticketplan.planner.errors import PolicyError
 from ticketplan.planner.policy.document import read_document
 from ticketplan.planner.policy.model import Policy
@@ -27,7 +28,7 @@ class Reply(BaseModel):
     extras: list[Extra] | str = ""
 
 
-KINDS = {"reply": Reply}
+KINDS = installed_kinds() | {"reply": Reply}
 
 
 def edited(old, new):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from ticketplan.actions.kinds import Call
-from ticketplan.audit.records.decisions import decide_on, recorded_facts, recorded_result
+from ticketplan.audit.records.decisions import recorded_facts, recorded_result
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import RemainingPlan
 from ticketplan.domain.facts import View
@@ -17,7 +17,7 @@ from ticketplan.engine.hand_off import loop_causes, reason_to_hand_off, unmet_ca
 from ticketplan.engine.waits import end_approval, review, set_aside
 from ticketplan.planner.policy.model import HAND_OFF, Action
 from ticketplan.planner.policy.values import spell
-from ticketplan.planner.search.decisions import Decision
+from ticketplan.planner.search.decisions import Decision, decide_on
 from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
 from ticketplan.planner.search.version import VERSION
 

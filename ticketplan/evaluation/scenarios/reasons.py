@@ -44,7 +44,7 @@ def why_missing(actions: Sequence[str], happened: Happened, planner: Planner) ->
     return tuple(why_not(planner, name, values, decisions[0]["barred"]).words for name in unplanned[:_ACTIONS_AT_MOST])
 
 
-def _decision(data: dict[str, Any]) -> Iterator[str]:
+def _decision(data: Any) -> Iterator[str]:
     goals = f" Goals: {listing(data['goals'])}." if data["goals"] else "" if data["unmet"] else " No goal was active."
     yield (f"Planned {' → '.join(data['steps'])}." if data["steps"] else "Found no step to take.") + goals
     yield from obstacles(data)
