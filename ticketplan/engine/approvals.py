@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingApproval
 from ticketplan.domain.errors import CheckError
@@ -58,9 +59,9 @@ def ask(step: Step) -> None:
         until=ctx.now + wanted.expires if wanted.expires else None,
     )
     ticket.unanswered = False
-    data = {"action": action.name, "id": approval.id, "status": "requested", "role": approval.role}
-    until = {"until": approval.until and timestamp(approval.until)}
-    ctx.record(Entry("approval", data | until, {"arguments": arguments, "person": person}))
+    data = payloads.Approval(action=action.name, id=approval.id, status="requested", role=approval.role)
+    data["until"] = timestamp(approval.until) if approval.until else None
+    ctx.record(Entry("approval", data, {"arguments": arguments, "person": person}))
     ctx.notify("approval", f"{action.name} waits for approval {approval.id}", role=approval.role, person=person)
 
 
@@ -83,7 +84,7 @@ def answer(ctx: TicketContext, approval_id: str, user: User, *, granted: bool, n
         raise CheckError(f"{user.name} cannot answer approval {approval_id}: {reason}.")
     if granted:
         approval.granted_by = user.name
-        data = {"action": action, "id": approval.id, "status": "granted", "by": user.name}
+        data = payloads.Approval(action=action, id=approval.id, status="granted", by=user.name)
         ctx.record(Entry("approval", data, {"note": note} if note else None))
     else:
         _deny(ctx, ctx.playbook.policy.action(action), approval)

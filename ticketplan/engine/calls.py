@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ticketplan.actions.call_runner import storable
 from ticketplan.actions.kinds import Call
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingCall, Result
 from ticketplan.domain.async_steps import AsyncStep
@@ -112,8 +113,14 @@ def lease(ctx: TicketContext, ensure_ready: Callable[[Call], object]) -> LeasedC
     intent.tries += 1
     intent.lease_until = ctx.now + timeout + LEASE_MARGIN
     lease = ctx.schedule_call(action, held_until=intent.lease_until)
-    data = {"action": action.name, "do": action.kind, "try": intent.tries, "writes": kind.writes}
-    data |= {"key": intent.alias or intent.key}
+    data: payloads.Intent = {
+        "action": action.name,
+        "do": action.kind,
+        "try": intent.tries,
+        "writes": kind.writes,
+        "key": intent.alias or intent.key,
+        "settles_unknown": intent.unknown,
+    }
     if approval := ticket.approvals.get(action.name):
         data |= {"approval": approval.id, "approved_by": approval.granted_by}
     if intent.edit is not None:
@@ -121,7 +128,7 @@ def lease(ctx: TicketContext, ensure_ready: Callable[[Call], object]) -> LeasedC
     if intent.after_restore:
         data |= {"after_restore": True}
     attached = {"arguments": intent.arguments, "key": intent.key}
-    ctx.record(Entry("intent", data | {"settles_unknown": intent.unknown}, attached))
+    ctx.record(Entry("intent", data, attached))
     return LeasedCall(action, kind, intent.arguments, intent.key, intent.unknown, timeout, lease)
 
 

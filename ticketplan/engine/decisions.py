@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from ticketplan.actions.kinds import Call
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.decisions import recorded_facts, recorded_result
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import RemainingPlan
@@ -63,10 +64,21 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
     )
     asks = stops and reason == "doubt" and not ctx.in_shadow and ctx.tenant_state.staffed()
     if decision.steps or stops or not quietly:
-        inputs = {"policy": playbook.hash, "planner": VERSION, "budget": DEFAULT_BUDGET, "facts": facts}
-        context = {"revision": ticket.text_revision, "barred": failed | people, "overridden": overridden}
-        result = recorded_result(decision) | {"stop": reason} | ({"aside": aside} if aside else {})
-        ctx.record(Entry("decision", inputs | context | result))
+        data: payloads.Decision = {
+            "policy": playbook.hash,
+            "planner": VERSION,
+            "budget": DEFAULT_BUDGET,
+            "facts": facts,
+            "revision": ticket.text_revision,
+            "barred": failed | people,
+            "overridden": overridden,
+            "stop": reason,
+            "aside": aside,
+            **recorded_result(decision),
+        }
+        if not aside:
+            del data["aside"]
+        ctx.record(Entry("decision", data))
     if decision.steps and reason is None:
         ticket.questions = {name: values for name, values in ticket.questions.items() if name in decision.doubts}
         ticket.course = RemainingPlan(policy=playbook.hash, steps=list(decision.steps), expected=view.values)

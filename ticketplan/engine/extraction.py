@@ -1,8 +1,8 @@
 """Asks the NLP service to read a ticket's new text, and takes its answer."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.extraction import Extraction
@@ -48,13 +48,13 @@ def take_extractions(ctx: TicketContext, extractions: Sequence[Extraction]) -> N
         return
     for text, extraction in zip(texts, extractions, strict=True):
         absorb(ticket, text, extraction, questions)
-        readings = {
+        readings: dict[str, payloads.Reading] = {
             name: {"value": read.value, "confidence": f"{read.confidence:.3f}", "plausible": list(read.plausible)}
             for name, read in extraction.facts.items()
             if name in questions.facts
         }
         details = {name: list(found) for name in questions.details if (found := extraction.details.get(name))}
-        data: dict[str, Any] = {"text_at": text.stamp[0], "revision": ticket.text_revision, "model": extraction.model}
+        data = payloads.Extraction(text_at=text.stamp[0], revision=ticket.text_revision, model=extraction.model)
         data |= {"usage": extraction.usage.model_dump()} if extraction.usage else {}
         attached = {"details": details} if details else None
         ctx.record(Entry("extraction", data | {"facts": readings, "details": list(details)}, attached))

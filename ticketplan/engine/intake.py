@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, Posted
 from ticketplan.domain import stamps
 from ticketplan.domain.events import Changes, Created, Event, Message, Said, Stamp
@@ -117,7 +118,7 @@ def _confirm(ctx: TicketContext, key: str) -> None:
 def _entry(event: Event, stamp: Stamp, ctx: TicketContext, *, news: bool) -> Entry:
     data = event.data
     role = data.author.role if data.author else None
-    facts: dict[str, object] = {
+    facts: payloads.Event = {
         "event": key_of(event.source, event.id),
         "type": event.type,
         "at": stamp[0],
@@ -138,7 +139,8 @@ def _entry(event: Event, stamp: Stamp, ctx: TicketContext, *, news: bool) -> Ent
     posted = None
     if isinstance(data, Created | Message):
         public = is_public(ctx.ticket, data)
-        facts |= {"public": public, "automatic": data.by_a_machine} | ({"bounce": True} if data.bounces else {})
+        facts |= {"public": public, "automatic": data.by_a_machine}
+        facts |= {"bounce": True} if data.bounces else {}
         if news:
             posted = Posted(data.author.role, public, data.body or "", datetime.fromisoformat(stamp[0]))
     return Entry("event", facts, {"id": event.id} | data.model_dump(mode="json", exclude_unset=True), posted)

@@ -1,5 +1,6 @@
 """What a person can do to a ticket. Each is recorded with who did it; call `wake` afterwards."""
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.corrections import circumstances, standing_correction
 from ticketplan.domain.errors import CheckError, UsageError
@@ -59,8 +60,9 @@ def correct(
     # What was approved rested on the facts as they were.
     for action in list(ticket.approvals):
         end_approval(ctx, action, "void")
-    data = {"fact": name, "before": view.values[name], "after": ctx.refresh().values[name], "by": by}
-    ctx.record(Entry("correction", data | {"withdrawn": value is None}, _noted(note)))
+    before, after = view.values[name], ctx.refresh().values[name]
+    data = payloads.Correction(fact=name, before=before, after=after, by=by, withdrawn=value is None)
+    ctx.record(Entry("correction", data, _noted(note)))
 
 
 def take_over(ctx: TicketContext, by: str, note: str | None = None, *, overrule: bool = False) -> None:
@@ -117,8 +119,10 @@ def cancel(ctx: TicketContext, by: str, note: str | None = None) -> None:
     if ticket.cancelled:
         raise CheckError(f"The plan for {ticket.subject} is cancelled already.")
     call = ticket.intent.action if ticket.intent and ticket.intent.open else None
-    data = {"by": by, "steps": ticket.course.steps if ticket.course else [], "open_call": call}
-    ctx.record(Entry("cancellation", data | {"questions": list(ticket.questions)}, _noted(note)))
+    data = payloads.Cancellation(
+        by=by, steps=ticket.course.steps if ticket.course else [], open_call=call, questions=list(ticket.questions)
+    )
+    ctx.record(Entry("cancellation", data, _noted(note)))
     ticket.cancelled = True
     if ticket.asking:
         ticket.unanswered_since = ticket.unanswered_since or timestamp(ctx.now)

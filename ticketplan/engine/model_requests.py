@@ -1,7 +1,9 @@
 """A step that needs a model asks the NLP service, ends its turn, and starts again once the answer is in."""
 
 from dataclasses import replace
+from typing import cast
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.drafts import Advice, Brief, Draft
 from ticketplan.domain.jobs import Job, Queue
@@ -37,11 +39,10 @@ def take_advice(
 
 
 def _entry(action: str, brief: Brief, draft: Draft | None, failure: str | None) -> Entry:
-    data = {"action": action, "articles": [hit.version for hit in brief.articles]}
+    data = payloads.Draft(action=action, articles=[hit.version for hit in brief.articles], verdict="failed")
     attached = {"context": brief.model_dump(mode="json")}
     if draft is None:
-        return Entry("draft", data | {"verdict": "failed", "failure": failure}, attached)
+        return Entry("draft", data | {"failure": failure}, attached)
     words = {"text", "objections"}
-    return Entry(
-        "draft", data | draft.model_dump(mode="json", exclude=words), attached | draft.model_dump(include=words)
-    )
+    data |= cast(payloads.Draft, draft.model_dump(mode="json", exclude=words))
+    return Entry("draft", data, attached | draft.model_dump(include=words))

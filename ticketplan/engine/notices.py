@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingCall
 from ticketplan.domain.jobs import Job, Queue
@@ -70,7 +71,12 @@ def pace_step(ctx: TicketContext, intent: PendingCall, connection: str, outcome:
 
 def _end(ctx: TicketContext, notice: Notice, outcome: Outcome) -> None:
     ctx.ticket.notices.remove(notice)
-    data = {"about": notice.about, "connection": notice.connection, "outcome": outcome.status, "try": notice.tries}
+    data: payloads.Notice = {
+        "about": notice.about,
+        "connection": notice.connection,
+        "outcome": outcome.status,
+        "try": notice.tries,
+    }
     ctx.record(Entry("notice", data, {"error": outcome.reason} if outcome.reason else None))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingWait
 from ticketplan.domain.extraction import Value
@@ -117,7 +118,7 @@ def end_wait(ctx: TicketContext, action: str, outcome: str) -> None:
 
 def end_approval(ctx: TicketContext, action: str, status: str, by: str | None = None, note: str | None = None) -> None:
     approval = ctx.ticket.approvals.pop(action)
-    data = {"action": action, "id": approval.id, "status": status, "by": by}
+    data = payloads.Approval(action=action, id=approval.id, status=status, by=by)
     ctx.record(Entry("approval", data, {"note": note} if note else None))
 
 

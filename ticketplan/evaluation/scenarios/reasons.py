@@ -1,9 +1,9 @@
 """Why a turn went as it did, in a few lines."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ticketplan.audit.explain.phrases import bars, hand_off_reason, obstacles, step_outcome
+from ticketplan.audit.records import payloads
 from ticketplan.evaluation.scenarios.stage import Happened
 from ticketplan.planner.explain.explanation import why_not
 from ticketplan.planner.explain.phrases import listing
@@ -44,7 +44,7 @@ def why_missing(actions: Sequence[str], happened: Happened, planner: Planner) ->
     return tuple(why_not(planner, name, values, decisions[0]["barred"]).words for name in unplanned[:_ACTIONS_AT_MOST])
 
 
-def _decision(data: Any) -> Iterator[str]:
+def _decision(data: payloads.Decision) -> Iterator[str]:
     goals = f" Goals: {listing(data['goals'])}." if data["goals"] else "" if data["unmet"] else " No goal was active."
     yield (f"Planned {' → '.join(data['steps'])}." if data["steps"] else "Found no step to take.") + goals
     yield from obstacles(data)
