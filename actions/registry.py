@@ -14,7 +14,7 @@ ENTRY_POINT = "ticketplan.actions"
 
 
 @cache
-def _built_in() -> dict[str, type[Kind]]:
+def built_in_kinds() -> dict[str, type[Kind]]:
     """Each class in this package's modules that has a `kind_name`."""
     names = [one.name for one in iter_modules(actions.__path__, f"{actions.__name__}.") if not one.ispkg]
     classes = [one for name in names for _, one in getmembers(import_module(name), isclass)]
@@ -22,7 +22,7 @@ def _built_in() -> dict[str, type[Kind]]:
 
 
 def installed_kinds() -> dict[str, type[Kind]]:
-    kinds = dict(_built_in())
+    kinds = dict(built_in_kinds())
     for entry in entry_points(group=ENTRY_POINT):
         plug_in = f"The plug-in {entry.name} ({entry.value})"
         if entry.name in kinds:

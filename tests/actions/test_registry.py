@@ -1,10 +1,11 @@
 import sys
+from pathlib import Path
 
 from ticketplan import actions
 from ticketplan.actions.registry import built_in_kinds
 from ticketplan.planner.policy.parser import parse_policy
-from tests.support.shared_data import ROOT
 
+ROOT = Path(__file__).parents[2]
 POLICY = """
 version: 1
 name: flags
