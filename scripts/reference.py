@@ -14,11 +14,11 @@ from pydantic import TypeAdapter
 from typer.cli import get_docs_for_click
 from typer.testing import CliRunner
 
+from ticketplan.actions.registry import built_in_kinds
 from ticketplan.cli.main import app
 from ticketplan.gateway.app import create_app
 from ticketplan.gateway.routes.schema import openapi
 from ticketplan.planner.policy.durations import format_duration
-from ticketplan.planner.policy.model import BUILT_IN_KINDS
 from ticketplan.settings import PREFIX, Settings
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -118,7 +118,7 @@ def policy() -> list[str]:
     schemas = schema["$defs"]
     kinds = schemas["Action"]["properties"]["do"]["properties"]
     # Plug-ins that happen to be installed are no part of the manual.
-    kinds = {kind: kinds[kind] for kind in BUILT_IN_KINDS}
+    kinds = {kind: kinds[kind] for kind in built_in_kinds()}
     blocks = [
         "# Policy keys",
         "[Policies](../policies.md) explains the language, and `ticketplan policy schema` prints these keys for an\n"
