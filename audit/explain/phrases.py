@@ -80,7 +80,7 @@ def set_aside(decision: payloads.Decision) -> Iterator[str]:
         yield f"Set aside while a step waits: {', '.join(aside)}."
 
 
-def obstacles(decision: payloads.Decision | Any) -> Iterator[str]:
+def obstacles(decision: payloads.Decision) -> Iterator[str]:
     values = {name: fact["value"] for name, fact in decision["facts"].items()}
     alike: dict[tuple[str, bool], list[str]] = {}
     for unmet in decision["unmet"]:
@@ -93,7 +93,7 @@ def obstacles(decision: payloads.Decision | Any) -> Iterator[str]:
     yield from doubts(decision)
 
 
-def bars(decision: payloads.Decision | Any, only: str | None = None) -> Iterator[str]:
+def bars(decision: payloads.Decision, only: str | None = None) -> Iterator[str]:
     barred = {only: decision["barred"][only]} if only else decision["barred"]
     for reason in dict.fromkeys(barred.values()):
         names = ", ".join(name for name, why in barred.items() if why == reason)

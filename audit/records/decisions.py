@@ -6,7 +6,6 @@ from typing import Any
 from ticketplan.audit.records.payloads import Fact, Planned
 from ticketplan.domain.facts import Belief
 from ticketplan.planner.search.decisions import Decision
-from ticketplan.planner.search.decisions import decide_on as decide_on
 
 
 def recorded_facts(beliefs: Mapping[str, Belief]) -> dict[str, Any]:

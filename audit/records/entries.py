@@ -14,20 +14,7 @@ from ticketplan.store.tickets import Locked
 FORMAT = 1
 
 Attached = dict[str, Any] | None
-_Assembled = Literal[
-    "event",
-    "extraction",
-    "draft",
-    "decision",
-    "intent",
-    "action",
-    "specialist",
-    "remote",
-    "notice",
-    "approval",
-    "correction",
-    "cancellation",
-]
+_Assembled = Literal["action", "specialist", "remote"]
 """The kinds whose writers join plain dicts, which mypy cannot follow."""
 
 DECODER = json.JSONDecoder(parse_float=lambda text: int(float(text)) if float(text).is_integer() else float(text))
