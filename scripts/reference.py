@@ -75,7 +75,7 @@ def routes() -> list[str]:
             groups[operation["tags"][0]] += [f"### `{method.upper()} {path}`", *route(operation, schemas)]
     blocks = [
         "# HTTP routes",
-        "[The HTTP API](../api.md) explains errors and paging, and [the guide to access](../access.md) explains scopes.\n"
+        "[The HTTP API](../api.md) explains errors and paging, and [Access](../access.md) explains scopes.\n"
         "In a path, `{ticket}` is the ticket's id, percent-encoded. A gateway's `/openapi.json` also describes\n"
         "each answer.",
     ]

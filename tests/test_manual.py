@@ -30,3 +30,14 @@ def test_every_entry_says_what_it_means(generated, name):
 def test_the_navigation_has_every_page_once():
     listed = re.findall(r"[\w/-]+\.md$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
     assert sorted(listed) == sorted(str(page.relative_to(ROOT / "docs")) for page in ROOT.glob("docs/**/*.md"))
+
+
+def test_no_page_links_to_a_file_that_the_site_lacks():
+    """The site's build notices a missing page, but no other kind of file."""
+    links = [
+        (page, (page.parent / link).resolve())
+        for page in ROOT.glob("docs/**/*.md")
+        for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    assert [(page, to) for page, to in links if not (to.is_file() and to.is_relative_to(ROOT.resolve() / "docs"))] == []
