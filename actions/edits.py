@@ -1,6 +1,6 @@
 """What `update`, `note` and `reply` have in common."""
 
-from pydantic import ConfigDict, ValidationInfo, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from ticketplan.actions.kinds import Edit
 from ticketplan.domain.events import PRIORITIES, STATUSES
@@ -11,7 +11,7 @@ from ticketplan.planner.expressions.evaluator import is_template
 class StatusEdit(Edit):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    status: str | None = None
+    status: str | None = Field(None, description="The ticket's new status.")
 
     @field_validator("status", "priority", check_fields=False)
     @classmethod
