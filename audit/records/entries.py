@@ -14,8 +14,6 @@ from ticketplan.store.tickets import Locked
 FORMAT = 1
 
 Attached = dict[str, Any] | None
-_Assembled = Literal["action", "specialist", "remote"]
-"""The kinds whose writers join plain dicts, which mypy cannot follow."""
 
 DECODER = json.JSONDecoder(parse_float=lambda text: int(float(text)) if float(text).is_integer() else float(text))
 """Reads 40.0 and 40 as the same number."""
@@ -104,9 +102,19 @@ class Entry:
         def __init__(self, kind: Literal["merged"], data: p.Merged) -> None: ...
         @overload
         def __init__(
-            self, kind: _Assembled, data: dict[str, Any], attached: Attached = None, posted: Posted | None = None
+            self, kind: Literal["action"], data: p.Action, attached: Attached = None, posted: Posted | None = None
         ) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["specialist"], data: p.Specialist, attached: Attached = None) -> None: ...
+        @overload
+        def __init__(self, kind: Literal["remote"], data: p.Remote, attached: Attached = None) -> None: ...
         def __init__(self, *parts: Any, **named: Any) -> None: ...
+
+
+def action_data(
+    action: str, do: str | None, outcome: str, before: p.Values, after: p.Values, details: p.ActionDetails
+) -> p.Action:
+    return {"action": action, "do": do, "outcome": outcome, "before": before, "after": after, **details}
 
 
 def append(locked: Locked, tenant: str, entry: Entry, now: datetime) -> None:

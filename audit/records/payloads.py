@@ -116,64 +116,74 @@ Intent = TypedDict(
     },
 )
 Awaited = TypedDict("Awaited", {"try": int, "until": str | None})
-Action = TypedDict(
-    "Action",
+ActionDetails = TypedDict(
+    "ActionDetails",
     {
-        "action": str,
+        "try": int,
+        "mode": str,
+        "reason": str,
+        "rules": list[str],
+        "gives_false": list[str],
+        "waits": Awaited,
+        "approval": str,
+        "approved_by": str,
+        "sent_by": str,
+        "helpdesk": str,
+        "not_written": list[str],
+        "not_posted": bool,
+    },
+    total=False,
+)
+
+
+class Action(ActionDetails):
+    action: str
+    do: str | None
+    outcome: str
+    before: Values
+    after: Values
+
+
+SpecialistDetails = TypedDict(
+    "SpecialistDetails",
+    {
+        "parent": str | None,
+        "until": str,
+        "turn": int,
+        "model": str | None,
+        "usage": Usage,
+        "refused": str,
+        "tool": str,
         "do": str | None,
+        "try": int,
+        "change": str,
+        "states": list[str],
+        "by": str,
         "outcome": str,
-        "before": Values,
-        "after": Values,
-        "try": NotRequired[int],
-        "mode": NotRequired[str],
-        "reason": NotRequired[str],
-        "rules": NotRequired[list[str]],
-        "gives_false": NotRequired[list[str]],
-        "waits": NotRequired[Awaited],
-        "approval": NotRequired[str],
-        "approved_by": NotRequired[str],
-        "sent_by": NotRequired[str],
-        "helpdesk": NotRequired[str],
-        "not_written": NotRequired[list[str]],
-        "not_posted": NotRequired[bool],
+        "turns": int,
+        "tokens": int,
+        "cause": str,
     },
+    total=False,
 )
-Specialist = TypedDict(
-    "Specialist",
-    {
-        "action": str,
-        "run": str,
-        "specialist": str,
-        "event": str,
-        "parent": NotRequired[str | None],
-        "until": NotRequired[str],
-        "turn": NotRequired[int],
-        "model": NotRequired[str],
-        "usage": NotRequired[Usage],
-        "refused": NotRequired[str],
-        "tool": NotRequired[str],
-        "do": NotRequired[str | None],
-        "try": NotRequired[int],
-        "change": NotRequired[str],
-        "states": NotRequired[list[str]],
-        "by": NotRequired[str],
-        "outcome": NotRequired[str],
-        "turns": NotRequired[int],
-        "tokens": NotRequired[int],
-        "cause": NotRequired[str],
-    },
-)
-Remote = TypedDict(
-    "Remote",
-    {
-        "action": str,
-        "connection": str,
-        "event": str,
-        "until": NotRequired[str],
-        "state": NotRequired[str],
-        "why": NotRequired[str],
-    },
-)
+
+
+class Specialist(SpecialistDetails):
+    action: str
+    run: str
+    specialist: str
+    event: str
+
+
+RemoteDetails = TypedDict("RemoteDetails", {"until": str, "state": str, "why": str}, total=False)
+
+
+class Remote(RemoteDetails):
+    action: str
+    connection: str
+    event: str
+
+
 Notice = TypedDict("Notice", {"about": str, "connection": str, "outcome": str, "try": int})
 Alert = TypedDict("Alert", {"about": str, "text": str})
 Parked = TypedDict("Parked", {"reason": str})

@@ -92,7 +92,7 @@ def answer(ctx: TicketContext, approval_id: str, user: User, *, granted: bool, n
     return action
 
 
-def use_up(ctx: TicketContext, action: Action) -> dict[str, str]:
+def use_up(ctx: TicketContext, action: Action) -> payloads.ActionDetails:
     """Gives what the step's audit record says of its approval."""
     approval = ctx.ticket.approvals.pop(action.name, None)
     return {"approval": approval.id, "approved_by": approval.granted_by} if approval and approval.granted_by else {}

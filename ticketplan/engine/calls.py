@@ -3,12 +3,12 @@
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ticketplan.actions.call_runner import storable
 from ticketplan.actions.kinds import Call
 from ticketplan.audit.records import payloads
-from ticketplan.audit.records.entries import Entry
+from ticketplan.audit.records.entries import Entry, action_data
 from ticketplan.domain.agent_state import PendingCall, Result
 from ticketplan.domain.async_steps import AsyncStep
 from ticketplan.domain.clocks import note_own
@@ -156,7 +156,7 @@ def settle(ctx: TicketContext, outcome: Outcome, async_step: AsyncStep | None = 
         restores.note_unmade(ctx, intent)
         intent.unknown, intent.forgiven = False, intent.tries
         outcome = Outcome.retry(outcome.reason)
-    data = {"try": intent.tries} | (async_step.approval if async_step else {})
+    data = cast(payloads.ActionDetails, async_step.approval if async_step else {}) | {"try": intent.tries}
     if outcome.status == "pending":
         ticket.intent = None
         _count_write(ticket, action)
@@ -278,6 +278,5 @@ def _outdate_reads(ctx: TicketContext, connection: str | None) -> None:
 
 
 def _record_try(ctx: TicketContext, action: Action, intent: PendingCall, verdict: str, outcome: Outcome) -> None:
-    data = {"action": action.name, "do": action.kind, "outcome": verdict, "try": intent.tries}
-    facts = {"before": intent.before, "after": ctx.refresh().values}
-    ctx.record(Entry("action", data | facts, {"error": outcome.reason}))
+    data = action_data(action.name, action.kind, verdict, intent.before, ctx.refresh().values, {"try": intent.tries})
+    ctx.record(Entry("action", data, {"error": outcome.reason}))

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import TypeVar, assert_never
 
 from ticketplan.actions.kinds import Call
+from ticketplan.audit.records import payloads
 from ticketplan.domain import verdicts
 from ticketplan.domain.facts import View, memory_slot
 from ticketplan.domain.jobs import Queue
@@ -208,7 +209,10 @@ def _carry_out(verdict: Verdict, step: Step) -> Advance | None:
         case verdicts.Fail(outcome, error, rules, cap, held_draft):
             gates.alert_once(ctx, cap)
             ticket.held_draft = held_draft or ticket.held_draft
-            data, attached = {"rules": list(rules)} if rules else None, {"error": error} if error else None
+            data, attached = (
+                payloads.ActionDetails(rules=list(rules)) if rules else None,
+                {"error": error} if error else None,
+            )
             return steps.fail(ctx, action, facts, outcome, data=data, attached=attached)
         case _:
             assert_never(verdict)

@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from ticketplan.actions.kinds import Change
-from ticketplan.audit.records.entries import Entry, Posted
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.clocks import note_own
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.keys import digest, timestamp
@@ -73,7 +74,7 @@ def apply(
     remember: dict[str, Value],
     *,
     outcome: str = "done",
-    data: dict[str, Any] | None = None,
+    data: payloads.ActionDetails | None = None,
     attached: dict[str, Any] | None = None,
     overtaken: bool = False,
 ) -> Advance | None:
@@ -90,7 +91,7 @@ def apply(
     said = {"fields": changes, "summary" if edit.hand_off else "text": edit.text}
     attached = {name: value for name, value in said.items() if value} | (attached or {})
     if edit.hand_off:
-        return hand_over(ctx, edit.hand_off, before, {"outcome": outcome} | (data or {}), attached, posted)
+        return hand_over(ctx, edit.hand_off, before, outcome, data or {}, attached, posted)
     if assignee := changes.get("assignee"):
         ctx.notify("assignment", f"assigned to {assignee}", person=assignee)
     if edit.public:
@@ -101,9 +102,9 @@ def apply(
         ticket.note_answer()
     if edit.sent_by:
         ticket.release = ticket.agenda.drafted = None
-        step = {"action": action.name, "do": action.kind, "outcome": outcome, "sent_by": edit.sent_by}
-        facts = {"before": before, "after": ctx.refresh().values}
-        ctx.record(Entry("action", step | facts | (data or {}), attached, posted))
+        data = (data or {}) | {"sent_by": edit.sent_by}
+        step = action_data(action.name, action.kind, outcome, before, ctx.refresh().values, data)
+        ctx.record(Entry("action", step, attached, posted))
         return REPLAN
     if edit.draft:
         _note_draft(ctx)

@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from ticketplan.audit.records.entries import Entry, Posted
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.agent_state import RemainingPlan
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.facts import View
@@ -100,7 +101,8 @@ def hand_over(
     ctx: TicketContext,
     reason: str,
     before: dict[str, Value | None],
-    data: dict[str, Any],
+    outcome: str,
+    data: payloads.ActionDetails,
     attached: dict[str, Any],
     note: Posted | None,
 ) -> Advance | None:
@@ -113,9 +115,9 @@ def hand_over(
         ticket.hand_off_due = None
         ticket.unanswered_since = ticket.unanswered_since or timestamp(ctx.now)
     after = ctx.refresh()
-    step = {"action": HAND_OFF, "do": HAND_OFF, "reason": reason, "before": before, "after": after.values}
-    shadow = {"outcome": "simulated", "mode": "shadow"} if ctx.mode_of(HAND_OFF_STEP) == "shadow" else {}
-    ctx.record(Entry("action", step | data | shadow, attached, note))
+    step = action_data(HAND_OFF, HAND_OFF, outcome, before, after.values, data | {"reason": reason})
+    shadow = ctx.mode_of(HAND_OFF_STEP) == "shadow"
+    ctx.record(Entry("action", step | {"outcome": "simulated", "mode": "shadow"} if shadow else step, attached, note))
     if not shadow:
         ctx.notify("hand_off", f"handed off, as {HAND_OFF_REASONS[reason]}", person=ticket.fields().get("assignee"))
     if (reason == "unreadable" or after.values == before) and not ticket.unread:

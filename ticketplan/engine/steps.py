@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ticketplan.audit.records.entries import Entry, Posted
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.agent_state import RemainingPlan
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.facts import View
@@ -39,7 +40,7 @@ def finish(
     remember: dict[str, Value],
     *,
     outcome: str = "done",
-    data: dict[str, Any] | None = None,
+    data: payloads.ActionDetails | None = None,
     attached: dict[str, Any] | None = None,
     posted: Posted | None = None,
     overtaken: bool = False,
@@ -49,7 +50,8 @@ def finish(
     With `overtaken`, the customer wrote while the call was out, and what their message reset must stay reset.
     """
     ticket, policy = ctx.ticket, ctx.playbook.policy
-    data = (data or {}) | use_up(ctx, action) | ({"mode": "shadow"} if ctx.in_shadow else {})
+    data = (data or {}) | use_up(ctx, action)
+    data |= {"mode": "shadow"} if ctx.in_shadow else {}
     resets = {name for name, fact in policy.facts.items() if fact.reset} if overtaken else set()
     remember = {slot: value for slot, value in remember.items() if slot.partition("@")[0] not in resets}
     if action.wait:
@@ -76,7 +78,8 @@ def finish(
         ticket.course = RemainingPlan(policy=course.policy, steps=course.steps[1:], expected=before | action.gives)
     if dashed:
         ctx.bar(action, view, "gives_false")
-    entry = _record(action, outcome, before, view.values) | data | ({"gives_false": dashed} if dashed else {})
+        data["gives_false"] = dashed
+    entry = action_data(action.name, action.kind, outcome, before, view.values, data)
     ctx.record(Entry("action", entry, attached, posted))
     return Advance(view)
 
@@ -87,7 +90,7 @@ def fail(
     before: dict[str, Value | None],
     outcome: str,
     *,
-    data: dict[str, Any] | None = None,
+    data: payloads.ActionDetails | None = None,
     attached: dict[str, Any] | None = None,
 ) -> Advance:
     """The step certainly had no effect. Bar it, so that the planner looks for another way."""
@@ -98,9 +101,5 @@ def fail(
     ctx.ticket.release = None
     leave_line(ctx.ticket, action.name)
     ctx.bar(action, view, outcome)
-    ctx.record(Entry("action", _record(action, outcome, before, view.values) | data, attached))
+    ctx.record(Entry("action", action_data(action.name, action.kind, outcome, before, view.values, data), attached))
     return Advance(view)
-
-
-def _record(action: Action, outcome: str, before: object, after: object) -> dict[str, Any]:
-    return {"action": action.name, "do": action.kind, "outcome": outcome, "before": before, "after": after}

@@ -16,14 +16,14 @@ from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.model import Action
 
 
-def await_customer(ctx: TicketContext, action: Action, remember: dict[str, Value]) -> dict[str, object]:
+def await_customer(ctx: TicketContext, action: Action, remember: dict[str, Value]) -> payloads.ActionDetails:
     """Gives what the audit record says of the wait."""
     assert action.wait is not None
     agenda = ctx.ticket.agenda
     tries = agenda.asked[action.name] = agenda.asked.get(action.name, 0) + 1
     until = ctx.now + action.wait.timeout if action.wait.timeout else None
     agenda.waits[action.name] = PendingWait(until=until, heard=ctx.ticket.heard, remember=remember)
-    return {"waits": {"try": tries, "until": until and timestamp(until)}}
+    return {"waits": {"try": tries, "until": timestamp(until) if until else None}}
 
 
 def hold(ctx: TicketContext, name: str, line: WaitQueue, action: str) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ticketplan.audit.records import payloads
 from ticketplan.domain.agent_state import PendingCall
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.outcomes import Outcome
@@ -38,7 +39,8 @@ def written(ctx: TicketContext, action: Action, intent: PendingCall, outcome: Ou
         edit.fields.pop("status", None)
     ticket.sent_at |= dict.fromkeys(edit.fields, timestamp(ctx.now))
     left = sorted({name.partition(".")[0] for name in unwritten})
-    data = {"try": intent.tries, "helpdesk": ticket.source} | ({"not_written": left} if left else {})
+    data: payloads.ActionDetails = {"try": intent.tries, "helpdesk": ticket.source}
+    data |= {"not_written": left} if left else {}
     data |= {"not_posted": True} if result.get("not_posted") else {}
     attached = {"error": outcome.reason} if outcome.reason else {}
     return apply(ctx, action, edit, intent.before, intent.remember, data=data, attached=attached, overtaken=overtaken)

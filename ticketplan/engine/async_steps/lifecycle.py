@@ -1,8 +1,9 @@
 """A mission as the ticket's own work sees it: begun, reviewed at each decision, and withdrawn or settled."""
 
-from typing import Any
+from typing import Any, cast
 
-from ticketplan.audit.records.entries import Entry
+from ticketplan.audit.records import payloads
+from ticketplan.audit.records.entries import Entry, action_data
 from ticketplan.domain.agent_state import PendingCall
 from ticketplan.domain.async_steps import AsyncStep, TaskReport
 from ticketplan.domain.facts import View, fingerprint
@@ -14,7 +15,7 @@ from ticketplan.engine.async_steps.team import Team
 from ticketplan.engine.context import TicketContext
 
 
-def begin(ctx: TicketContext, intent: PendingCall, report: Any, *, writes: bool, approval: dict[str, str]) -> None:
+def begin(ctx: TicketContext, intent: PendingCall, report: Any, *, writes: bool, approval: Any) -> None:
     intent.unknown = False
     async_step = ctx.ticket.missions[intent.action] = AsyncStep(intent=intent, writes=writes, approval=approval)
     if isinstance(report, TaskReport):
@@ -47,9 +48,9 @@ def withdraw(ctx: TicketContext, action: str) -> None:
     if not (async_step.writes and async_step.ending and async_step.ending.status in ("done", "unknown")):
         del ctx.ticket.missions[action]
         once.give_back(ctx, async_step.intent.once_keys)
-        data = {"action": action, "do": "a2a" if async_step.remote else "delegate", "outcome": "withdrawn"}
-        facts = {"before": async_step.intent.before, "after": ctx.refresh().values}
-        ctx.record(Entry("action", data | facts | async_step.approval))
+        do, approval = "a2a" if async_step.remote else "delegate", cast(payloads.ActionDetails, async_step.approval)
+        data = action_data(action, do, "withdrawn", async_step.intent.before, ctx.refresh().values, approval)
+        ctx.record(Entry("action", data))
 
 
 def withdraw_all(ctx: TicketContext) -> None:

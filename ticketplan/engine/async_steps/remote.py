@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any, Literal
 
 from ticketplan.actions.a2a import A2a
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.async_steps import AsyncStep, Ending, RemoteTask, TaskReport, Thread
 from ticketplan.domain.keys import digest, timestamp
@@ -138,6 +139,11 @@ class Remote:
         self._context.drop_beside(self.side)
         self._async_step.ending = ending
 
-    def _record(self, event: str, data: dict[str, Any], attached: dict[str, Any] | None = None) -> None:
-        about = {"action": self._action.name, "connection": self.kind.connection, "event": event}
-        self._context.record(Entry("remote", about | data, attached))
+    def _record(self, event: str, data: payloads.RemoteDetails, attached: dict[str, Any] | None = None) -> None:
+        about: payloads.Remote = {
+            "action": self._action.name,
+            "connection": self.kind.connection,
+            "event": event,
+            **data,
+        }
+        self._context.record(Entry("remote", about, attached))

@@ -7,6 +7,7 @@ from typing import Any
 
 from ticketplan.actions.delegate import Delegate
 from ticketplan.actions.specialists.briefs import Briefing
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.async_steps import STATUS_WORDS, AsyncStep, Ending, Recollection, SpecialistRun, Status
 from ticketplan.domain.jobs import Job, Queue
@@ -98,10 +99,16 @@ class Team:
                 self._stop(run, "withdrawn")
 
     def record(
-        self, run: SpecialistRun, event: str, data: dict[str, Any], attached: dict[str, Any] | None = None
+        self, run: SpecialistRun, event: str, data: payloads.SpecialistDetails, attached: dict[str, Any] | None = None
     ) -> None:
-        about = {"action": self.async_step.intent.action, "run": run.id, "specialist": run.specialist, "event": event}
-        self.case.record(Entry("specialist", about | data, attached))
+        about: payloads.Specialist = {
+            "action": self.async_step.intent.action,
+            "run": run.id,
+            "specialist": run.specialist,
+            "event": event,
+            **data,
+        }
+        self.case.record(Entry("specialist", about, attached))
 
     def _stop(
         self, run: SpecialistRun, status: Status, result: dict[str, Any] | None = None, reason: str | None = None
@@ -112,8 +119,8 @@ class Team:
         self.case.drop_beside(run.id)
         run.report = {"status": status} | ({"progress": _progress(run)} if result is None else result)
         run.status, run.memory, run.lookup, run.children = status, [], None, []
-        spent = {"outcome": status, "turns": run.turns, "tokens": run.tokens}
-        self.record(run, "ended", spent | ({"cause": reason} if reason else {}), {"result": run.report})
+        spent: payloads.SpecialistDetails = {"outcome": status, "turns": run.turns, "tokens": run.tokens}
+        self.record(run, "ended", spent | {"cause": reason} if reason else spent, {"result": run.report})
 
     def _join(self, ended: SpecialistRun, reason: str | None) -> None:
         kind = self.case.call_of(self.async_step.intent)[1]

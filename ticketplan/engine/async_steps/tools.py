@@ -6,6 +6,7 @@ from typing import Any
 
 from ticketplan.actions.kinds import Call, Kind
 from ticketplan.actions.search import Search
+from ticketplan.audit.records import payloads
 from ticketplan.domain.async_steps import Lookup, Recollection, SpecialistRun
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.knowledge import MAX_QUERY_CHARACTERS, Query
@@ -74,7 +75,7 @@ def settle(team: Team, run: SpecialistRun, outcome: Outcome) -> None:
         learnt.result = shortened(outcome.result, LONGEST_RESULT)
     else:
         learnt.error = outcome.reason or "it failed"
-    data = {"tool": lookup.tool, "try": lookup.tries, "outcome": verdict}
+    data: payloads.SpecialistDetails = {"tool": lookup.tool, "try": lookup.tries, "outcome": verdict}
     team.record(run, "result", data, {"result": learnt.result} if is_done else {"error": learnt.error})
     if again:
         _try(team, run, team.case.now + retry.pause(lookup.tries, outcome.retry_after))
@@ -101,7 +102,7 @@ def _note_try(team: Team, run: SpecialistRun) -> None:
     lookup = run.lookup
     assert lookup is not None
     lookup.tries, lookup.is_out = lookup.tries + 1, True
-    data = {"tool": lookup.tool, "do": _tool(team, run).kind, "try": lookup.tries}
+    data: payloads.SpecialistDetails = {"tool": lookup.tool, "do": _tool(team, run).kind, "try": lookup.tries}
     team.record(run, "call", data, {"arguments": lookup.request})
 
 

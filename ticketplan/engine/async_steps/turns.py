@@ -4,6 +4,7 @@ from typing import Any
 
 from ticketplan.actions.specialists import plans
 from ticketplan.actions.specialists.plans import Refused
+from ticketplan.audit.records import payloads
 from ticketplan.domain.async_steps import Recollection, SpecialistRun, SpecialistTurn
 from ticketplan.engine.async_steps import tools
 from ticketplan.engine.async_steps.team import Team
@@ -16,7 +17,7 @@ def take_turn(team: Team, run: SpecialistRun, turn: SpecialistTurn) -> None:
     run.turns += 1
     for one in team.lineage(run):
         one.tokens += turn.usage.tokens
-    data = {"turn": run.turns, "model": turn.model, "usage": turn.usage.model_dump()}
+    data: payloads.SpecialistDetails = {"turn": run.turns, "model": turn.model, "usage": turn.usage.model_dump()}
     if turn.is_hopeless:
         team.record(run, "turn", data | {"refused": "no_answer"}, attached)
         team.end(run, "failed", reason=str(turn.problem))
@@ -57,7 +58,7 @@ def _carry_out(team: Team, run: SpecialistRun, tool: str, arguments: dict[str, A
     if tool in ("finish", "finish_plan"):
         team.end(run, "done", arguments)
     elif tool in plans.TOOLS:
-        states = {"change": tool, "states": [one.state for one in run.subtasks]}
+        states: payloads.SpecialistDetails = {"change": tool, "states": [one.state for one in run.subtasks]}
         team.record(run, "plan", states, {"subtasks": [one.model_dump() for one in run.subtasks]})
         team.go_on(run, Recollection(tool=tool, arguments=arguments))
     elif limit := team.limit_reached(run):
