@@ -1,4 +1,4 @@
-"""The hooks of a kind of action, and its two families: edits of the ticket, and calls to the outside.
+"""The hooks of a kind of action, and the two bases for plug-ins: edits of the ticket, and calls to the outside.
 
 A kind is a pydantic model. Its fields are what the policy writes under its name.
 """
@@ -81,11 +81,14 @@ class Kind(BaseModel):
         return None
 
     def prepare_step(self, step: "Step") -> Change | Verdict:
-        """What the step changes on the ticket. A call has `arguments` instead."""
+        """What the step changes on the ticket, once the guards have passed. It may reserve what it needs."""
         return Change()
 
     def apply_step(self, step: "Step") -> dict[str, Any] | None:
-        """Any further effect within our database. Gives what the audit record attaches."""
+        """The effect of a kind that is neither an edit nor a call; for those two it is not sure to run.
+
+        It gives what it has found, if anything. That goes into the audit record, and counts as real in shadow mode too.
+        """
         return None
 
 

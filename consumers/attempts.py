@@ -39,7 +39,7 @@ AFTER_FAILURE = timedelta(seconds=1)
 AFTER_OUTAGE = timedelta(seconds=5)
 
 
-def current_cases(uow: UnitOfWork, deliveries: Sequence[D], *, queued: bool = True) -> list[tuple[TicketContext, D]]:
+def current_contexts(uow: UnitOfWork, deliveries: Sequence[D], *, queued: bool = True) -> list[tuple[TicketContext, D]]:
     """Lock the tickets, and leave out each delivery whose work was done or replaced meanwhile.
 
     `queued` says that the deliveries have just come from their queue.
@@ -131,7 +131,7 @@ class Attempts(Generic[D]):
         reason = f"its work on the {self._queue} queue failed again and again; the worker's log says where"
         try:
             with self._uow_factory.begin(delivery.tenant, self._queue) as uow:
-                for ctx, _ in current_cases(uow, [delivery], queued=False):
+                for ctx, _ in current_contexts(uow, [delivery], queued=False):
                     if delivery.side:
                         child_jobs.give_up(ctx, delivery.side, reason)
                     else:

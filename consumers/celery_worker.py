@@ -76,7 +76,7 @@ def run_celery(
 
 
 def _keep_heartbeat(worker: Any, worker_loop: WorkerLoop) -> None:
-    """The pulse goes through Celery's event loop. That rests while the broker is away, which is no fault of ours."""
+    """The heartbeat goes through Celery's event loop. That rests while the broker is away."""
 
     def beat() -> None:
         while not worker_loop.is_stopping:
@@ -87,7 +87,7 @@ def _keep_heartbeat(worker: Any, worker_loop: WorkerLoop) -> None:
                 worker.hub.call_soon(worker_loop.heartbeat)
             time.sleep(_PULSE_EVERY)
 
-    threading.Thread(target=beat, name="pulse", daemon=True).start()
+    threading.Thread(target=beat, name="heartbeat", daemon=True).start()
 
 
 def _app(config: ConsumerConfig, queue: Queue) -> Celery:

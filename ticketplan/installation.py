@@ -115,7 +115,7 @@ class Installation(ExitStack):
         return load_connections(self.settings)
 
     def intake_uow_factory(self) -> "UnitOfWorkFactory":
-        """One that knows the helpdesks, as a desk that accepts events must. It has a broker connection of its own."""
+        """One that knows the helpdesks, as one that accepts events must. It has a broker connection of its own."""
         from ticketplan.actions.registry import installed_kinds
         from ticketplan.service.unit_of_work import UnitOfWorkFactory
 

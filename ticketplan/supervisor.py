@@ -31,7 +31,7 @@ class Supervisor:
     def __init__(
         self, database_url: str, broker_url: str, log: IO[bytes] | None, grace: float, **settings: str
     ) -> None:
-        """`grace` is how many seconds calls in flight get to finish when the crew is dismissed."""
+        """`grace` is how many seconds calls in flight get to finish when the workers are stopped."""
         self._urls = {"TICKETPLAN_DATABASE_URL": database_url, "TICKETPLAN_BROKER_URL": broker_url} | settings
         self._log = log
         self.grace = grace

@@ -1,6 +1,6 @@
 """The actions role: runs the steps that touch only our database."""
 
-from ticketplan.consumers.attempts import Attempts, current_cases
+from ticketplan.consumers.attempts import Attempts, current_contexts
 from ticketplan.consumers.messages import task_arguments, validated
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.jobs import Delivery, Queue
@@ -20,5 +20,5 @@ class Actions:
 
     def _act(self, tenant: str, deliveries: list[Delivery]) -> None:
         with self._uow_factory.begin(tenant, Queue.ACTIONS) as uow:
-            for ctx, _ in current_cases(uow, deliveries):
+            for ctx, _ in current_contexts(uow, deliveries):
                 run_edit(ctx)

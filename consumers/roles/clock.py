@@ -1,4 +1,4 @@
-"""The clock role: rings alarms, moves lines, releases due work and sends lost work again. Several may run."""
+"""The clock role: fires timers, moves wait queues, releases due work and sends lost work again. Several may run."""
 
 import time
 from collections import deque

@@ -6,7 +6,7 @@ from functools import partial
 
 import structlog
 
-from ticketplan.consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_cases
+from ticketplan.consumers.attempts import AFTER_FAILURE, AFTER_OUTAGE, Attempts, current_contexts
 from ticketplan.consumers.messages import task_arguments, validated
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.jobs import HEARTBEAT, Delivery, Queue, ReadReply
@@ -58,14 +58,14 @@ class Decide:
 
     def _plan(self, tenant: str, deliveries: list[Delivery]) -> None:
         with self._uow_factory.begin(tenant, Queue.DECIDE) as uow:
-            for ctx, _ in current_cases(uow, deliveries):
+            for ctx, _ in current_contexts(uow, deliveries):
                 advance(ctx)
 
     def _take_replies(self, tenant: str, replies: list[ReadReply]) -> None:
         taught = set()
         with self._uow_factory.begin(tenant, Queue.NLP) as uow:
-            # Missions last, since the end of one replaces the ticket's own work.
-            for ctx, reply in current_cases(uow, sorted(replies, key=lambda one: bool(one.side)), queued=False):
+            # Asynchronous steps last, since the end of one replaces the ticket's own work.
+            for ctx, reply in current_contexts(uow, sorted(replies, key=lambda one: bool(one.side)), queued=False):
                 if reply.side:
                     child_jobs.take_reply(ctx, reply)
                     continue

@@ -12,7 +12,7 @@ from ticketplan.actions.kinds import Call, CallContext
 from ticketplan.actions.notify import Notify
 from ticketplan.actions.write_back import WriteBack
 from ticketplan.connectors.base import TwoWay
-from ticketplan.consumers.attempts import Attempts, current_cases
+from ticketplan.consumers.attempts import Attempts, current_contexts
 from ticketplan.consumers.messages import validated
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.errors import OutageError
@@ -56,7 +56,7 @@ class Effects:
         leased_call = notice = None
         with self._uow_factory.begin(tenant, Queue.EFFECTS) as uow:
             self._restores.look(uow.transaction)
-            for ctx, _ in current_cases(uow, deliveries):
+            for ctx, _ in current_contexts(uow, deliveries):
                 if delivery.side or not ctx.ticket.notifying:
                     ready = partial(self._connection_of, tenant)
                     leased_call = (
@@ -148,13 +148,13 @@ class Effects:
 
     def _settle(self, leased: Delivery, outcome: Outcome) -> None:
         with self._uow_factory.begin(leased.tenant, Queue.EFFECTS) as uow:
-            contexts = current_cases(uow, [leased], queued=False)
+            contexts = current_contexts(uow, [leased], queued=False)
             for ctx, _ in contexts:
                 if leased.side:
                     child_jobs.settle_call(ctx, leased.side, outcome)
                 else:
                     take_answer(ctx, outcome)
-        # A mission's call is dropped whenever the mission is stopped.
+        # An asynchronous step's call is dropped whenever the asynchronous step is stopped.
         if not (contexts or leased.side):
             log.warning(
                 "outcome_after_lease", **tracing.ids(leased.tenant, leased.ticket, leased.trace), outcome=outcome.status

@@ -107,7 +107,7 @@ def assert_written(urls):
 
 
 def processes(home):
-    """The keeper and the servers, which all work inside the home, or hold its lock."""
+    """The supervisor and the servers, which all work inside the home, or hold its lock."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -119,9 +119,11 @@ def processes(home):
     return [process for process in found if is_running(process)]
 
 
-def keeper_of(home):
-    [keeper] = [process for process in processes(home) if "ticketplan.embedded.server_supervisor" in process.cmdline()]
-    return keeper
+def supervisor_of(home):
+    [supervisor] = [
+        process for process in processes(home) if "ticketplan.embedded.server_supervisor" in process.cmdline()
+    ]
+    return supervisor
 
 
 def lose_power(home, process):
@@ -172,12 +174,12 @@ def test_a_failed_statement_leaves_no_customer_text_in_the_log(home):
 def test_the_servers_stay_until_their_last_user_has_gone(home, command):
     first = command(home)
     write(urls_of(first))
-    keeper = keeper_of(home)
+    supervisor = supervisor_of(home)
     with opened(home) as urls:
         finish(first)
         assert_written(urls)
-        assert keeper_of(home) == keeper
-    wait_until(lambda: not is_running(keeper), timeout=1, what="the keeper to end")
+        assert supervisor_of(home) == supervisor
+    wait_until(lambda: not is_running(supervisor), timeout=1, what="the supervisor to end")
     assert processes(home) == []
 
 
@@ -210,10 +212,10 @@ def test_an_error_in_the_block_passes_through_unchanged(home):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux ties a process to its parent")
-def test_the_servers_die_with_their_keeper_and_the_next_command_starts_them_again(home):
+def test_the_servers_die_with_their_supervisor_and_the_next_command_starts_them_again(home):
     with opened(home) as urls:
         write(urls)
-        keeper_of(home).kill()
+        supervisor_of(home).kill()
         wait_until(lambda: not processes(home), what="the servers to stop")
         with opened(home) as again:
             assert_written(again)
@@ -223,7 +225,7 @@ def test_the_servers_die_with_their_keeper_and_the_next_command_starts_them_agai
 def test_a_server_that_crashes_is_started_again(home, name):
     with opened(home) as urls:
         write(urls)
-        [victim] = [child for child in keeper_of(home).children() if child.name() == name]
+        [victim] = [child for child in supervisor_of(home).children() if child.name() == name]
         victim.kill()
         wait_until(lambda: not is_running(victim), what="the crash")
 
@@ -249,9 +251,9 @@ def test_commands_that_come_and_go_at_once_always_find_the_servers(home):
 def test_a_start_during_a_shutdown_waits_for_it(home, command):
     first = command(home)
     write(urls_of(first))
-    keeper = keeper_of(home)
-    [slow] = [child for child in keeper.children() if child.name() == "postgres"]
-    [quick] = [child for child in keeper.children() if child != slow]
+    supervisor = supervisor_of(home)
+    [slow] = [child for child in supervisor.children() if child.name() == "postgres"]
+    [quick] = [child for child in supervisor.children() if child != slow]
     slow.suspend()
     first.kill()
     wait_until(lambda: not is_running(quick), what="the shutdown to begin")

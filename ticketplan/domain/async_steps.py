@@ -1,4 +1,4 @@
-"""A mission is a step that goes on after its call has returned: specialists at work, or another agent's task."""
+"""An asynchronous step goes on after its call has returned: specialists at work, or another agent's task."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -61,7 +61,7 @@ class Delivery(BaseModel):
     began: float | None = None
     """When that was, in seconds since the epoch."""
     side: str | None = Field(None, max_length=200)
-    """Set for a mission's work: the specialist's run, or the action whose remote task is followed."""
+    """Set for an asynchronous step's work: the specialist's run, or the action whose remote task is followed."""
 
     @property
     def row(self) -> str:

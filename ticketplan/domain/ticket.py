@@ -17,7 +17,7 @@ from ticketplan.domain.wait_queues import EVERY_STEP, WaitEntry
 
 NEVER: Stamp = ("", "", "")
 
-Standing = Literal["working", "done", "waiting", "handed_off", "parked"]
+TicketState = Literal["working", "done", "waiting", "handed_off", "parked"]
 
 
 class Restamped(Stored):
@@ -182,7 +182,7 @@ class Ticket(Stored):
     pinned_policy: str | None = None
     agenda: AgentState = Field(default_factory=AgentState)
     before_simulation: AgentState | None = None
-    """The agenda as it was when a dry run first held back a write. A live run goes on from there."""
+    """The agent's state as it was when a dry run first held back a write. A live run goes on from there."""
     shadowed: int | None = None
     """Set while all that the agent does here is simulated: the last turn that it has worked so."""
     shadow: dict[str, ShadowResult] | None = None
@@ -207,7 +207,7 @@ class Ticket(Stored):
     missions: dict[str, AsyncStep] = Field(default_factory=dict)
     """By action."""
     beside: dict[str, str] = Field(default_factory=dict)
-    """The missions' work, which goes on beside the ticket's own: each row's key, with the work's id."""
+    """The asynchronous steps' work, which goes on beside the ticket's own: each row's key, with the work's id."""
     threads: dict[str, Thread] = Field(default_factory=dict)
     """By connection."""
     parked: str | None = None
@@ -260,7 +260,7 @@ class Ticket(Stored):
 
     @property
     def ended_async_step(self) -> AsyncStep | None:
-        """Its step is still to be settled, even if the agent has let go."""
+        """Its step is still to be settled, even if the agent has stopped."""
         return next((async_step for async_step in self.missions.values() if async_step.ending), None)
 
     @property
@@ -346,7 +346,7 @@ class Ticket(Stored):
             self.unanswered_since = None
 
     def note_status(self, status: str, stamp: Stamp, *, own: bool = False) -> None:
-        """The agent's own stand in its agenda, so that a simulated one is forgotten with the simulation."""
+        """The agent's own stand in its state, so that a simulated one is forgotten with the simulation."""
         keeper = self.agenda if own else self
         if status in ("solved", "closed"):
             keeper.solved_at = sorted({*keeper.solved_at, stamp})[-8:]
@@ -356,7 +356,7 @@ class Ticket(Stored):
         return [*self.solved_at, *self.agenda.solved_at]
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> TicketState:
         if self.parked:
             return "parked"
         if self.work or any(async_step.is_busy for async_step in self.missions.values()):

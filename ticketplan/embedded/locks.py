@@ -1,8 +1,8 @@
 """The lock files through which commands share one home. The kernel drops a lock when its holder dies.
 
-users    Shared by every command. The keeper stops the servers once it can have this one to itself.
-running  Held by the keeper and inherited by the servers, so it is free only when all of them have gone.
-ready    Held by the keeper while the servers take connections.
+users    Shared by every command. The supervisor stops the servers once it can have this one to itself.
+running  Held by the supervisor and inherited by the servers, so it is free only when all of them have gone.
+ready    Held by the supervisor while the servers take connections.
 door     Held by a command that is coming or going, so that the last one out knows that it is the last.
 """
 

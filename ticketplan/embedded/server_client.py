@@ -1,4 +1,4 @@
-"""A command's side of sharing the servers: the first in starts the keeper, and the last out waits for it."""
+"""A command's side of sharing the servers: the first in starts the supervisor, and the last out waits for it."""
 
 import subprocess
 import sys
@@ -19,30 +19,30 @@ _POLL_SECONDS = 0.005
 
 @contextmanager
 def use_servers(folder: Path, prefix: Path, say: Callable[[str], None]) -> Iterator[None]:
-    keeper = _Keeper(folder, prefix)
+    supervisor = _Supervisor(folder, prefix)
     with Lock(folder, "door") as door, Lock(folder, "users") as users, Lock(folder, "running") as running:
         door.take()
         users.take(shared=True)
         door.release()
         try:
-            _wait_until_ready(folder, keeper, say)
+            _wait_until_ready(folder, supervisor, say)
             yield
         finally:
             door.take()
             users.release()
-            # A lock that cannot even be shared is the keeper's, which has seen everyone go.
+            # A lock that cannot even be shared is the supervisor's, which has seen everyone go.
             if users.could_take() or not users.could_take(shared=True):
                 deadline = time.monotonic() + _STOP_SECONDS
                 while not running.could_take() and time.monotonic() < deadline:
                     time.sleep(_POLL_SECONDS)
-                keeper.reap(patience=1)
+                supervisor.reap(patience=1)
             else:
-                keeper.reap(patience=0)
+                supervisor.reap(patience=0)
             door.release()
 
 
-class _Keeper:
-    """The keeper process, if it was this command that started it."""
+class _Supervisor:
+    """The supervisor process, if it was this command that started it."""
 
     def __init__(self, folder: Path, prefix: Path) -> None:
         self._folder = folder
@@ -53,7 +53,7 @@ class _Keeper:
     def start_if_nothing_runs(self) -> None:
         if self._process:
             if self._process.poll() is not None:
-                reason = (self.said() or [f"their keeper was stopped (status {self._process.returncode})"])[-1]
+                reason = (self.said() or [f"their supervisor was stopped (status {self._process.returncode})"])[-1]
                 raise OutageError(f"cannot start the embedded servers: {reason}")
             return
         with Lock(self._folder, "running") as running:
@@ -82,12 +82,12 @@ class _Keeper:
             threading.Thread(target=self._process.wait, daemon=True).start()
 
 
-def _wait_until_ready(folder: Path, keeper: _Keeper, say: Callable[[str], None]) -> None:
+def _wait_until_ready(folder: Path, supervisor: _Supervisor, say: Callable[[str], None]) -> None:
     began = time.monotonic()
     told = False
     with Lock(folder, "ready") as ready:
         while ready.could_take(shared=True):
-            keeper.start_if_nothing_runs()
+            supervisor.start_if_nothing_runs()
             waited = time.monotonic() - began
             if waited > _START_SECONDS:
                 raise OutageError(
@@ -97,5 +97,5 @@ def _wait_until_ready(folder: Path, keeper: _Keeper, say: Callable[[str], None])
                 say(f"Still waiting for Postgres and Redis; their logs are in {folder}")
                 told = True
             time.sleep(_POLL_SECONDS)
-    for line in keeper.said():
+    for line in supervisor.said():
         say(line)

@@ -1,1 +1,1 @@
-"""What happens to a ticket, with no I/O. Start with `driver`. The workers and `policy test` both run it."""
+"""What happens to a ticket, with I/O only through `ports`. Start with `driver`, which workers and scenarios run."""

@@ -23,7 +23,7 @@ from ticketplan.engine.async_steps import lifecycle
 from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
 from ticketplan.engine.edits import Prepared
 from ticketplan.engine.leased_calls import LEASE_MARGIN, WORKER_STOPPED, LeasedCall
-from ticketplan.engine.modes import note_intention
+from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance, fail, finish
 from ticketplan.engine.write_back import arguments_of, written
 from ticketplan.planner.policy.model import Action
@@ -90,7 +90,7 @@ def simulate(step: Step, request: Request) -> Advance:
     ctx, action, kind = step.ctx, step.action, step.kind
     assert isinstance(kind, Call)
     if ctx.in_shadow:
-        note_intention(ctx.ticket, action.name, {}, replied=kind.speaks_to_customer)
+        note_shadow_result(ctx.ticket, action.name, {}, replied=kind.speaks_to_customer)
     _take_effect(ctx, action, kind, request.fingerprint, None, simulated=True)
     attached = {"arguments": request.arguments}
     return finish(ctx, action, step.view.values, step.remember, outcome="simulated", attached=attached)

@@ -22,7 +22,7 @@ from ticketplan.domain.results import expire
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.ticket import Notice, Ticket
 from ticketplan.domain.wait_queues import WaitQueue
-from ticketplan.engine.leased_calls import call_work
+from ticketplan.engine.leased_calls import call_job
 from ticketplan.engine.ports import Keys, TenantState
 from ticketplan.planner.policy.model import HAND_OFF, Action, Approval, Policy
 
@@ -190,7 +190,7 @@ class TicketContext:
         self.touched, self.ticket.notifying = True, False
 
     def schedule_beside(self, side: str, work: Job) -> None:
-        """A mission's work. Like the ticket's own, it replaces what that side was waiting for."""
+        """An asynchronous step's work. Like the ticket's own, it replaces what that side was waiting for."""
         row = side_row(self.ticket.key, side)
         work.payload.update(ticket=self.ticket.key, side=side)
         self.beside[row], self.ticket.beside[row], self.touched = work, work.id, True
@@ -202,7 +202,7 @@ class TicketContext:
         self.touched = True
 
     def schedule_call(self, action: Action, due: datetime | None = None, held_until: datetime | None = None) -> str:
-        work = call_work(self.timeout_of(action), due, held_until)
+        work = call_job(self.timeout_of(action), due, held_until)
         work.payload["action"] = action.name
         self.schedule(work)
         return work.id

@@ -11,7 +11,7 @@ from ticketplan.domain.agent_state import RemainingPlan
 from ticketplan.domain.facts import View
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.engine import once
-from ticketplan.engine.async_steps import lifecycle as missions
+from ticketplan.engine.async_steps import lifecycle
 from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
 from ticketplan.engine.guards import bar_by_people
 from ticketplan.engine.hand_off import loop_causes, reason_to_hand_off, unmet_causes
@@ -35,7 +35,7 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
     ticket, playbook = ctx.ticket, ctx.playbook
     approvals = set(ticket.approvals)
     view = review(ctx, view)
-    if missions.settles_first(ctx):
+    if lifecycle.settles_first(ctx):
         return
     if ticket.needs_a_reader:
         _schedule_hand_off(ctx, view, "unreadable", [])
@@ -45,7 +45,7 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
     failed |= {a.name: "erased" for a in playbook.policy.actions if a.name in ticket.not_again}
     people = {a.name: reason for a in playbook.policy.actions if (reason := bar_by_people(Step(ctx, a, view)))}
     aside = set_aside(ctx, view, failed | people)
-    if missions.settles_first(ctx):
+    if lifecycle.settles_first(ctx):
         return
     failed |= dict.fromkeys(ticket.waiting_steps(), "waiting")
     planner = playbook.without(aside).planner

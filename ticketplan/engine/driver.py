@@ -1,6 +1,6 @@
-"""The life of a ticket, from top to bottom. Only this module chooses what the agent does next.
+"""The life of a ticket, from top to bottom. Only this module plans again or goes on to the next step.
 
-1. `intake.take_event` folds an event into the ticket, and wakes it.
+1. `intake.take_event` folds an event into the ticket, and `intake.wake` schedules a decision.
 2. `advance` has the new text read, then plans, and schedules the plan's next step.
 3. `run_edit` runs a step that stays in our database. `begin_call` and `take_answer` run one that calls out.
 4. Both start the step only if every guard lets it, and otherwise carry out the guard's verdict.
@@ -27,9 +27,9 @@ from ticketplan.engine.draft_release import released
 from ticketplan.engine.extraction import ask_to_read
 from ticketplan.engine.hand_off import is_looping
 from ticketplan.engine.leased_calls import LeasedCall
-from ticketplan.engine.modes import begin_simulation, follow_mode, note_intention
+from ticketplan.engine.modes import begin_simulation, follow_mode, note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance
-from ticketplan.engine.waits import hold, leave_line
+from ticketplan.engine.waits import hold, leave_wait_queue
 from ticketplan.planner.expressions.evaluator import TemplateError
 
 _T = TypeVar("_T")
@@ -66,7 +66,7 @@ def run_edit(ctx: TicketContext) -> None:
         return
     # Only a dry run or shadow mode brings an edit here that belongs in a helpdesk.
     simulated = ctx.in_shadow or (ctx.writes_back and bool(edit.fields or edit.text))
-    if _set_off(step, simulated=simulated) is None:
+    if _claim(step, simulated=simulated) is None:
         return
     found = step.kind.apply_step(step)
     outcome = "simulated" if simulated and not found else "done"
@@ -78,7 +78,7 @@ def begin_call(ctx: TicketContext, ensure_ready: Callable[[Call], object] = lamb
     ticket = ctx.ticket
     if (pending := ticket.intent) and pending.open:
         if outcome := calls.outcome_so_far(ctx, pending):
-            settle(ctx, outcome)
+            settle_call(ctx, outcome)
         may_call = not (outcome or pending.lease_until or calls.hold_back(ctx, pending))
     elif ended := ticket.ended_async_step:
         _go_on(ctx, calls.collect(ctx, ended))
@@ -90,17 +90,17 @@ def begin_call(ctx: TicketContext, ensure_ready: Callable[[Call], object] = lamb
 
 def take_answer(ctx: TicketContext, outcome: Outcome) -> None:
     """The transaction after a call."""
-    settle(ctx, calls.note_answer(ctx, outcome))
+    settle_call(ctx, calls.note_answer(ctx, outcome))
 
 
-def settle(ctx: TicketContext, outcome: Outcome) -> None:
+def settle_call(ctx: TicketContext, outcome: Outcome) -> None:
     _go_on(ctx, calls.settle(ctx, outcome))
 
 
 def _open_call(ctx: TicketContext) -> bool:
     if (step := _start(ctx, Queue.EFFECTS)) is None or (request := _unless_stopped(step, calls.prepare)) is None:
         return False
-    if (keys := _set_off(step, request.arguments, simulated=request.simulated)) is None:
+    if (keys := _claim(step, request.arguments, simulated=request.simulated)) is None:
         return False
     if request.simulated:
         _go_on(ctx, calls.simulate(step, request))
@@ -142,8 +142,8 @@ def _next_step(ctx: TicketContext) -> Step | None:
     return Step(ctx, action, view, {slot: action.gives[name] for name, slot in slots.items() if slot})
 
 
-def _set_off(step: Step, arguments: object = None, *, simulated: bool) -> list[str] | None:
-    """Take the step's `once` keys and give them. With None another ticket was quicker, or a key cannot be rendered."""
+def _claim(step: Step, arguments: object = None, *, simulated: bool) -> list[str] | None:
+    """Take the step's `once` keys and count it towards its caps. Gives the keys, or None if the step is off."""
 
     def take(step: Step) -> list[str] | Verdict:
         keys = once.take(step.ctx, step.action, step.view, arguments)
@@ -189,7 +189,7 @@ def _carry_out(verdict: Verdict, step: Step) -> Advance | None:
         case verdicts.WaitForApproval():
             approvals.ask(step)
             ticket.steps_this_turn += 1
-            leave_line(ticket, action.name)
+            leave_wait_queue(ticket, action.name)
             return REPLAN
         case verdicts.WaitInQueue(queue, cap):
             gates.alert_once(ctx, cap)
@@ -200,11 +200,11 @@ def _carry_out(verdict: Verdict, step: Step) -> Advance | None:
                 return REPLAN
             ctx.rest()
         case verdicts.AlreadyDone():
-            leave_line(ticket, action.name)
+            leave_wait_queue(ticket, action.name)
             return steps.finish(ctx, action, facts, step.remember, outcome="already_done")
         case verdicts.Withhold(preview):
             fields = preview["fields"] if preview and step.kind.edits_ticket else {}
-            note_intention(ticket, action.name, fields, replied=step.kind.speaks_to_customer)
+            note_shadow_result(ticket, action.name, fields, replied=step.kind.speaks_to_customer)
             return steps.fail(ctx, action, facts, "shadow", attached={"arguments": preview} if preview else None)
         case verdicts.Fail(outcome, error, rules, cap, held_draft):
             gates.alert_once(ctx, cap)

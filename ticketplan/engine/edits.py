@@ -15,7 +15,7 @@ from ticketplan.domain.stored import Stored
 from ticketplan.domain.verdicts import Verdict
 from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
 from ticketplan.engine.hand_off import hand_over, note_for_hand_off
-from ticketplan.engine.modes import note_intention
+from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance, finish
 from ticketplan.planner.policy.model import Action
 
@@ -84,7 +84,7 @@ def apply(
         # Adding one tag writes the whole list, of which only that tag is the action's own.
         old = ticket.fields()["tags"] or ()
         added = {"tags": [tag for tag in changes["tags"] or () if tag not in old]} if "tags" in changes else {}
-        note_intention(ticket, action.name, changes | added, replied=edit.public)
+        note_shadow_result(ticket, action.name, changes | added, replied=edit.public)
     for name, value in edit.fields.items():
         ctx.write(name, value)
     posted = Posted("ticketplan", edit.public, edit.text, ctx.now) if edit.text and not ctx.in_shadow else None

@@ -1,4 +1,4 @@
-"""What can keep a step that the policy allows from starting: a pause, a cap, a bounce or an outage."""
+"""The limits that a tenant's tickets share, and that guards consult: pauses, caps, bounces and outages."""
 
 from datetime import datetime, timedelta
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The guards that a step must pass, in order. Each gives a verdict, or None to proceed, and changes no state."""
+"""The guards that a step must pass, in order. Each gives a verdict, or None to proceed, and writes nothing."""
 
 from collections.abc import Callable, Iterator
 

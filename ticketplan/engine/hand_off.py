@@ -12,7 +12,7 @@ from ticketplan.domain.keys import timestamp
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
 from ticketplan.domain.strangers import has_stranger
 from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
-from ticketplan.engine.modes import note_intention
+from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance
 from ticketplan.planner.explain.phrases import stating
 from ticketplan.planner.policy.model import HAND_OFF
@@ -86,7 +86,7 @@ def note_for_hand_off(ctx: TicketContext, course: RemainingPlan, view: View) -> 
     if course.hand_off == "bounced" and ticket.fields()["status"] in ("pending", "solved"):
         fields["status"] = "open"
     if _is_silent(ctx):
-        note_intention(ticket, HAND_OFF, fields)
+        note_shadow_result(ticket, HAND_OFF, fields)
         return {}, None
     read = [f"{name}={spell(belief.value)}" for name, belief in view.beliefs.items() if belief.origin == "model"]
     read += [f"{name}={value}" for name, value in view.scope["details"].items()]

@@ -70,7 +70,7 @@ def wake(ctx: TicketContext, *, new_text: bool) -> None:
 
 
 def nudge(ctx: TicketContext) -> None:
-    """Its alarm has rung, or its turn has come. This touches no policy, so that no ticket can hold up the clock."""
+    """Its wake time has come, or its turn has come. This touches no policy, so that no ticket can hold up the clock."""
     ticket = ctx.ticket
     if _may_move(ticket) and not (ticket.work and ticket.unread):
         ticket.course, ticket.steps_this_turn = None, 0

@@ -9,8 +9,8 @@ from ticketplan.domain.keys import timestamp
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.ticket import Correction
 from ticketplan.engine import once
-from ticketplan.engine.calls import settle
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.driver import settle_call
 from ticketplan.engine.modes import follow_mode, stop_gathering
 from ticketplan.engine.restores import can_look_for, note_unmade
 from ticketplan.engine.waits import end_approval, withdraw_all
@@ -160,7 +160,7 @@ def resolve_parked(ctx: TicketContext, by: str, note: str | None = None, *, done
         intent.echoed, intent.forgiven = True, intent.tries
         ctx.schedule_call(ctx.call_of(intent)[0])
     elif done:
-        settle(ctx, Outcome.done())
+        settle_call(ctx, Outcome.done())
     elif intent and intent.open:
         note_unmade(ctx, intent)
         once.give_back(ctx, intent.once_keys)

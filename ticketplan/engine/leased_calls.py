@@ -31,6 +31,6 @@ class LeasedCall:
     """In place of the kind's own `send`."""
 
 
-def call_work(timeout: timedelta, due: datetime | None = None, held_until: datetime | None = None) -> Job:
+def call_job(timeout: timedelta, due: datetime | None = None, held_until: datetime | None = None) -> Job:
     """The message names the time limit, so that Celery can end a worker that overruns it."""
     return Job(Queue.EFFECTS, {"timeout": timeout.total_seconds()}, due, held_until)

@@ -1,4 +1,4 @@
-"""Merged tickets. One that is merged away stays so, and what its customer writes later lands on its heir."""
+"""Merged tickets. One that is merged away stays so, and what its customer writes later lands on its target."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -15,20 +15,20 @@ from ticketplan.engine.context import TicketContext
 from ticketplan.engine.intake import stamp_for, take_event
 from ticketplan.engine.waits import withdraw_all
 
-Cases = Callable[[str], TicketContext]
+OpenContext = Callable[[str], TicketContext]
 """Gives the case of a ticket of the same source, by its id."""
 
 
-def target_of(ctx: TicketContext, contexts: Cases) -> TicketContext:
+def target_of(ctx: TicketContext, contexts: OpenContext) -> TicketContext:
     while ctx.ticket.merged:
         ctx = contexts(ctx.ticket.merged[1])
     return ctx
 
 
 def destination(
-    ctx: TicketContext, event: Event, contexts: Cases, arrival: datetime | None = None
+    ctx: TicketContext, event: Event, contexts: OpenContext, arrival: datetime | None = None
 ) -> tuple[TicketContext, Event]:
-    """Only a customer's new words move on. The closing of the merged ticket must not close its heir."""
+    """Only a customer's new words move on. The closing of the merged ticket must not close its target."""
     data, merged = event.data, ctx.ticket.merged
     if not (merged and isinstance(data, Created | Message)) or data.author.role != "customer":
         return ctx, event
@@ -44,9 +44,9 @@ def destination(
 
 
 def merge(
-    ctx: TicketContext, event: TicketMerged, contexts: Cases, arrival: datetime | None = None
+    ctx: TicketContext, event: TicketMerged, contexts: OpenContext, arrival: datetime | None = None
 ) -> TicketContext | None:
-    """Gives the heir, which is to be woken. Raises InvalidEventError."""
+    """Gives the target, which is to be woken. Raises InvalidEventError."""
     ticket, target = ctx.ticket, target_of(contexts(event.data.into), contexts)
     if target is ctx:
         raise InvalidEventError(

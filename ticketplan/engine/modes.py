@@ -1,4 +1,4 @@
-"""Shadow mode and dry runs. A simulation works on a copy of the agenda, which is thrown away when it ends."""
+"""Shadow mode and dry runs. A simulation works on a copy of the agent's state, which is thrown away when it ends."""
 
 from typing import Any
 
@@ -47,8 +47,8 @@ def end_simulation(ctx: TicketContext) -> None:
         ctx.record(Entry("went_live", {"undone": undone, "backlog": ticket.backlog}))
 
 
-def note_intention(ticket: Ticket, action: str, fields: dict[str, Any], *, replied: bool = False) -> None:
+def note_shadow_result(ticket: Ticket, action: str, fields: dict[str, Any], *, replied: bool = False) -> None:
     ticket.shadow = ticket.shadow or {}
-    intention = ticket.shadow.setdefault(action, ShadowResult())
-    intention.fields |= fields
-    intention.replied |= replied
+    result = ticket.shadow.setdefault(action, ShadowResult())
+    result.fields |= fields
+    result.replied |= replied

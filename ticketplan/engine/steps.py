@@ -10,7 +10,7 @@ from ticketplan.domain.extraction import Value
 from ticketplan.domain.facts import View
 from ticketplan.engine.approvals import use_up
 from ticketplan.engine.context import Step, TicketContext
-from ticketplan.engine.waits import await_customer, leave_line
+from ticketplan.engine.waits import await_customer, leave_wait_queue
 from ticketplan.planner.policy.model import Action
 
 
@@ -28,7 +28,7 @@ REPLAN = Advance(replan=True)
 
 def set_off(step: Step) -> None:
     """Nothing keeps the step waiting any more."""
-    leave_line(step.ctx.ticket, step.action.name)
+    leave_wait_queue(step.ctx.ticket, step.action.name)
     if step.counters:
         step.ctx.tenant_state.use(step.counters)
 
@@ -45,7 +45,7 @@ def finish(
     posted: Posted | None = None,
     overtaken: bool = False,
 ) -> Advance:
-    """The step has had its effect. Read the facts again, and bar it if its hopes did not come true.
+    """The step has had its effect. Read the facts again, and bar it if what it should give is not so.
 
     With `overtaken`, the customer wrote while the call was out, and what their message reset must stay reset.
     """
@@ -72,13 +72,13 @@ def finish(
     # A message that came during the call is not answered by it.
     ticket.unanswered = ticket.unanswered and bool(ticket.unread)
     view = ctx.refresh()
-    hopes = {} if action.wait else {name: value for name, value in action.gives.items() if name not in resets}
-    dashed = [name for name, value in hopes.items() if view.values.get(name) != value]
+    promised = {} if action.wait else {name: value for name, value in action.gives.items() if name not in resets}
+    unmet = [name for name, value in promised.items() if view.values.get(name) != value]
     if course := ticket.course:
         ticket.course = RemainingPlan(policy=course.policy, steps=course.steps[1:], expected=before | action.gives)
-    if dashed:
+    if unmet:
         ctx.bar(action, view, "gives_false")
-        data["gives_false"] = dashed
+        data["gives_false"] = unmet
     entry = action_data(action.name, action.kind, outcome, before, view.values, data)
     ctx.record(Entry("action", entry, attached, posted))
     return Advance(view)
@@ -99,7 +99,7 @@ def fail(
     ctx.ticket.steps_this_turn += 1
     ctx.ticket.advice.pop(action.name, None)
     ctx.ticket.release = None
-    leave_line(ctx.ticket, action.name)
+    leave_wait_queue(ctx.ticket, action.name)
     ctx.bar(action, view, outcome)
     ctx.record(Entry("action", action_data(action.name, action.kind, outcome, before, view.values, data), attached))
     return Advance(view)

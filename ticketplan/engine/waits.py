@@ -1,4 +1,4 @@
-"""Steps that wait for the customer, an approval, a mission or their turn. Their goals are set aside; others go on."""
+"""Steps that wait: for the customer, an approval, a child job or room. Their goals are set aside; others go on."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from ticketplan.domain.facts import View
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.ticket import Ticket
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitEntry, WaitQueue
-from ticketplan.engine.async_steps import lifecycle as missions
+from ticketplan.engine.async_steps import lifecycle
 from ticketplan.engine.context import TicketContext
 from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.model import Action
@@ -35,7 +35,7 @@ def hold(ctx: TicketContext, name: str, line: WaitQueue, action: str) -> None:
     holds[name] = WaitEntry(line=line, since=earlier.since if earlier and earlier.line == line else ctx.now)
 
 
-def leave_line(ticket: Ticket, action: str) -> None:
+def leave_wait_queue(ticket: Ticket, action: str) -> None:
     ticket.holds = {name: hold for name, hold in ticket.holds.items() if name not in (action, EVERY_STEP)}
 
 
@@ -47,12 +47,12 @@ def withdraw_all(ctx: TicketContext) -> None:
         end_wait(ctx, action, "withdrawn")
     for action in [action for action in ticket.approvals if action != call]:
         end_approval(ctx, action, "withdrawn")
-    missions.withdraw_all(ctx)
+    lifecycle.withdraw_all(ctx)
     ticket.questions, ticket.holds, ticket.course = {}, {}, None
     ticket.notices = [notice for notice in ticket.notices if notice.lease_until]
     if call is None:
         ticket.intent = None
-        if not missions.settles_first(ctx):
+        if not lifecycle.settles_first(ctx):
             ctx.rest()
 
 
@@ -80,7 +80,7 @@ def review(ctx: TicketContext, view: View) -> View:
             end_approval(ctx, name, "expired")
             ctx.bar(actions[name], view, "approval_expired")
     if ticket.missions:
-        missions.review(ctx, view)
+        lifecycle.review(ctx, view)
     return view
 
 
@@ -101,7 +101,7 @@ def set_aside(ctx: TicketContext, view: View, barred: Collection[str]) -> list[s
     needed = waits_of([goal.name for goal in goals]).union(*own.values())
     for name in sorted(waiting - needed):
         if name in ticket.missions:
-            missions.withdraw(ctx, name)
+            lifecycle.withdraw(ctx, name)
         elif ticket.holds.pop(name, None) is None:
             (end_wait if name in ticket.agenda.waits else end_approval)(ctx, name, "withdrawn")
     # A step may be the cheapest way only for several goals together. Then none may go round it.

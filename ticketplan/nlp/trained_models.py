@@ -47,7 +47,7 @@ class TrainedModel:
 
 class TrainedModels:
     def __init__(self, folder: Path, extractor: str) -> None:
-        """`extractor` changes whenever the same questions would give another lesson."""
+        """`extractor` changes whenever the same questions would give another model."""
         self._folder = folder
         self._extractor = extractor
         self._recent: OrderedDict[Path, tuple[TrainedModel, int]] = OrderedDict()

@@ -95,7 +95,7 @@ def retention(database: Database, days: float) -> MaintenanceTask:
 
 
 class Maintenance:
-    """Takes one piece of each chore for each tenant in turn, so that a backlog in one holds up no other."""
+    """Takes one piece of each task for each tenant in turn, so that a backlog in one holds up no other."""
 
     def __init__(
         self, database: Database, maintenance: Sequence[MaintenanceTask], now: Callable[[], float] = time.monotonic
@@ -142,7 +142,7 @@ class Maintenance:
         try:
             yield
         except Exception as error:
-            # The next round comes at once, so a short outage would count as a chore that keeps failing.
+            # The next round comes at once, so a short outage would count as a task that keeps failing.
             if isinstance(error, OutageError) and maintenance_task.is_frequent:
                 return
             reason = str(error) if isinstance(error, TicketplanError) else describe(error)

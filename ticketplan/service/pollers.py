@@ -31,7 +31,7 @@ class Pollers:
     def __init__(
         self, database: Database, open_uow_factory: Callable[[], UnitOfWorkFactory], helpdesks: Iterable[Helpdesk]
     ) -> None:
-        """`open_desk` gives a new desk that accepts events. Each thread has one."""
+        """`open_factory` gives a new factory that accepts events. Each thread has one."""
         self._database = database
         self._open_uow_factory = open_uow_factory
         self._helpdesks: dict[str, list[TwoWay]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""What staff do to tickets, each in one transaction. The command line calls these."""
+"""What staff do to tickets, each in one transaction."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

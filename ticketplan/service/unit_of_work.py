@@ -15,7 +15,7 @@ from ticketplan.consumers.brokers.base import Broker
 from ticketplan.domain.errors import OutageError
 from ticketplan.domain.jobs import Outgoing, Queue
 from ticketplan.engine.context import Playbook, TicketContext
-from ticketplan.engine.routing import tell_duplicates
+from ticketplan.engine.duplicates import tell_duplicates
 from ticketplan.service.controller import register
 from ticketplan.service.observer import Observer
 from ticketplan.store import backlog, examples, outbox, policies, spending, terms, tickets
@@ -34,7 +34,7 @@ class UnitOfWorkFactory:
     def __init__(
         self, database: Database, broker: Broker, kinds: Mapping[str, type[Kind]], helpdesks: Iterable[Helpdesk] = ()
     ) -> None:
-        """A desk at which events are accepted must be given the helpdesks."""
+        """One that accepts events must be given the helpdesks."""
         self.database = database
         self.broker = broker
         self.config = broker.config

@@ -3,11 +3,11 @@
 from functools import partial
 
 from ticketplan.domain.wait_queues import WaitQueue
+from ticketplan.engine.duplicates import hear_of_original
 from ticketplan.engine.gates import room
 from ticketplan.engine.intake import nudge
-from ticketplan.engine.routing import hear_of_original
 from ticketplan.service.unit_of_work import UnitOfWork, UnitOfWorkFactory
-from ticketplan.service.wakeups import BATCH, rouse
+from ticketplan.service.wakeups import BATCH, wake_tickets
 from ticketplan.store import terms, wait_queues
 from ticketplan.store.tenant_state import StoredTenantState, lock_tenant_state
 
@@ -24,9 +24,9 @@ def call_next(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
             for key, line in lines.items():
                 if free := room(line, rules, tenant_state, now):
                     turns[line] = wait_queues.next_in(transaction, key, free, BATCH, uow_factory.config.run)
-    rouse(uow_factory, tenant, untold, _tell, wait_queues.take_news)
+    wake_tickets(uow_factory, tenant, untold, _tell, wait_queues.take_news)
     for line, keys in turns.items():
-        rouse(uow_factory, tenant, keys, partial(_call, line=line), wait_queues.leave)
+        wake_tickets(uow_factory, tenant, keys, partial(_call, line=line), wait_queues.leave)
     return any(len(keys) == BATCH for keys in (untold, *turns.values()))
 
 

@@ -24,7 +24,7 @@ def fire_due(uow_factory: UnitOfWorkFactory, tenant: str) -> bool:
     """True if more may be due."""
     with uow_factory.database.transaction(tenant) as transaction:
         keys = wakeups.due_alarms(transaction, BATCH, uow_factory.config.run)
-    rouse(uow_factory, tenant, keys, _fire, wakeups.take_alarms)
+    wake_tickets(uow_factory, tenant, keys, _fire, wakeups.take_alarms)
     return len(keys) == BATCH
 
 
@@ -36,10 +36,10 @@ def wake_some(uow_factory: UnitOfWorkFactory, tenant: str) -> None:
 
 
 def wake_now(uow_factory: UnitOfWorkFactory, tenant: str, keys: list[str]) -> None:
-    rouse(uow_factory, tenant, keys, partial(_fire, taking=wakeups.take), wakeups.take)
+    wake_tickets(uow_factory, tenant, keys, partial(_fire, taking=wakeups.take), wakeups.take)
 
 
-def rouse(
+def wake_tickets(
     uow_factory: UnitOfWorkFactory,
     tenant: str,
     keys: list[str],

@@ -64,7 +64,7 @@ def progress(transaction: Transaction) -> dict[str, datetime]:
 
 
 def message(tenant: str, row: str, work: Job, sent: datetime, *, again: bool = False) -> Outgoing:
-    """A mission's work is in a row of its own, and names its ticket in the payload."""
+    """An asynchronous step's work is in a row of its own, and names its ticket in the payload."""
     names = {"tenant": tenant, "work": work.id, "sent": sent.isoformat(), "again": again}
     return Outgoing(work.queue, {"ticket": row} | work.payload | names)
 

@@ -34,7 +34,7 @@ class Locked:
     work: Job | None = None
     """New work, which replaces what the ticket was waiting for."""
     beside: dict[str, Job] = field(default_factory=dict)
-    """New work of its missions, by row."""
+    """New work of its asynchronous steps, by row."""
 
     def __post_init__(self) -> None:
         self.beside_when_locked = set(self.ticket.beside)

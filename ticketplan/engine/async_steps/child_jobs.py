@@ -1,4 +1,4 @@
-"""What workers and people do to a mission. Once it has ended, the ticket's own work is woken to settle the step."""
+"""What workers and people do to an asynchronous step. Once it has ended, its ticket is woken to settle it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""A mission as the ticket's own work sees it: begun, reviewed at each decision, and withdrawn or settled."""
+"""An asynchronous step as the ticket's own work sees it: begun, reviewed at each decision, and withdrawn or settled."""
 
 from typing import Any, cast
 
@@ -59,7 +59,7 @@ def withdraw_all(ctx: TicketContext) -> None:
 
 
 def settles_first(ctx: TicketContext) -> bool:
-    """Whether the ticket must wait for a mission to be settled. If so, this has arranged it."""
+    """Whether the ticket must wait for an asynchronous step to be settled. If so, this has arranged it."""
     ticket = ctx.ticket
     if (async_step := ticket.ended_async_step) and not ticket.parked:
         ticket.course = None

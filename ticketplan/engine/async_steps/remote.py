@@ -10,7 +10,7 @@ from ticketplan.domain.async_steps import AsyncStep, Ending, RemoteTask, TaskRep
 from ticketplan.domain.keys import digest, timestamp
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.engine.context import TicketContext
-from ticketplan.engine.leased_calls import LEASE_MARGIN, LeasedCall, call_work
+from ticketplan.engine.leased_calls import LEASE_MARGIN, LeasedCall, call_job
 from ticketplan.planner.policy.durations import format_duration
 from ticketplan.planner.policy.model import Action
 
@@ -52,7 +52,7 @@ class Remote:
         # A parked ticket makes no decision that would see this.
         if self._context.now >= task.until:
             self.stop("timed_out")
-        lease = call_work(timeout, held_until=self._context.now + timeout + LEASE_MARGIN)
+        lease = call_job(timeout, held_until=self._context.now + timeout + LEASE_MARGIN)
         self._context.schedule_beside(self.side, lease)
         listen_for = 0 if task.is_long else min(LISTEN_FOR, timeout.total_seconds() / 3)
         call = self.kind.cancelling(task.id) if task.stopping else self.kind.looking(task.id, listen_for)
@@ -75,7 +75,7 @@ class Remote:
         if task.stopping is None:
             task.failures = 0
             self._record("cancelling", {"why": why})
-            self._context.schedule_beside(self.side, call_work(self._action.timeout))
+            self._context.schedule_beside(self.side, call_job(self._action.timeout))
         task.stopping = why if task.stopping is None or why == "withdrawn" else task.stopping
 
     def lose(self, reason: str) -> None:
@@ -124,7 +124,7 @@ class Remote:
         self._task.is_long = age >= LONG_AFTER
         pause = min(age / 10, LONGEST_PAUSE) if self._task.is_long else _SHORTEST_PAUSE
         pause = max(pause, timedelta(seconds=min(asked_seconds, 3600)))
-        self._context.schedule_beside(self.side, call_work(self._action.timeout, due=self._context.now + pause))
+        self._context.schedule_beside(self.side, call_job(self._action.timeout, due=self._context.now + pause))
 
     def _try_again(self, reason: str, asked_seconds: float) -> None:
         task, retry = self._task, self._action.retry
@@ -133,7 +133,7 @@ class Remote:
             self.lose(reason)
         else:
             due = self._context.now + retry.pause(task.failures, asked_seconds)
-            self._context.schedule_beside(self.side, call_work(self._action.timeout, due=due))
+            self._context.schedule_beside(self.side, call_job(self._action.timeout, due=due))
 
     def _end(self, ending: Ending) -> None:
         self._context.drop_beside(self.side)

@@ -23,14 +23,14 @@ _LONGEST_FINDING = 1000
 
 class Team:
     def __init__(self, ctx: TicketContext, async_step: AsyncStep) -> None:
-        self.case, self.async_step = ctx, async_step
+        self.ctx, self.async_step = ctx, async_step
         self.playbook = ctx.playbooks(async_step.intent.policy)
         self.specialists = self.playbook.policy.specialists
 
     def begin(self, tasks: Iterable[tuple[str, Any]], parent: SpecialistRun | None = None) -> None:
         runs, tasks = [], list(tasks)
         if parent:
-            self.case.drop_beside(parent.id)
+            self.ctx.drop_beside(parent.id)
         for name, task in tasks:
             limits = self.specialists[name].limits
             run = SpecialistRun(
@@ -38,7 +38,7 @@ class Team:
                 specialist=name,
                 task=task,
                 depth=limits.depth,
-                until=self.case.now + limits.time,
+                until=self.ctx.now + limits.time,
                 allowed_tokens=limits.tokens,
             )
             # Whatever it asks for, a specialist can hand on no more than it has.
@@ -61,7 +61,7 @@ class Team:
         return [run, *self.lineage(self.async_step.runs[run.parent])] if run.parent else [run]
 
     def limit_reached(self, run: SpecialistRun) -> Status | None:
-        if self.case.now >= run.until:
+        if self.ctx.now >= run.until:
             return "out_of_time"
         if run.turns >= self.specialists[run.specialist].limits.turns:
             return "out_of_turns"
@@ -76,7 +76,7 @@ class Team:
             self.end(run, limit)
         else:
             question = self.briefing(run).question().model_dump(mode="json")
-            self.case.schedule_beside(run.id, Job(Queue.NLP, {"turn": question}))
+            self.ctx.schedule_beside(run.id, Job(Queue.NLP, {"turn": question}))
 
     def end(
         self, run: SpecialistRun, status: Status, result: dict[str, Any] | None = None, reason: str | None = None
@@ -108,7 +108,7 @@ class Team:
             "event": event,
             **data,
         }
-        self.case.record(Entry("specialist", about, attached))
+        self.ctx.record(Entry("specialist", about, attached))
 
     def _stop(
         self, run: SpecialistRun, status: Status, result: dict[str, Any] | None = None, reason: str | None = None
@@ -116,14 +116,14 @@ class Team:
         for child in (self.async_step.runs[one] for one in run.children):
             if child.status == "running":
                 self._stop(child, "withdrawn")
-        self.case.drop_beside(run.id)
+        self.ctx.drop_beside(run.id)
         run.report = {"status": status} | ({"progress": _progress(run)} if result is None else result)
         run.status, run.memory, run.lookup, run.children = status, [], None, []
         spent: payloads.SpecialistDetails = {"outcome": status, "turns": run.turns, "tokens": run.tokens}
         self.record(run, "ended", spent | {"cause": reason} if reason else spent, {"result": run.report})
 
     def _join(self, ended: SpecialistRun, reason: str | None) -> None:
-        kind = self.case.call_of(self.async_step.intent)[1]
+        kind = self.ctx.call_of(self.async_step.intent)[1]
         assert isinstance(kind, Delegate)
         if ended.status != "done" and not kind.partial:
             self.stop_all()

@@ -13,7 +13,7 @@ from ticketplan.domain.knowledge import MAX_QUERY_CHARACTERS, Query
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.similarity import Embedding
 from ticketplan.engine.async_steps.team import LONGEST_RESULT, Team, shortened
-from ticketplan.engine.leased_calls import LEASE_MARGIN, WORKER_STOPPED, LeasedCall, call_work
+from ticketplan.engine.leased_calls import LEASE_MARGIN, WORKER_STOPPED, LeasedCall, call_job
 from ticketplan.planner.expressions.evaluator import TemplateError, render
 from ticketplan.planner.policy.model import Action
 from ticketplan.planner.policy.specialists import Tool
@@ -33,7 +33,7 @@ def start(team: Team, run: SpecialistRun, name: str, arguments: dict[str, Any]) 
     except TemplateError as error:
         settle(team, run, Outcome.refused(str(error)))
     else:
-        _try(team, run, team.case.now)
+        _try(team, run, team.ctx.now)
 
 
 def kind_of(team: Team, run: SpecialistRun) -> Kind:
@@ -49,8 +49,8 @@ def begin_call(team: Team, run: SpecialistRun) -> LeasedCall | None:
         return None
     _note_try(team, run)
     timeout = _tool(team, run).timeout
-    lease = call_work(timeout, held_until=team.case.now + timeout + LEASE_MARGIN)
-    team.case.schedule_beside(run.id, lease)
+    lease = call_job(timeout, held_until=team.ctx.now + timeout + LEASE_MARGIN)
+    team.ctx.schedule_beside(run.id, lease)
     action = Action(name=f"{run.specialist}.{lookup.tool}"[:100])
     return LeasedCall(action, kind, lookup.request, lookup.key, False, timeout, lease.id)
 
@@ -59,7 +59,7 @@ def search(team: Team, run: SpecialistRun, meaning: Embedding | None) -> None:
     lookup, kind = run.lookup, kind_of(team, run)
     assert lookup is not None and isinstance(kind, Search)
     query = Query(lookup.request, meaning, kind.by, kind.top, kind.sources)
-    found = kind.result(team.case.tenant_state.search(query) if query.text else [])["articles"]
+    found = kind.result(team.ctx.tenant_state.search(query) if query.text else [])["articles"]
     settle(team, run, Outcome.done([{key: hit[key] for key in ("title", "url", "text")} for hit in found]))
 
 
@@ -78,7 +78,7 @@ def settle(team: Team, run: SpecialistRun, outcome: Outcome) -> None:
     data: payloads.SpecialistDetails = {"tool": lookup.tool, "try": lookup.tries, "outcome": verdict}
     team.record(run, "result", data, {"result": learnt.result} if is_done else {"error": learnt.error})
     if again:
-        _try(team, run, team.case.now + retry.pause(lookup.tries, outcome.retry_after))
+        _try(team, run, team.ctx.now + retry.pause(lookup.tries, outcome.retry_after))
     else:
         team.go_on(run, learnt)
 
@@ -86,16 +86,16 @@ def settle(team: Team, run: SpecialistRun, outcome: Outcome) -> None:
 def _try(team: Team, run: SpecialistRun, at: datetime) -> None:
     lookup, kind, timeout = run.lookup, kind_of(team, run), _tool(team, run).timeout
     assert lookup is not None
-    due = at if at > team.case.now else None
+    due = at if at > team.ctx.now else None
     if not isinstance(kind, Search):
-        team.case.schedule_beside(run.id, call_work(timeout, due=due))
+        team.ctx.schedule_beside(run.id, call_job(timeout, due=due))
         return
     _note_try(team, run)
     if kind.by == "text" or not lookup.request:
         search(team, run, None)
     else:
         lookup.until = at + timeout
-        team.case.schedule_beside(run.id, Job(Queue.NLP, {"ask": lookup.request}, due))
+        team.ctx.schedule_beside(run.id, Job(Queue.NLP, {"ask": lookup.request}, due))
 
 
 def _note_try(team: Team, run: SpecialistRun) -> None:

@@ -25,14 +25,14 @@ from ticketplan.domain.similarity import Embedding
 from ticketplan.domain.ticket import Ticket
 from ticketplan.engine import approvals, interventions
 from ticketplan.engine.context import Playbook, TicketContext
-from ticketplan.engine.driver import advance, begin_call, run_edit, settle
+from ticketplan.engine.driver import advance, begin_call, run_edit, settle_call
+from ticketplan.engine.duplicates import hear_of_original
 from ticketplan.engine.extraction import give_up_reading, take_extractions
 from ticketplan.engine.gates import room
 from ticketplan.engine.intake import nudge, take_event, wake
 from ticketplan.engine.leased_calls import LeasedCall
 from ticketplan.engine.model_requests import take_advice
 from ticketplan.engine.notices import begin_notice, settle_notice
-from ticketplan.engine.routing import hear_of_original
 from ticketplan.evaluation.scenarios.format import CannedAnswer, Colleague, Found, Setting, Turn
 from ticketplan.evaluation.scenarios.specialist_answers import impossibilities
 from ticketplan.evaluation.scenarios.stand_ins import ScenarioKeys, ScenarioTenantState
@@ -118,7 +118,7 @@ class Stage:
         self._work_off(Turn())
 
     def _let_time_pass(self, until: datetime) -> None:
-        """Each alarm rings at its own time, as it would on the clock."""
+        """Each timer fires at its own time, as it would on the clock."""
         rung = None
         while (alarm := self.ticket.alarm) and alarm <= until and alarm != rung:
             rung, self._now = alarm, max(self._now, alarm)
@@ -199,7 +199,7 @@ class Stage:
         if leased_call:
             outcome = self._answer(leased_call)
             with self._context() as ctx:
-                settle(ctx, outcome)
+                settle_call(ctx, outcome)
 
     def advise(self, ctx: TicketContext, asked: object, turn: Turn) -> None:
         take_advice(ctx, draft=_draft(asked, turn))

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import Response
 
 from ticketplan.domain.events import PRIORITIES, STATUSES
-from ticketplan.domain.ticket import Standing
+from ticketplan.domain.ticket import TicketState
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.inbox import horizon_of
 from ticketplan.gateway.console.pages import Pages, PageView
@@ -16,7 +16,7 @@ from ticketplan.store import read_model
 from ticketplan.store.feed import Horizon
 
 PER_PAGE = 50
-_CHOICES = {"standing": get_args(Standing), "status": STATUSES, "priority": PRIORITIES[::-1]}
+_CHOICES = {"standing": get_args(TicketState), "status": STATUSES, "priority": PRIORITIES[::-1]}
 
 pages = Pages()
 

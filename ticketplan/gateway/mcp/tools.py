@@ -11,7 +11,7 @@ from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.domain.events import Priority, Status
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Method, Query
-from ticketplan.domain.ticket import Standing
+from ticketplan.domain.ticket import TicketState
 from ticketplan.engine.context import Playbook
 from ticketplan.gateway import playground
 from ticketplan.gateway.access.scopes import Scope
@@ -67,7 +67,7 @@ async def _query(visit: Visit, work: Callable[[], T]) -> T:
 async def search_tickets(
     visit: Visit,
     query: Annotated[str, Field(max_length=500, description="Words that must all occur. Empty finds all.")] = "",
-    outcome: Standing | None = None,
+    outcome: TicketState | None = None,
     status: Status | None = None,
     priority: Priority | None = None,
     team: Name = None,

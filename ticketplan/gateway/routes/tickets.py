@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, TypeAdapter
 
 from ticketplan.domain.events import Priority, Status
 from ticketplan.domain.summary import ticket_json
-from ticketplan.domain.ticket import Standing, Ticket
+from ticketplan.domain.ticket import Ticket, TicketState
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.guard import Visiting, needs, router
 from ticketplan.gateway.pagination import Page, Paged, Seq
@@ -28,7 +28,7 @@ class TicketSummary(BaseModel):
 
     ticket: str
     source: str
-    outcome: Standing
+    outcome: TicketState
     reason: str | None
     facts: dict[str, Value | None]
     fields: dict[str, Any]
@@ -76,7 +76,7 @@ def detail_of(ticket: Ticket) -> dict[str, Any]:
 def list_tickets(
     visit: Visiting,
     paging: Paged,
-    outcome: Standing | None = None,
+    outcome: TicketState | None = None,
     source: str | None = None,
     ticket: str | None = None,
     asking: Annotated[bool | None, Query(description="An approval or a question waits for a person.")] = None,
