@@ -19,7 +19,7 @@ from ticketplan.domain.keys import key_of
 from ticketplan.domain.ticket import Ticket
 from ticketplan.importers.input_files import Rejected
 from ticketplan.service.batches import by_ticket_size
-from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.ingestion import Arrival, accept, ticket_key
 from ticketplan.service.quarantine import Refusal, accept_each
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, outbox, runs, tickets
@@ -140,11 +140,11 @@ class FileRun:
         updates = [update for one in arrivals if (update := self._update(one, stored, known))]
         by_ticket = defaultdict(list)
         for one in (*arrivals, *updates):
-            by_ticket[_ticket_of(one)].append(one)
+            by_ticket[ticket_key(one)].append(one)
         arrivals = [one for key, some in by_ticket.items() if key not in self.left_alone for one in some]
         take = partial(accept_each, partial(accept, self._uow_factory, self._tenant), self._tenant, is_resent=True)
         for some in self._retry_during_outage(
-            by_ticket_size, self._uow_factory.database, self._tenant, arrivals, _ticket_of
+            by_ticket_size, self._uow_factory.database, self._tenant, arrivals, ticket_key
         ):
             for one, fate in zip(some, self._retry_during_outage(take, some), strict=True):
                 self._has_news |= fate is True
@@ -156,7 +156,7 @@ class FileRun:
                     self.repeated += not fate
 
     def _look_up(self, arrivals: list[Arrival]) -> tuple[dict[str, Ticket], dict[str, bytes]]:
-        keys, ids = set(map(_ticket_of, arrivals)), [event_key(one.event) for one in arrivals]
+        keys, ids = set(map(ticket_key, arrivals)), [event_key(one.event) for one in arrivals]
         with self._uow_factory.database.transaction(self._tenant) as transaction:
             known = tickets.read(transaction, keys)
             if not self._terms.live:
@@ -166,7 +166,7 @@ class FileRun:
 
     def _update(self, one: Arrival, stored: dict[str, bytes], known: dict[str, Ticket]) -> Arrival | None:
         # An earlier file of this run counts as stored.
-        raw, ticket = stored.setdefault(event_key(one.event), one.raw), known.get(_ticket_of(one))
+        raw, ticket = stored.setdefault(event_key(one.event), one.raw), known.get(ticket_key(one))
         if raw == one.raw and not (ticket and is_row(one.event)):
             return None
         if ticket and ticket.live != self._terms.live:
@@ -216,10 +216,6 @@ class FileRun:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.5)
-
-
-def _ticket_of(arrival: Arrival) -> str:
-    return key_of(arrival.event.source, arrival.event.subject)
 
 
 def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -11,7 +11,7 @@ from ticketplan.importers.holiday_files import read_holidays
 from ticketplan.planner.errors import Finding, nearest
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.parser import parse_policy
-from ticketplan.planner.proofs.policy_check import prove
+from ticketplan.planner.proofs.prover import prove
 
 if TYPE_CHECKING:
     from ticketplan.engine.context import Playbook

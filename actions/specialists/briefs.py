@@ -21,7 +21,7 @@ _TASK = Slot(longest=LONGEST_TEXT)
 
 class Briefing:
     def __init__(self, run: SpecialistRun, specialists: Mapping[str, Specialist]) -> None:
-        self._run, self._specialists = run, specialists
+        self._run = run
         self._specialist = specialist = specialists[run.specialist]
         self._tools = {name: (tool.describe, tool.slots) for name, tool in specialist.tools.items()}
         if specialist.calls and run.depth > 0:

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.rulebook import Rulebook
-from ticketplan.planner.explain.explanation import Explanation, WhyNot, explain, why_not
+from ticketplan.planner.explain.counterfactuals import WhyNot, why_not
+from ticketplan.planner.explain.explanation import Explanation, explain
 from ticketplan.planner.policy.model import HAND_OFF
 from ticketplan.planner.policy.values import Value
 

@@ -8,7 +8,7 @@ from ticketplan.audit.explain.explanation import Moment, closest
 from ticketplan.audit.explain.phrases import bars, doubts, hand_off_reason, step_outcome
 from ticketplan.domain.errors import UsageError
 from ticketplan.planner.errors import unknown
-from ticketplan.planner.explain.explanation import WhyNot
+from ticketplan.planner.explain.counterfactuals import WhyNot
 from ticketplan.planner.policy.model import HAND_OFF
 
 

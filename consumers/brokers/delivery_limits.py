@@ -21,7 +21,7 @@ log = structlog.get_logger()
 # No limit at all would become 20 with RabbitMQ 4, and -1 means none only from 4 on. Before, it means 0.
 _UNLIMITED = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
 _MINUS_ONE = {"x-queue-type": "quorum", "x-delivery-limit": -1}
-_CLASSIC = {"x-queue-type": "classic"}
+CLASSIC = {"x-queue-type": "classic"}
 
 
 class Limit(Enum):
@@ -45,7 +45,7 @@ def look_at(connection: Connection, queue: str) -> Any:
 def limit_of(connection: Connection, queue: str) -> Limit:
     """A declaration succeeds only if its arguments are the queue's."""
     before_4 = str(connection.amqp.server_properties.get("version")).startswith("3.")
-    known = [(_UNLIMITED, Limit.NONE), (_MINUS_ONE, Limit.ZERO if before_4 else Limit.NONE), (_CLASSIC, Limit.NONE)]
+    known = [(_UNLIMITED, Limit.NONE), (_MINUS_ONE, Limit.ZERO if before_4 else Limit.NONE), (CLASSIC, Limit.NONE)]
     for arguments, limit in known:
         with connection.new_channel() as channel, suppress(PreconditionFailed, AccessRefused):
             channel.queue_declare(queue, durable=True, auto_delete=False, arguments=arguments)

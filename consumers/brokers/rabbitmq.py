@@ -10,18 +10,17 @@ from amqp.exceptions import AMQPError, PreconditionFailed
 from ticketplan.consumers.brokers import delivery_limits
 from ticketplan.consumers.brokers.amqp_connection import Connection, Subscription, body_of
 from ticketplan.consumers.brokers.base import MOST_READ, RUN_QUEUES_LAST, Broker, IncomingEvent, Refused, as_task
-from ticketplan.consumers.brokers.delivery_limits import Limit, limit_of, look_at
+from ticketplan.consumers.brokers.delivery_limits import CLASSIC, Limit, limit_of, look_at
 from ticketplan.consumers.brokers.tls import address_of
 from ticketplan.consumers.config import ConsumerConfig
 from ticketplan.domain.jobs import Outgoing, Queue
 
 # Explicit, so that a default type set on the broker cannot make our declaration differ from Celery's.
-_CLASSIC = {"x-queue-type": "classic"}
 _RUN_HEADER = "x-ticketplan-run"
 
 
 def work_queue_arguments(config: ConsumerConfig) -> dict[str, object]:
-    return {**_CLASSIC, **({"x-expires": RUN_QUEUES_LAST * 1000} if config.run else {})}
+    return {**CLASSIC, **({"x-expires": RUN_QUEUES_LAST * 1000} if config.run else {})}
 
 
 class RabbitBroker(Broker):
@@ -96,7 +95,7 @@ class RabbitBroker(Broker):
 
     def _last_write_queue(self, connection: Connection) -> str:
         if (name := f"{self.config.queue_prefix}.last-write") not in self._declared:
-            arguments = _CLASSIC | {"x-max-length": 1}
+            arguments = CLASSIC | {"x-max-length": 1}
             connection.channel.queue_declare(name, durable=True, auto_delete=False, arguments=arguments)
             self._declared.add(name)
         return name

@@ -12,10 +12,9 @@ from typing import TypeVar
 from ticketplan.consumers.brokers.base import MOST_READ, IncomingEvent
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.events import parse_event
-from ticketplan.domain.keys import key_of
 from ticketplan.service import inbox
 from ticketplan.service.batches import by_ticket_size
-from ticketplan.service.ingestion import Arrival, accept
+from ticketplan.service.ingestion import Arrival, accept, ticket_key
 from ticketplan.service.quarantine import KILLS_INGEST, TRIES_ALONE, Refusal, accept_each, set_aside, why_refused
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
 from ticketplan.store import events, tenants
@@ -70,7 +69,7 @@ class Ingest:
         self._uow_factory.broker.acknowledge()
 
     def _accept_together(self, tenant: str, arrivals: list[Arrival]) -> None:
-        split = partial(by_ticket_size, self._uow_factory.database, tenant, arrivals, _ticket_of)
+        split = partial(by_ticket_size, self._uow_factory.database, tenant, arrivals, ticket_key)
         for some in self._worker_loop.retry_during_outage(split):
             self._accept(tenant, some)
 
@@ -110,10 +109,6 @@ class Ingest:
 
     def _in_transaction(self, tenant: str, statement: Callable[[Transaction], T]) -> T:
         return self._worker_loop.retry_during_outage(partial(self._uow_factory.database.run, tenant, statement))
-
-
-def _ticket_of(arrival: Arrival) -> str:
-    return key_of(arrival.event.source, arrival.event.subject)
 
 
 def _as_uuid(run: str) -> str:

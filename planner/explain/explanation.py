@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ticketplan.planner.explain.counterfactuals import WhyNot, why_not
 from ticketplan.planner.explain.phrases import listing, named, number, sequence, stating
 from ticketplan.planner.policy.conditions import ALWAYS, Condition, holds
 from ticketplan.planner.policy.model import Goal
@@ -11,8 +10,6 @@ from ticketplan.planner.policy.values import Facts
 from ticketplan.planner.search.blockers import Unmet
 from ticketplan.planner.search.planner import DEFAULT_BUDGET, Plan, Planner
 from ticketplan.planner.search.step_order import contributions
-
-__all__ = ["Alternative", "Explanation", "GoalAccount", "StepAccount", "WhyNot", "explain", "why_not"]
 
 MAX_ALTERNATIVES = 3
 

@@ -17,24 +17,6 @@ from ticketplan.planner.policy.sections import Count, Name, NotBoolean, OneOrMor
 from ticketplan.planner.policy.specialists import Specialist, Tool, Word
 from ticketplan.planner.policy.values import Value, among, match, spell
 
-__all__ = [
-    "HAND_OFF",
-    "Action",
-    "Approval",
-    "Calendar",
-    "Detail",
-    "Fact",
-    "Goal",
-    "HandOff",
-    "Policy",
-    "Retry",
-    "Rule",
-    "Sla",
-    "Timer",
-    "Value",
-    "Wait",
-]
-
 HAND_OFF = "hand_off"
 
 

@@ -1,10 +1,7 @@
 """The check of the rules that runs before each step."""
 
-from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.model import Policy, Rule
 from ticketplan.planner.policy.values import Facts, Plausible, among
-
-__all__ = ["broken_rules", "holds"]
 
 
 def broken_rules(

@@ -8,14 +8,12 @@ from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.proofs.atlas import Atlas
 from ticketplan.planner.proofs.authority import Bypass, bypasses
 from ticketplan.planner.proofs.dead_ends import DeadEnd, DeadEnds
-from ticketplan.planner.proofs.prover import PROOF_BUDGET, Proof, Violation, prove
+from ticketplan.planner.proofs.prover import PROOF_BUDGET, Proof, prove
 from ticketplan.planner.proofs.regression import World
 from ticketplan.planner.proofs.usage import Usage
 from ticketplan.planner.search.budget import Meter, SearchBudgetError
 from ticketplan.planner.search.encoding import members
 from ticketplan.planner.search.planner import Planner
-
-__all__ = ["CHECK_BUDGET", "DeadEnd", "Proof", "Report", "Violation", "check", "prove"]
 
 CHECK_BUDGET = 600_000
 """Units of work for dead ends and unused actions: about one node of a decision diagram each."""

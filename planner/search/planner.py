@@ -14,8 +14,6 @@ from ticketplan.planner.search.encoding import Aim, Encoding, Move, met
 from ticketplan.planner.search.goal_groups import Group, Reach
 from ticketplan.planner.search.step_order import arrange
 
-__all__ = ["DEFAULT_BUDGET", "Plan", "Planner", "Status", "Unmet"]
-
 DEFAULT_BUDGET = 10_000
 """States that one call may expand."""
 

@@ -5,10 +5,11 @@ import pytest
 
 from tests.support import brute_force
 from tests.support.random_policies import random_policy, random_situation, values_of
-from ticketplan.planner.explain.explanation import why_not
+from ticketplan.planner.explain.counterfactuals import why_not
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.proofs import usage
-from ticketplan.planner.proofs.policy_check import check, prove
+from ticketplan.planner.proofs.policy_check import check
+from ticketplan.planner.proofs.prover import prove
 from ticketplan.planner.search.planner import Planner
 
 

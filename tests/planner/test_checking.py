@@ -3,7 +3,8 @@ import json
 from benchmarks.planner_problems import support_desk, tangled_desk
 from tests.support.small_policies import SHOP, shop, small
 from ticketplan.planner.explain.graph import mermaid
-from ticketplan.planner.proofs.policy_check import check, prove
+from ticketplan.planner.proofs.policy_check import check
+from ticketplan.planner.proofs.prover import prove
 
 ORDER = "details: {order: {pattern: 'O-1+'}}\n"
 

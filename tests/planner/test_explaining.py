@@ -3,7 +3,8 @@ import json
 import pytest
 
 from tests.support.small_policies import SHOP, shop, shop_facts
-from ticketplan.planner.explain.explanation import explain, why_not
+from ticketplan.planner.explain.counterfactuals import why_not
+from ticketplan.planner.explain.explanation import explain
 from ticketplan.planner.search.planner import Planner
 
 

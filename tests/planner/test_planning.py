@@ -4,8 +4,9 @@ from benchmarks.planner_problems import shared_prerequisite
 from tests.support.small_policies import shop, shop_facts, small
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.rules import broken_rules
+from ticketplan.planner.search.blockers import Unmet
 from ticketplan.planner.search.decisions import decide
-from ticketplan.planner.search.planner import Plan, Planner, Unmet
+from ticketplan.planner.search.planner import Plan, Planner
 
 
 def plan(body, barred=()):

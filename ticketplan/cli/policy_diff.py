@@ -41,7 +41,7 @@ def diff(
     from ticketplan.actions.registry import installed_kinds
     from ticketplan.audit.diff.comparison import Diff
     from ticketplan.audit.diff.summary import summarise
-    from ticketplan.planner.proofs.policy_check import prove
+    from ticketplan.planner.proofs.prover import prove
     from ticketplan.policy_files import load_policy
 
     new = load_policy(policy)

@@ -11,7 +11,8 @@ from ticketplan.domain.keys import timestamp
 from ticketplan.domain.sla import Clock, sla_clocks
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.conditions import holds
-from ticketplan.planner.policy.model import Policy, Timer
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.schedules import Timer
 from ticketplan.planner.policy.values import Facts
 
 MOMENT_OF_STATUS = {"new": "running", "open": "running", "pending": "pending", "solved": "solved", "closed": "solved"}

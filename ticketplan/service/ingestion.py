@@ -5,8 +5,6 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
-import structlog
-
 from ticketplan.domain.customers import Customer, id_of, record_key
 from ticketplan.domain.events import Created, Event, Stamp, TicketMerged
 from ticketplan.domain.fold import requester_of
@@ -24,8 +22,6 @@ from ticketplan.store.events import event_key
 from ticketplan.store.runs import RunTerms
 from ticketplan.telemetry.metrics import meters
 
-log = structlog.get_logger()
-
 Name = tuple[str, str]
 """A ticket's source, and its id there."""
 
@@ -36,6 +32,10 @@ class Arrival(NamedTuple):
     run: str | None = None
     time: datetime | None = None
     """When it was accepted, if that was before now."""
+
+
+def ticket_key(arrival: Arrival) -> str:
+    return key_of(arrival.event.source, arrival.event.subject)
 
 
 class _Said(NamedTuple):

@@ -19,8 +19,6 @@ from ticketplan.domain.events import Event
 from ticketplan.planner.expressions.addresses import fold_address
 from ticketplan.text.markup import without_quotes
 
-__all__ = ["Mailroom", "is_automatic", "read_mail"]
-
 _MOST_RECIPIENTS = 100
 _MOST_REFERENCES = 20
 _YEARS = range(1980, 2100)

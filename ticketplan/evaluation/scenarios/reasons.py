@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ticketplan.audit.explain.phrases import bars, hand_off_reason, obstacles, step_outcome
 from ticketplan.audit.records import payloads
 from ticketplan.evaluation.scenarios.stage import Happened
-from ticketplan.planner.explain.explanation import why_not
+from ticketplan.planner.explain.counterfactuals import why_not
 from ticketplan.planner.explain.phrases import listing
 from ticketplan.planner.policy.model import HAND_OFF
 from ticketplan.planner.search.planner import Planner

@@ -17,7 +17,8 @@ from ticketplan.gateway.console.policy_text import kept_examples, text_of
 from ticketplan.gateway.problems import Problem
 from ticketplan.planner.errors import PolicyError
 from ticketplan.planner.policy.model import Policy
-from ticketplan.planner.proofs.policy_check import check, prove
+from ticketplan.planner.proofs.policy_check import check
+from ticketplan.planner.proofs.prover import prove
 from ticketplan.store import policies
 
 COMPARED_TICKETS = 2000

@@ -13,7 +13,7 @@ from ticketplan.gateway.pagination import BY_NUMBER, Page, Paged
 from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.routes.schema import takes
 from ticketplan.planner.policy.calendar_checks import as_written
-from ticketplan.planner.proofs import policy_check
+from ticketplan.planner.proofs import policy_check, prover
 from ticketplan.store import policies
 from ticketplan.store.policies import Publication
 
@@ -98,7 +98,7 @@ def publish_policy(
     """Put it in force. One whose rules are not proved is refused."""
     wiring = visit.services.wiring
     policy = wiring.read_policy(text, None)
-    if not (proof := policy_check.prove(policy)).proved:
+    if not (proof := prover.prove(policy)).proved:
         found: dict[str, Any] = proof.to_json()
         raise Problem(422, "The policy is not proved to keep its rules, so it is not published.", **found)
     warnings = wiring.policy_warnings(policy)

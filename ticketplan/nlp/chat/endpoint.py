@@ -5,7 +5,6 @@ import os
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
-from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -15,6 +14,7 @@ import openai
 from ticketplan.domain.cleartext import is_local, refuse_cleartext
 from ticketplan.domain.errors import AccountError, OutageError, UnreadableError, UsageError
 from ticketplan.domain.http_limits import ACCEPTED, UnknownCoding, count_as_read
+from ticketplan.http.client import trusted
 from ticketplan.nlp.chat.profiles import profile_for
 from ticketplan.nlp.chat.prompts import CutOff, Invalid, Prompt, estimate_tokens
 from ticketplan.nlp.chat.replies import NoCompletion, Reply, ServerFault, TurnedDown, content_of, failure
@@ -30,8 +30,6 @@ CHECK_SECONDS = 10
 MAX_ANSWER_BYTES = 32 * 1024 * 1024
 # So many different texts in a row that are turned down in the same words, and it is not the texts.
 TURNED_DOWN_ALIKE = 3
-
-_trusted = cache(httpx2.create_ssl_context)
 
 
 class _TooLarge(Exception):
@@ -66,7 +64,7 @@ class Endpoint:
         self._profile = profile_for(self._place, config.profile, config.setting("profile"))
         self._seconds = settings.llm_timeout
         self._masks = settings.llm_mask or not (config.trusted or is_local(self._url))
-        self._trusted = _trusted()
+        self._trusted = trusted()
         self._turned_down: tuple[str, set[str]] = "", set()
 
     def mask(self) -> Mask:
