@@ -20,7 +20,7 @@ def test_a_generated_page_is_what_the_code_gives(generated, name):
     assert committed == generated[name], "Run: .venv/bin/python scripts/reference.py"
 
 
-@pytest.mark.parametrize("name", ["settings.md", "policy.md"])
+@pytest.mark.parametrize("name", ["settings.md", "policy.md", "routes.md"])
 def test_every_entry_says_what_it_means(generated, name):
     meanings = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", generated[name], re.MULTILINE)
     assert meanings

@@ -41,7 +41,7 @@ class Redaction:
             inheriting=ticket.inheriting,
             backlog=ticket.backlog,
             shadowed=ticket.shadowed,
-            shadow=ticket.shadow and {name: self._intention(one) for name, one in ticket.shadow.items()},
+            shadow=ticket.shadow and {name: self._shadow_result(one) for name, one in ticket.shadow.items()},
             intent=_without_words(ticket.intent) if ticket.intent and self.call_in_doubt else None,
             handed_back=ticket.handed_back,
             cancelled=ticket.cancelled,
@@ -118,9 +118,9 @@ class Redaction:
             draft_number=agenda.draft_number,
         )
 
-    def _intention(self, intention: ShadowResult) -> ShadowResult:
-        fields = {name: value for name, value in intention.fields.items() if name in _WORKFLOW_FIELDS}
-        return ShadowResult(fields=fields, replied=intention.replied)
+    def _shadow_result(self, result: ShadowResult) -> ShadowResult:
+        fields = {name: value for name, value in result.fields.items() if name in _WORKFLOW_FIELDS}
+        return ShadowResult(fields=fields, replied=result.replied)
 
     def _wordless(self, fields: Fields) -> Fields:
         kept = {name: (self._blank(at), value) for name, (at, value) in fields.items() if name in _WORKFLOW_FIELDS}

@@ -45,26 +45,26 @@ class StoredTenantState:
         return self._transaction.row("places.anyone", line=key_of(line.text), ticket=ticket) is not None
 
     def uses(self, counter: str) -> int:
-        return int(self._transaction.row("commons.uses", counter=counter, since=self._now - HOUR).uses)
+        return int(self._transaction.row("tenant_state.uses", counter=counter, since=self._now - HOUR).uses)
 
     def use(self, counters: Sequence[str]) -> None:
-        self._transaction.rows("commons.use", counters=list(counters), now=self._now, since=self._now - HOUR)
+        self._transaction.rows("tenant_state.use", counters=list(counters), now=self._now, since=self._now - HOUR)
 
     def breaker(self, connection: str) -> Breaker | None:
-        row = self._transaction.row("commons.breaker", connection=connection)
+        row = self._transaction.row("tenant_state.breaker", connection=connection)
         return Breaker.model_validate_json(row.state) if row else None
 
     def set_breaker(self, connection: str, breaker: Breaker | None) -> None:
         if breaker:
-            self._transaction.rows("commons.save_breaker", connection=connection, state=breaker.model_dump_json())
+            self._transaction.rows("tenant_state.save_breaker", connection=connection, state=breaker.model_dump_json())
         else:
-            self._transaction.rows("commons.drop_breaker", connection=connection)
+            self._transaction.rows("tenant_state.drop_breaker", connection=connection)
 
     def bounces(self, address: str) -> bool:
         return self._any_bounce and bounced_at(self._transaction, address) is not None
 
     def note_bounce(self, address: str) -> None:
-        self._transaction.rows("commons.bounce", key=name_key(address), now=self._now)
+        self._transaction.rows("tenant_state.bounce", key=name_key(address), now=self._now)
 
     def loads(self, pool: Pool) -> list[Load]:
         return users.loads(self._transaction, filter(pool.holds, users.everyone(self._transaction)), dry=pool.dry)
@@ -80,7 +80,7 @@ class StoredTenantState:
 
     def conversation(self, ticket: str) -> list[Spoken]:
         rows = self._transaction.rows(
-            "commons.conversation", ticket=ticket, most=MOST_MESSAGES, longest=LONGEST_MESSAGE
+            "tenant_state.conversation", ticket=ticket, most=MOST_MESSAGES, longest=LONGEST_MESSAGE
         )
         return [Spoken(role=row.role, text=row.body) for row in reversed(rows)]
 
@@ -105,13 +105,13 @@ class StoredTenantState:
 
 
 def lock_tenant_state(transaction: Transaction) -> None:
-    transaction.rows("commons.lock")
+    transaction.rows("tenant_state.lock")
 
 
 def bounced_at(transaction: Transaction, address: str) -> datetime | None:
-    return next(iter(transaction.column("commons.bounced", key=name_key(address))), None)
+    return next(iter(transaction.column("tenant_state.bounced", key=name_key(address))), None)
 
 
 def forget_bounce(transaction: Transaction, address: str) -> bool:
     """False if mail to it has not bounced."""
-    return bool(transaction.rows("commons.forget_bounce", key=name_key(address)))
+    return bool(transaction.rows("tenant_state.forget_bounce", key=name_key(address)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from ticketplan.audit.report import report
@@ -26,7 +27,7 @@ routes = router("controls")
 class Noted(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    note: Annotated[str | None, Field(max_length=MAX_NOTE)] = None
+    note: Annotated[str | None, Field(max_length=MAX_NOTE, description="Why, for the history.")] = None
 
 
 class Pausing(Noted):
@@ -35,21 +36,21 @@ class Pausing(Noted):
 
 class NewMode(Pausing):
     mode: Annotated[Mode | None, Field(description="Null lets the actions follow the tenant's mode again.")]
-    helpdesk: str | None = None
+    helpdesk: Annotated[str | None, Field(description="Only for this helpdesk's tickets.")] = None
 
 
 class CutOver(Noted):
-    helpdesk: str
-    time: Time
+    helpdesk: Annotated[str, Field(description="The helpdesk's name.")]
+    time: Annotated[Time, Field(description="Tickets from before it stay with people.")]
 
 
 class NewCaps(Noted):
-    actions: dict[str, Cap] = {}
-    each_action: Cap | None = None
-    recipient: Cap | None = None
-    domain: Cap | None = None
-    steps: Cap | None = None
-    tokens: Cap | None = None
+    actions: Annotated[dict[str, Cap], Field(description="Runs an hour, for each action that is named.")] = {}
+    each_action: Annotated[Cap | None, Field(description="Runs an hour of any other action.")] = None
+    recipient: Annotated[Cap | None, Field(description="Replies an hour to one customer.")] = None
+    domain: Annotated[Cap | None, Field(description="Replies an hour to one mail domain.")] = None
+    steps: Annotated[Cap | None, Field(description="Steps in a row on one ticket.")] = None
+    tokens: Annotated[Cap | None, Field(description="The model's tokens in a day.")] = None
 
 
 @routes.get("/v1/controls", openapi_extra=_MAY_READ)
@@ -97,7 +98,10 @@ def set_caps(visit: Visiting, given: NewCaps) -> dict[str, Any]:
 @routes.get("/v1/report", openapi_extra=needs(Scope.READ))
 @slow
 def get_report(
-    visit: Visiting, since: Time | None = None, until: Time | None = None, source: str | None = None
+    visit: Visiting,
+    since: Annotated[Time | None, Query(description="The start of the span.")] = None,
+    until: Annotated[Time | None, Query(description="The end of the span.")] = None,
+    source: Annotated[str | None, Query(description="Only tickets from this source.")] = None,
 ) -> dict[str, Any]:
     """Volumes, hand-offs, SLA attainment and shadow against people, of the tickets opened in that span."""
     with visit.reading() as transaction:

@@ -52,7 +52,7 @@ class Rollback(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: Annotated[int | None, Field(ge=1, description="By default, the one before that in force.")] = None
-    note: Annotated[str, Field(max_length=_NOTE_LENGTH)] = ""
+    note: Annotated[str, Field(max_length=_NOTE_LENGTH, description="Why, for the history.")] = ""
 
 
 async def _text(request: Request) -> str:
@@ -93,7 +93,9 @@ def check_policy(visit: Visiting, text: PolicyText) -> dict[str, Any]:
 @routes.post("/v1/policies", openapi_extra=needs(Scope.POLICIES) | _BODY)
 @slow
 def publish_policy(
-    visit: Visiting, text: PolicyText, note: Annotated[str, Query(max_length=_NOTE_LENGTH)] = ""
+    visit: Visiting,
+    text: PolicyText,
+    note: Annotated[str, Query(max_length=_NOTE_LENGTH, description="Why, for the history.")] = "",
 ) -> Published:
     """Put it in force. One whose rules are not proved is refused."""
     wiring = visit.services.wiring

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import structlog
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -29,9 +29,9 @@ routes = router("access")
 class SignIn(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    tenant: Annotated[str, Field(pattern=TENANT_NAME)] = "default"
+    tenant: Annotated[str, Field(pattern=TENANT_NAME, description="The user's tenant.")] = "default"
     user: Annotated[str, Field(max_length=500, description="A name or an address.")]
-    password: Annotated[str, Field(max_length=LONGEST)]
+    password: Annotated[str, Field(max_length=LONGEST, description="The user's password.")]
 
 
 class Token(BaseModel):
@@ -80,7 +80,11 @@ async def send_to_provider(request: Request, then: str | None = None) -> Respons
 
 @routes.get("/v1/sign-in/sso/callback", response_model=Token, openapi_extra=PUBLIC | ANY_INPUT)
 async def finish_single_sign_on(
-    request: Request, response: Response, state: str = "", code: str = "", error: str = ""
+    request: Request,
+    response: Response,
+    state: Annotated[str, Query(description="What the provider was given.")] = "",
+    code: Annotated[str, Query(description="The provider's authorization code.")] = "",
+    error: Annotated[str, Query(description="Why the provider refused.")] = "",
 ) -> Token | Response:
     """Where the identity provider sends the browser back."""
     gate, kept = services_of(request).gate, request.cookies.get(_COOKIE, "")

@@ -41,7 +41,7 @@ async def stream(
     wish: Wished,
     last_id: LastId,
     ticket: Annotated[str | None, Query(min_length=1, description="Only this one, which need not exist yet.")] = None,
-    source: str | None = None,
+    source: Annotated[str | None, Query(description="Only tickets from this source.")] = None,
 ) -> Response:
     """PROCESSING, CHAT and ERROR: of the whole tenant from now on, or of one ticket from its start."""
     return await _open(request, visit, replace(wish, ticket=ticket, source=source), last_id)

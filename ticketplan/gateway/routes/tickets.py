@@ -76,16 +76,16 @@ def detail_of(ticket: Ticket) -> dict[str, Any]:
 def list_tickets(
     visit: Visiting,
     paging: Paged,
-    outcome: TicketState | None = None,
-    source: str | None = None,
-    ticket: str | None = None,
+    outcome: Annotated[TicketState | None, Query(description="Only tickets that stand so.")] = None,
+    source: Annotated[str | None, Query(description="Only tickets from this source.")] = None,
+    ticket: Annotated[str | None, Query(description="Only tickets with this id.")] = None,
     asking: Annotated[bool | None, Query(description="An approval or a question waits for a person.")] = None,
     needs_person: Annotated[bool | None, Query(description="It is on the inbox's list.")] = None,
-    status: Status | None = None,
-    priority: Priority | None = None,
-    team: str | None = None,
-    assignee: str | None = None,
-    tag: str | None = None,
+    status: Annotated[Status | None, Query(description="Only tickets with this status.")] = None,
+    priority: Annotated[Priority | None, Query(description="Only tickets with this priority.")] = None,
+    team: Annotated[str | None, Query(description="Only this team's tickets.")] = None,
+    assignee: Annotated[str | None, Query(description="Only this person's tickets.")] = None,
+    tag: Annotated[str | None, Query(description="Only tickets with this tag.")] = None,
 ) -> dict[str, Any]:
     """Newest first. With a filter on fields, a page may be short or empty and still have a `next`."""
     given = {"status": status, "priority": priority, "team": team, "assignee": assignee}
