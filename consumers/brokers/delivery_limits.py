@@ -23,6 +23,9 @@ _UNLIMITED = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
 _MINUS_ONE = {"x-queue-type": "quorum", "x-delivery-limit": -1}
 CLASSIC = {"x-queue-type": "classic"}
 
+LULL = 5.0
+"""Seconds with no event before a queue is replaced. RabbitMQ confirms and drops what is on its way to a deleted one."""
+
 
 class Limit(Enum):
     NONE = auto()

@@ -32,6 +32,7 @@ class RabbitBroker(Broker):
         self._subscription: Subscription | None = None
         self._declared: set[str] = set()
         self._limits: dict[str, Limit] = {}
+        self._quiet_since: dict[str, float] = {}
         """For each tenant whose events are being read."""
 
     @contextmanager
@@ -140,7 +141,7 @@ class RabbitBroker(Broker):
             return False
         if tenant not in self._limits:
             self.declare(tenant)
-            self._limits[tenant] = limit_of(connection, own)
+            self._limits[tenant], self._quiet_since[tenant] = limit_of(connection, own), time.monotonic()
             if self._limits[tenant] is not Limit.NONE:
                 delivery_limits.declare(connection, moved)
             if look_at(connection, moved):
@@ -149,11 +150,11 @@ class RabbitBroker(Broker):
         if self._limits[tenant] is Limit.NONE and not getattr(look_at(connection, moved), "message_count", 0):
             subscription.add(own)
             return False
-        if waiting := connection.channel.queue_declare(own, passive=True).message_count:
-            waiting -= delivery_limits.move(connection, own, moved, self.config.batch_size)
-            if waiting > 0 or self._limits[tenant] is not Limit.ZERO:
-                return True
-        if self._limits[tenant] is Limit.ZERO:
+        if connection.channel.queue_declare(own, passive=True).message_count:
+            delivery_limits.move(connection, own, moved, self.config.batch_size)
+            self._quiet_since[tenant] = time.monotonic()
+            return True
+        if self._limits[tenant] is Limit.ZERO and time.monotonic() - self._quiet_since[tenant] > delivery_limits.LULL:
             delivery_limits.replace(connection, own, moved)
             self._limits[tenant] = limit_of(connection, own)
         return False

@@ -1,13 +1,15 @@
 """On real RabbitMQ 3.13 and 4, whose quorum queues drop a message that has come back too often."""
 
-import itertools
-import threading
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pika
 import pytest
 
 from tests.support import servers
 from tests.support.waiting import wait_until
+from ticketplan.consumers.brokers import rabbitmq
+from ticketplan.consumers.brokers.delivery_limits import LULL
 
 EVENTS = [b"%d" % number for number in range(200)]
 QUEUES = {
@@ -66,45 +68,35 @@ def test_no_event_is_lost_however_often_workers_stop(server, connect, queue):
     assert bool(broker.risks(["t"])) == queue.startswith("with")
 
 
-def test_the_first_releases_queue_is_declared_anew_under_a_producer_that_loses_nothing(rabbitmq_3, connect):
-    broker, confirmed, enough = connect(rabbitmq_3.url), [], threading.Event()
+def test_the_first_releases_queue_is_declared_anew_once_its_producer_pauses(rabbitmq_3, connect, monkeypatch):
+    broker, got, clock = connect(rabbitmq_3.url), [], SimpleNamespace(now=0)
+    monkeypatch.setattr(rabbitmq, "time", SimpleNamespace(monotonic=lambda: clock.now))
     declare(rabbitmq_3, broker, "t", QUEUES["made by the first release"])
-    name = broker.config.events_queue("t")
 
-    def produce():
-        with producer(rabbitmq_3) as connection:
-            channel = connection.channel()
-            channel.confirm_delivery()
-            for body in itertools.takewhile(lambda _: not enough.wait(0.02), (b"%d" % n for n in itertools.count())):
-                try:
-                    channel.basic_publish("", name, body, pika.BasicProperties(delivery_mode=2), mandatory=True)
-                except (pika.exceptions.UnroutableError, pika.exceptions.NackError):
-                    continue
-                confirmed.append(body)
-
-    def is_unlimited():
+    def take():
         got.extend(one.raw for one in broker.receive_events(["t"], 0.01))
         broker.acknowledge()
-        with producer(rabbitmq_3) as connection:
-            try:
-                arguments = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
-                return connection.channel().queue_declare(name, durable=True, arguments=arguments)
-            except pika.exceptions.ChannelClosedByBroker:
-                return False
+        return got
 
-    got, thread = [], threading.Thread(target=produce, daemon=True)
-    thread.start()
-    try:
-        wait_until(lambda: len(confirmed) > 10)
-        wait_until(is_unlimited)
-        before = len(confirmed)
-        wait_until(lambda: len(confirmed) > before + 10)
-    finally:
-        enough.set()
-    thread.join()
+    def is_unlimited():
+        with producer(rabbitmq_3) as connection, suppress(pika.exceptions.ChannelClosedByBroker):
+            arguments = {"x-queue-type": "quorum", "x-delivery-limit": 2**31 - 1}
+            return connection.channel().queue_declare(
+                broker.config.events_queue("t"), durable=True, arguments=arguments
+            )
 
-    wait_until(lambda: is_unlimited() and set(confirmed) <= set(got), 20, "every confirmed event")
-    assert [one for one in got if one in confirmed] == confirmed
+    for body in EVENTS[:5]:
+        broker.send_events("t", [body])
+        wait_until(lambda body=body: body in take())
+        clock.now += LULL - 1
+        take()
+        assert not is_unlimited()
+
+    clock.now += 2
+    wait_until(lambda: take() and is_unlimited())
+    broker.send_events("t", EVENTS[5:])
+    wait_until(lambda: len(take()) >= len(EVENTS))
+    assert got == EVENTS
 
 
 def test_no_event_is_lost_after_an_upgrade_from_3_to_4(rabbitmq_3, connect):

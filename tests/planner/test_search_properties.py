@@ -152,8 +152,8 @@ def test_the_rule_check_equals_trying_every_plausible_combination():
 
 DIGEST = """
 import hashlib
-from planner.policy import Policy
-from planner.search import Planner
+from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.search.planner import Planner
 from tests.support.random_policies import random_policy, random_situation, random_workflow
 digest = hashlib.sha256()
 for seed in range(120):
