@@ -176,7 +176,7 @@ def test_the_command_serves_its_keys_tenant_and_scopes_until_the_key_is_revoked(
 
 
 def test_neither_the_command_line_nor_the_gateway_loads_an_sdk_at_its_start():
-    program = "import sys, ticketplan.cli.main, gateway.server; print({'mcp', 'a2a'} & set(sys.modules))"
+    program = "import sys, ticketplan.cli.main, ticketplan.gateway.server; print({'mcp', 'a2a'} & set(sys.modules))"
 
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
 
