@@ -16,6 +16,10 @@ _WEEK_MINUTES = 7 * DAY_MINUTES
 
 
 def calendar_findings(policy: Policy) -> Iterator[Finding]:
+    try:
+        time_zone(policy.timezone)
+    except ValueError as error:
+        yield ("timezone",), str(error)
     weekly = {name: _open_each_week(calendar) for name, calendar in policy.calendars.items()}
     for name, calendar in policy.calendars.items():
         try:

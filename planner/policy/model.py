@@ -209,6 +209,9 @@ class Policy(Section):
     strangers: Literal["review", "allow"] = Field(
         "review", description="Whether a message from someone other than the requester goes to a person."
     )
+    timezone: Name = Field(
+        "UTC", description="An IANA name, such as Europe/Berlin. Days begin and end in it, in texts and expressions."
+    )
     timers: dict[Name, Timer] = Field(
         default_factory=dict, description="Timers by name, which expressions read as `timers.NAME`."
     )
