@@ -1,10 +1,11 @@
 """An export gives each ticket as it stands. A row that differs from the last export's is an update."""
 
 from ticketplan.domain.events import Created, Event, event_from
+from ticketplan.domain.field_groups.helpdesk import NEVER
 from ticketplan.domain.fold import changed_fields
 from ticketplan.domain.keys import canonical, digest
 from ticketplan.domain.snapshots import same_value
-from ticketplan.domain.ticket import NEVER, Ticket
+from ticketplan.domain.ticket import Ticket
 
 _CHANGED = "/changed/"
 _ENDED = ("solved", "closed")

@@ -8,9 +8,10 @@ from functools import cache, partial
 from typing import Any
 
 from ticketplan.audit.erasure.people import Person
-from ticketplan.audit.erasure.redaction import Redaction
+from ticketplan.audit.erasure.redaction import redact
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, append
+from ticketplan.domain.field_groups.base import ErasureScope
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.ticket import Ticket
@@ -86,7 +87,7 @@ class TicketEraser:
         is_policy_tag = self._words(policy).__contains__
         call = before.intent if before.intent and before.intent.open and before.intent.action in writes else None
         events, since = (part["events"], part["since"]) if part else (None, "")
-        ticket = locked.ticket = Redaction(events, is_policy_tag, since, call is not None).apply(before)
+        ticket = locked.ticket = redact(before, ErasureScope(events, is_policy_tag, since, call is not None))
         if not self._dry_run:
             memory = (before.before_simulation or before.agenda).memory
             StoredKeys(self._transaction).seal({slot: value for slot, value in memory.items() if "@" in slot})

@@ -101,7 +101,7 @@ def step_past_the_inbox() -> None:
 
 
 def keep_the_state() -> None:
-    replace("ticketplan.audit.erasure.redaction:Redaction.apply", lambda _: lambda self, ticket: ticket)
+    replace("ticketplan.audit.erasure.redaction:redact", lambda _: lambda ticket, scope: ticket)
 
 
 def give_up_in_an_outage() -> None:

@@ -16,10 +16,11 @@ from ticketplan.consumers.attempts import Attempts, current_contexts
 from ticketplan.consumers.messages import validated
 from ticketplan.consumers.worker_loop import WorkerLoop
 from ticketplan.domain.errors import OutageError
+from ticketplan.domain.field_groups.staff import Notice
 from ticketplan.domain.jobs import Delivery, Queue
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.people import recipients
-from ticketplan.domain.ticket import Notice, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.engine import notices
 from ticketplan.engine.async_steps import child_jobs
 from ticketplan.engine.context import TicketContext

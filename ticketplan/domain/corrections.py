@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ticketplan.domain.field_groups.staff import Correction
 from ticketplan.domain.keys import canonical, digest
-from ticketplan.domain.ticket import Correction, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import among
 

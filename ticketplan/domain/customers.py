@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ticketplan.domain.events import Stamp
+from ticketplan.domain.field_groups.helpdesk import NEVER
 from ticketplan.domain.keys import key_of
-from ticketplan.domain.ticket import NEVER, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.expressions.addresses import fold_address
 
 IMPORT = ""

@@ -46,8 +46,15 @@ class View(NamedTuple):
         return {name: belief.plausible for name, belief in self.beliefs.items() if belief.plausible}
 
 
-def look(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
-    """Read the facts, first forgetting the results and bars that belong to other arguments or have expired."""
+def view_of(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
+    """The facts as the agent would find them now. The ticket is left as it is."""
+    return refresh_facts(
+        ticket.model_copy(update={"agenda": ticket.agenda.model_copy(deep=True)}), requester, policy, now
+    )
+
+
+def refresh_facts(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
+    """Drop the results and bars that belong to other arguments or have expired, then store and give the facts."""
     agenda = ticket.agenda
     if not (agenda.results or agenda.earlier_writes or agenda.barred or agenda.expired):
         view = _view(ticket, requester, policy, now)

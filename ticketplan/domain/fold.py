@@ -4,13 +4,14 @@ from typing import Any
 
 from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_event
 from ticketplan.domain.events import Author, Changes, Created, Event, Message, Said, Stamp, Updated
+from ticketplan.domain.field_groups.messages import CustomerMessage, CustomerText
 from ticketplan.domain.keys import digest, key_of
 from ticketplan.domain.results import expire_at_message
 from ticketplan.domain.senders import note_sender
 from ticketplan.domain.snapshots import compare, same_value
 from ticketplan.domain.stamps import is_history, just_after, may_be_later
 from ticketplan.domain.strangers import name_key, note_voice
-from ticketplan.domain.ticket import CustomerMessage, CustomerText, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.expressions.addresses import fold_address
 from ticketplan.planner.policy.model import Policy
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ticketplan.domain.agent_state import PendingApproval
-from ticketplan.domain.ticket import Notice, Ticket
+from ticketplan.domain.field_groups.staff import Notice
+from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.expressions.addresses import fold_address
 
 Record = Mapping[str, Any]

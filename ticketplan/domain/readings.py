@@ -3,7 +3,8 @@
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.events import Stamp
 from ticketplan.domain.extraction import Extraction, Questions, Reading
-from ticketplan.domain.ticket import CustomerText, DatedReading, FactReadings, Mention, Ticket
+from ticketplan.domain.field_groups.messages import CustomerText, DatedReading, FactReadings, Mention
+from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import among
 
@@ -31,7 +32,7 @@ def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions
         # The same text may be read again under a new policy; its old reading then gives way.
         known.sure, known.unsure = (None if h and h.stamp == text.stamp else h for h in (known.sure, known.unsure))
         if text.or_at:
-            note_late(known, text.or_at, heard.reading)
+            known.note_late(text.or_at, heard.reading)
         if heard.reading.value == fact.default:
             continue
         if len(heard.reading.plausible) == 1:
@@ -62,13 +63,6 @@ def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:
         if not solved_since and _trusted(ticket, heard.stamp) and among(heard.reading.value, fact.values):
             return _in_either_order(ticket, known, heard, fact)
     return None
-
-
-def note_late(known: FactReadings, at: Stamp, reading: Reading) -> None:
-    earlier = known.late
-    others = earlier.reading.plausible if earlier and not (known.sure and known.sure.stamp > earlier.stamp) else ()
-    plausible = tuple(dict.fromkeys((reading.value, *reading.plausible, *others)))
-    known.late = DatedReading(stamp=at, reading=reading.model_copy(update={"plausible": plausible}))
 
 
 def _in_either_order(ticket: Ticket, known: FactReadings, heard: DatedReading, fact: Fact) -> Reading:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ticketplan.domain.events import Stamp
-from ticketplan.domain.ticket import NEVER, Ticket
+from ticketplan.domain.field_groups.helpdesk import NEVER
+from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.expressions.addresses import same_address
 
 Sender = dict[str, Any]

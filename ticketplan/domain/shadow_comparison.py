@@ -3,7 +3,8 @@
 from typing import Any, Literal
 
 from ticketplan.domain.clocks import MOMENT_OF_STATUS
-from ticketplan.domain.ticket import ShadowResult, Ticket
+from ticketplan.domain.field_groups.agent import ShadowResult
+from ticketplan.domain.ticket import Ticket
 
 Verdict = Literal["same", "different", "untouched", "unseen"]
 

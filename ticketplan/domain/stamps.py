@@ -4,8 +4,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ticketplan.domain.events import Created, Event, Message, Stamp
+from ticketplan.domain.field_groups.helpdesk import NEVER, Restamped
+from ticketplan.domain.field_groups.messages import CustomerMessage
 from ticketplan.domain.keys import timestamp
-from ticketplan.domain.ticket import NEVER, CustomerMessage, Restamped, Ticket
+from ticketplan.domain.ticket import Ticket
 
 CLOCKS_MAY_DIFFER = timedelta(seconds=10)
 HISTORY = timedelta(days=1)

@@ -15,12 +15,13 @@ from ticketplan.domain.controls import Controls, Mode
 from ticketplan.domain.drafts import Advice
 from ticketplan.domain.errors import OutageError
 from ticketplan.domain.extraction import Value
-from ticketplan.domain.facts import View, fingerprint, look
+from ticketplan.domain.facts import View, fingerprint, refresh_facts
+from ticketplan.domain.field_groups.staff import Notice
 from ticketplan.domain.jobs import Job, Queue, side_row
 from ticketplan.domain.keys import canonical, digest, timestamp
 from ticketplan.domain.results import expire
 from ticketplan.domain.rulebook import Rulebook
-from ticketplan.domain.ticket import Notice, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.domain.wait_queues import WaitQueue
 from ticketplan.engine.leased_calls import call_job
 from ticketplan.engine.ports import Keys, TenantState
@@ -99,6 +100,10 @@ class TicketContext:
     def playbook(self) -> Playbook:
         return self.playbooks(self.ticket.pinned_policy or self.published)
 
+    def policy_of(self, ticket: Ticket) -> Policy:
+        """For another ticket of the tenant."""
+        return self.playbooks(ticket.pinned_policy or self.published).policy
+
     @property
     def in_shadow(self) -> bool:
         """All that the agent does on this ticket is simulated."""
@@ -126,7 +131,7 @@ class TicketContext:
         """Bring the ticket up to date, and give its facts. Outdated results go, and what the clocks did is recorded."""
         ticket = self.ticket
         self._expire_cut_reads()
-        view = look(ticket, self.requester, self.playbook.policy, self.now)
+        view = refresh_facts(ticket, self.requester, self.playbook.policy, self.now)
         clocks = view.clocks
         readings: dict[str, Value | None] = {f"timers.{name}": True for name, due in clocks.timers.items() if due}
         if clocks.sla:

@@ -3,7 +3,7 @@
 from ticketplan.actions.kinds import Edit
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.errors import CheckError
-from ticketplan.domain.ticket import Release
+from ticketplan.domain.field_groups.staff import Release
 from ticketplan.engine.context import TicketContext
 from ticketplan.planner.policy.model import Action
 

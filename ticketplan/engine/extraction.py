@@ -6,9 +6,9 @@ from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.extraction import Extraction
+from ticketplan.domain.field_groups.messages import CustomerText
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.readings import absorb, validate
-from ticketplan.domain.ticket import CustomerText
 from ticketplan.engine.context import TicketContext
 
 TEXTS_PER_REQUEST = 16

@@ -6,10 +6,12 @@ from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, Posted
 from ticketplan.domain import stamps
 from ticketplan.domain.events import Changes, Created, Event, Message, Said, Stamp
+from ticketplan.domain.field_groups.helpdesk import NEVER
+from ticketplan.domain.field_groups.messages import CustomerText
 from ticketplan.domain.fold import changed_fields, fold, is_echo, is_public
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
-from ticketplan.domain.ticket import NEVER, CustomerText, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.extraction import ask_to_read
 from ticketplan.engine.restores import is_catching_up

@@ -5,9 +5,9 @@ from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.corrections import circumstances, standing_correction
 from ticketplan.domain.errors import CheckError, UsageError
 from ticketplan.domain.facts import memory_slot
+from ticketplan.domain.field_groups.staff import Correction
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.outcomes import Outcome
-from ticketplan.domain.ticket import Correction
 from ticketplan.engine import once
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.driver import settle_call

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from datetime import datetime
 
 from ticketplan.audit.records.entries import Entry
-from ticketplan.domain.agent_state import Linked
 from ticketplan.domain.errors import InvalidEventError
 from ticketplan.domain.events import Created, Event, Message, TicketMerged, TicketMessage
 from ticketplan.domain.keys import key_of
-from ticketplan.domain.readings import note_late
 from ticketplan.domain.stamps import is_history
-from ticketplan.domain.ticket import Ticket
+from ticketplan.domain.ticket import FIELD_GROUPS
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.intake import stamp_for, take_event
 from ticketplan.engine.waits import withdraw_all
@@ -58,20 +56,12 @@ def merge(
     if ticket.merged or stamp is None:
         return None
     ticket.merged = stamp, event.data.into
-    # Whoever waited for this ticket now waits for that one.
-    waited = ticket.unanswered_since or (ticket.message.stamp[0] if ticket.asking and ticket.message else None)
-    target.ticket.unanswered_since, ticket.unanswered_since = target.ticket.unanswered_since or waited, None
-    if ticket.approvals:
-        target.ticket.hand_off_due = "approval_withdrawn"
-    _keep_plausible(target, ticket)
+    for group in FIELD_GROUPS:
+        group.merge(ticket, target.ticket, ctx.policy_of)
     withdraw_all(ctx)
+    target.ticket.await_writes_of(ticket)
     target.record(Entry("merged", {"ticket": ticket.subject}))
-    is_original = ticket.agenda.link is not None and ticket.agenda.link.original is None
-    target.ticket.ancestors = list(dict.fromkeys([*target.ticket.ancestors, ticket.subject, *ticket.ancestors]))
-    target.ticket.inheriting += [ticket.subject] * ticket.has_open_write + ticket.inheriting
-    _inherit(target, ticket, everything=is_original)
-    if is_original:
-        target.ticket.agenda.link = Linked()
+    if ticket.is_original:
         ctx.tenant_state.lock()
         ctx.tenant_state.hand_on_duplicates(ticket.key, target.ticket.key)
     # It was written after the merge and overtook it, so whoever merged has not seen it.
@@ -93,23 +83,5 @@ def awaits_a_write(target: TicketContext) -> bool:
             continue
         ticket.inheriting.remove(subject)
         if merged:
-            _inherit(target, merged, everything=merged.agenda.link is not None and merged.agenda.link.original is None)
+            target.ticket.inherit_memory(merged, target.policy_of(merged))
     return out
-
-
-def _keep_plausible(target: TicketContext, merged: Ticket) -> None:
-    """The customer may have taken a request back on the other ticket."""
-    for name, theirs in merged.readings.items():
-        fact, ours = target.playbook.policy.facts.get(name), target.ticket.readings.get(name)
-        if fact and fact.sticky and ours and theirs.sure and theirs.sure.stamp > ours.newest.stamp:
-            note_late(ours, theirs.sure.stamp, theirs.sure.reading)
-
-
-def _inherit(target: TicketContext, merged: Ticket, *, everything: bool) -> None:
-    """What was done for an order stays done, and so does what an original did for its incident, such as paging."""
-    facts = target.playbooks(merged.pinned_policy or target.published).policy.facts
-    for slot, value in (merged.before_simulation or merged.agenda).memory.items():
-        fact = facts.get(slot.partition("@")[0])
-        if fact and not fact.reset and (everything or fact.per):
-            for agenda in target.ticket.agendas:
-                agenda.memory.setdefault(slot, value)

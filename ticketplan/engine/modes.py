@@ -3,7 +3,8 @@
 from typing import Any
 
 from ticketplan.audit.records.entries import Entry
-from ticketplan.domain.ticket import ShadowResult, Ticket
+from ticketplan.domain.field_groups.agent import ShadowResult
+from ticketplan.domain.ticket import Ticket
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.waits import withdraw_all
 

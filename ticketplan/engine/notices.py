@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingCall
+from ticketplan.domain.field_groups.staff import Notice
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.pace import Pace
-from ticketplan.domain.ticket import Notice
 from ticketplan.engine.context import TicketContext
 
 TIMEOUT = 10.0

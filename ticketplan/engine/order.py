@@ -1,6 +1,6 @@
 """Where it is in doubt which of two changes came last, an outside write must be right in either order."""
 
-from ticketplan.domain.facts import View, fingerprint, look
+from ticketplan.domain.facts import View, fingerprint, refresh_facts
 from ticketplan.engine.context import TicketContext
 from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.model import Action
@@ -20,7 +20,8 @@ def _is_right_with(ctx: TicketContext, action: Action, view: View, names: list[s
     said = {name: ticket.disputed[name] for name in names}
     record = {name.removeprefix("requester."): said.pop(name)[1] for name in names if name.startswith("requester.")}
     ticket.reported |= said
-    other = look(ticket, ctx.requester | record, policy, ctx.now)
+    # The copy must lose the results and bars that would not hold in that order.
+    other = refresh_facts(ticket, ctx.requester | record, policy, ctx.now)
     if ticket.solved_by_others and not action.when_solved:
         return False
     if fingerprint(ticket, action, other) != fingerprint(ctx.ticket, action, view):

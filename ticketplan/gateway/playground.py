@@ -11,7 +11,7 @@ from ticketplan.audit.records.decisions import recorded_facts
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.events import event_from
 from ticketplan.domain.extraction import Extraction
-from ticketplan.domain.facts import look
+from ticketplan.domain.facts import view_of
 from ticketplan.domain.fold import fold
 from ticketplan.domain.jobs import ReadReply
 from ticketplan.domain.readings import absorb, validate
@@ -84,7 +84,7 @@ def plan_for(playbook: Playbook, text: str, extraction: Extraction | None, by_ha
     fold(ticket, event, place(ticket, event, now).stamp, policy)
     for said in ticket.unread if extraction else ():
         absorb(ticket, said, extraction, playbook.questions)  # type: ignore[arg-type]
-    seen = look(ticket, {}, policy, now)
+    seen = view_of(ticket, {}, policy, now)
     read = recorded_facts(seen.beliefs)
     facts = read | {
         name: {"value": value, "origin": "person", "was": read[name]["value"]}

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ticketplan.domain.agent_state import PendingApproval
 from ticketplan.domain.errors import CheckError, UsageError
+from ticketplan.domain.field_groups.staff import Release
 from ticketplan.domain.people import User, why_not_approver
 from ticketplan.domain.sanitiser import clean_text
-from ticketplan.domain.ticket import Release, Ticket
+from ticketplan.domain.ticket import Ticket
 from ticketplan.engine import approvals, authority, draft_release, interventions
 from ticketplan.engine.async_steps import child_jobs
 from ticketplan.engine.context import TicketContext

@@ -18,7 +18,7 @@ from ticketplan.audit.records.decisions import recorded_facts
 from ticketplan.audit.records.payloads import Record
 from ticketplan.audit.records.replay import difference_in
 from ticketplan.domain.errors import UsageError
-from ticketplan.domain.facts import look
+from ticketplan.domain.facts import view_of
 from ticketplan.domain.jobs import KEY
 from ticketplan.domain.read_model import title_of
 from ticketplan.domain.summary import runs_json, waiting_for
@@ -59,7 +59,7 @@ def ticket_page(view: PageView) -> Response:
         busy = outbox.at_work(transaction, [ticket.key])
         asks, horizon = asks_of(view, transaction, ticket), feed.now(transaction)
         verification = _verification(transaction, account)
-    now = look(ticket.model_copy(deep=True), current.requesters[0], policy, current.now)
+    now = view_of(ticket, current.requesters[0], policy, current.now)
     first = 0 if view["all"] else -SHOWN
     return view.page(
         "ticket.html",
