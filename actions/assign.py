@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from ticketplan.actions.kinds import Change, Kind, Scope
 from ticketplan.domain.assignment import Method, Pool, choose
-from ticketplan.domain.verdicts import Fail, Verdict, WaitInQueue
+from ticketplan.domain.guard_results import Fail, GuardResult, WaitInQueue
 from ticketplan.domain.wait_queues import WaitQueue
 from ticketplan.planner.expressions.evaluator import render
 from ticketplan.planner.policy.sections import OneOrMore
@@ -42,7 +42,7 @@ class Assign(Kind):
     def overrides_a_person(self, step: "Step") -> bool:
         return step.ctx.ticket.belongs_to_a_person("assignee")
 
-    def prepare_step(self, step: "Step") -> Change | Verdict:
+    def prepare_step(self, step: "Step") -> Change | GuardResult:
         ctx, ticket, scope = step.ctx, step.ctx.ticket, step.view.scope
         pool = self.pool(scope)._replace(dry=not ticket.live)
         team = {"team": render(self.team, scope)} if self.team else {}

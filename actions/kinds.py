@@ -16,9 +16,9 @@ from ticketplan.connectors.base import Helpdesk
 from ticketplan.domain.async_steps import Thread
 from ticketplan.domain.events import Changes
 from ticketplan.domain.fold import changed_fields
+from ticketplan.domain.guard_results import GuardResult
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.sanitiser import clean_json, clean_text
-from ticketplan.domain.verdicts import Verdict
 from ticketplan.planner.expressions.evaluator import TemplateError, render_tree
 
 if TYPE_CHECKING:
@@ -40,6 +40,9 @@ class Kind(BaseModel):
 
     kind_name: ClassVar[str] = ""
     """Its key under `do`. A plug-in's is the name of its entry point."""
+
+    calls_out: ClassVar[bool] = False
+    """It is a `Call`, and so runs between two transactions."""
 
     edits_ticket: ClassVar[bool] = False
     """Its change is written back to the helpdesk."""
@@ -68,11 +71,20 @@ class Kind(BaseModel):
         """Set if a model writes its text."""
         return None
 
+    @property
+    def kept_parts(self) -> tuple[str, ...] | None:
+        """The parts of its result that are stored, or None for all."""
+        return None
+
+    def goes_through(self, connection: str | None) -> bool:
+        """A write through that connection may outdate what it has read."""
+        return False
+
     def overrides_a_person(self, step: "Step") -> bool:
         """It would change a field that a person has set."""
         return False
 
-    def check_step(self, step: "Step") -> Verdict | None:
+    def check_step(self, step: "Step") -> GuardResult | None:
         """The kind's own guard. It changes nothing, and comes before any approval, since that is for the very text."""
         return None
 
@@ -80,7 +92,7 @@ class Kind(BaseModel):
         """What an approver is shown."""
         return None
 
-    def prepare_step(self, step: "Step") -> Change | Verdict:
+    def prepare_step(self, step: "Step") -> Change | GuardResult:
         """What the step changes on the ticket, once the guards have passed. It may reserve what it needs."""
         return Change()
 
@@ -145,6 +157,7 @@ class CallContext:
 class Call(Kind):
     """Runs between two transactions, under a time limit. An exception counts as an unknown outcome."""
 
+    calls_out: ClassVar[bool] = True
     connection_kinds: ClassVar[tuple[str, ...]] = ()
     """The kinds of connection that it can use; none means any."""
     keeps_time: ClassVar[bool] = False
@@ -170,6 +183,13 @@ class Call(Kind):
     @property
     def writes_outside(self) -> bool:
         return self.writes
+
+    @property
+    def kept_parts(self) -> tuple[str, ...] | None:
+        return self.keep
+
+    def goes_through(self, connection: str | None) -> bool:
+        return self.connection == connection
 
     def preview_step(self, step: "Step") -> Any:
         return self.arguments(step.view.scope)

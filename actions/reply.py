@@ -8,8 +8,8 @@ from ticketplan.actions.drafting import Drafting
 from ticketplan.actions.edits import StatusEdit, TextEdit
 from ticketplan.actions.kinds import Change, Scope
 from ticketplan.domain.drafts import Brief
+from ticketplan.domain.guard_results import Fail, GuardResult, Replan, WaitForModel
 from ticketplan.domain.knowledge import MOST_HITS, Hit
-from ticketplan.domain.verdicts import Fail, Replan, Verdict, WaitForModel
 from ticketplan.planner.expressions.evaluator import render
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Reply(TextEdit, StatusEdit):
     def drafting(self) -> Drafting | None:
         return self.draft
 
-    def check_step(self, step: "Step") -> Verdict | None:
+    def check_step(self, step: "Step") -> GuardResult | None:
         return _check_draft(step, self.draft) if self.draft else None
 
     def prepare_step(self, step: "Step") -> Change:
@@ -59,7 +59,7 @@ class Reply(TextEdit, StatusEdit):
         return Change(change.fields, advice.draft.text or None) if self.draft and advice and advice.draft else change
 
 
-def _check_draft(step: "Step", drafting: Drafting) -> Verdict | None:
+def _check_draft(step: "Step", drafting: Drafting) -> GuardResult | None:
     ctx, scope, results = step.ctx, step.view.scope, step.ctx.ticket.agenda.results
     searches = drafting.using or tuple(one.name for one in ctx.playbook.policy.actions if one.kind == "search")
     hits = [Hit.model_validate(hit) for name in searches if name in results for hit in results[name].data["articles"]]

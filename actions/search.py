@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field, model_validator
 from ticketplan.actions.kinds import Kind
 from ticketplan.domain.agent_state import Result
 from ticketplan.domain.facts import fingerprint
+from ticketplan.domain.guard_results import GuardResult, WaitForModel
 from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Hit, Method, Query
-from ticketplan.domain.verdicts import Verdict, WaitForModel
 from ticketplan.planner.expressions.evaluator import render
 from ticketplan.planner.policy.sections import OneOrMore
 
@@ -47,7 +47,7 @@ class Search(Kind):
     def only_reads(self) -> bool:
         return True
 
-    def check_step(self, step: "Step") -> Verdict | None:
+    def check_step(self, step: "Step") -> GuardResult | None:
         """A search by meaning waits for its query's embedding."""
         if not (query := self._query(step)) or self.by == "text":
             return None

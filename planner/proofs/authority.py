@@ -9,6 +9,7 @@ from ticketplan.planner.policy.values import Value, among, spell
 
 Clause = tuple[Term, ...]
 
+# Named here, since a stored policy is judged without the code of its kinds. Any other kind counts as a call.
 _ON_THE_TICKET = (None, "update", "note", "reply", "assign", "link", "search")
 
 

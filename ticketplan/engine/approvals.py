@@ -10,6 +10,7 @@ from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import PendingApproval
 from ticketplan.domain.errors import CheckError
 from ticketplan.domain.facts import View, fingerprint
+from ticketplan.domain.guard_results import WaitForApproval
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.people import User, why_not_approver
 from ticketplan.engine import once
@@ -30,22 +31,30 @@ def preview(ctx: TicketContext, action: Action, view: View) -> Any:
     return ctx.playbook.kind(action).preview_step(Step(ctx, action, view))
 
 
-def fitting(step: Step) -> PendingApproval | None:
-    """The approval of this very call, asked for or granted. Raises TemplateError if the call cannot be shown."""
-    ctx, (_, person, call) = step.ctx, _subject(step)
-    held = ctx.ticket.approvals.get(step.action.name)
+def check(step: Step) -> WaitForApproval | None:
+    """None if the step needs no approval, or this very call has it. Raises TemplateError if it cannot be shown."""
+    ctx, action = step.ctx, step.action
+    if (wanted := ctx.approval_of(action)) is None:
+        return None
+    arguments = step.kind.preview_step(step)
+    person = render(wanted.person, step.view.scope).strip() if wanted.person else None
+    if person == "":
+        raise TemplateError("the approver's name is empty")
+    call, held = _call(ctx, action, step.view, arguments), ctx.ticket.approvals.get(action.name)
     binding = call, person, ctx.ticket.text_revision, ctx.playbook.hash, ctx.for_real
     fits = held and (held.call, held.person, held.revision, held.policy, held.live) == binding
-    return held if held and fits and (held.until is None or ctx.now < held.until) else None
+    if held and fits and (held.until is None or ctx.now < held.until):
+        return None if held.granted_by else WaitForApproval(arguments, person, call, is_asked=True)
+    return WaitForApproval(arguments, person, call, is_asked=False)
 
 
-def ask(step: Step) -> None:
+def ask(step: Step, wait: WaitForApproval) -> None:
     ctx, ticket, action, wanted = step.ctx, step.ctx.ticket, step.action, step.ctx.approval_of(step.action)
-    if wanted is None or fitting(step):
+    if wanted is None or wait.is_asked:
         return
     if action.name in ticket.approvals:
         end_approval(ctx, action.name, "void")
-    arguments, person, call = _subject(step)
+    arguments, person, call = wait.arguments, wait.person, wait.call
     approval = ticket.approvals[action.name] = PendingApproval(
         id=secrets.token_hex(4),
         call=str(call),
@@ -104,7 +113,7 @@ def is_denied(ctx: TicketContext, action: Action, view: View) -> bool:
     On another ticket the same approvers may be asked again, but nothing goes round them.
     """
     ticket, playbook, asks = ctx.ticket, ctx.playbook, ctx.approval_of(action)
-    if not (asks or playbook.writes_outside(action)):
+    if not (asks or playbook.kind(action).writes_outside):
         return False
     subjects = ticket.subject, *ticket.ancestors
     keys = _payment_keys(ctx, action, view, preview(ctx, action, view), subjects)
@@ -116,15 +125,6 @@ def is_denied(ctx: TicketContext, action: Action, view: View) -> bool:
     if action.approval and (action.approval.role or action.approval.person):
         denied_on &= {key_of(ticket.source, subject) for subject in subjects}
     return bool(denied_on)
-
-
-def _subject(step: Step) -> tuple[Any, str | None, str | None]:
-    """What is shown, to whom, and the call's fingerprint."""
-    wanted, arguments = step.ctx.approval_of(step.action), step.kind.preview_step(step)
-    person = render(wanted.person, step.view.scope).strip() if wanted and wanted.person else None
-    if person == "":
-        raise TemplateError("the approver's name is empty")
-    return arguments, person, _call(step.ctx, step.action, step.view, arguments)
 
 
 def _deny(ctx: TicketContext, action: Action, approval: PendingApproval) -> None:
@@ -146,7 +146,7 @@ def _call(ctx: TicketContext, action: Action, view: View, arguments: Any) -> str
 def _payment_keys(ctx: TicketContext, action: Action, view: View, arguments: Any, subjects: Iterable[str]) -> list[str]:
     """What a write is known by: on any ticket its `once` and `per` keys, and on these its arguments and effects."""
     playbook = ctx.playbook
-    if not playbook.writes_outside(action):
+    if not playbook.kind(action).writes_outside:
         return []
     keys, facts = once.per_keys(ctx, action, view), playbook.policy.facts
     with suppress(TemplateError):

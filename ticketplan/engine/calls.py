@@ -13,10 +13,10 @@ from ticketplan.domain.agent_state import PendingCall, Result
 from ticketplan.domain.async_steps import AsyncStep
 from ticketplan.domain.clocks import note_own
 from ticketplan.domain.facts import fingerprint, keep_result
+from ticketplan.domain.guard_results import GuardResult, WaitInQueue
 from ticketplan.domain.keys import canonical, digest
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.ticket import Ticket
-from ticketplan.domain.verdicts import Verdict, WaitInQueue
 from ticketplan.engine import edits, gates, notices, once, restores
 from ticketplan.engine.approvals import use_up
 from ticketplan.engine.async_steps import lifecycle
@@ -40,7 +40,7 @@ class Request(NamedTuple):
     simulated: bool = False
 
 
-def prepare(step: Step) -> Request | Verdict:
+def prepare(step: Step) -> Request | GuardResult:
     """Raises TemplateError."""
     ctx, ticket, action, kind = step.ctx, step.ctx.ticket, step.action, step.kind
     if isinstance(kind, Call):
@@ -65,7 +65,7 @@ def open_call(step: Step, request: Request, keys: list[str]) -> None:
     earlier = ticket.intent
     again = earlier if earlier and (earlier.action, earlier.fingerprint) == (action.name, call) else None
     key, is_guessable = str(uuid.uuid4()), False
-    if ctx.playbook.writes_outside(action):
+    if step.kind.writes_outside:
         key, is_guessable = once.idempotency_key(ctx, action, view, arguments)
     ticket.intent = PendingCall(
         action=action.name,
@@ -273,8 +273,7 @@ def _outdate_reads(ctx: TicketContext, connection: str | None) -> None:
     playbook = ctx.playbook
     for action in playbook.policy.actions:
         if (result := ctx.ticket.agenda.results.get(action.name)) and not result.wrote:
-            kind = playbook.kind(action)
-            result.stale |= isinstance(kind, Call) and kind.connection == connection
+            result.stale |= playbook.kind(action).goes_through(connection)
 
 
 def _record_try(ctx: TicketContext, action: Action, intent: PendingCall, verdict: str, outcome: Outcome) -> None:

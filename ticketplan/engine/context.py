@@ -45,7 +45,7 @@ class Playbook(Rulebook):
         self._tools: dict[tuple[str, str], Kind] = {}
 
     def calls_out(self, action: Action) -> bool:
-        return issubclass(self._kinds.get(action.kind or "", Kind), Call)
+        return self._kinds.get(action.kind or "", Kind).calls_out
 
     def kind(self, action: Action) -> Kind:
         if action.kind is None:
@@ -61,9 +61,6 @@ class Playbook(Rulebook):
                 kind = kind.model_copy(update={"keep": self.result_uses.fields_of(action.name)})
             self._built[action.name] = kind
         return self._built[action.name]
-
-    def writes_outside(self, action: Action) -> bool:
-        return self.kind(action).writes_outside
 
     def changes_outside(self, action: Action) -> bool:
         """It writes to another system, and is more than a message."""
@@ -147,7 +144,7 @@ class TicketContext:
         agenda, playbook = self.ticket.agenda, self.playbook
         for action in playbook.policy.actions if agenda.results else ():
             if (result := agenda.results.get(action.name)) and result.kept is not None and not result.wrote:
-                keep = kind.keep if isinstance(kind := playbook.kind(action), Call) else None
+                keep = playbook.kind(action).kept_parts
                 if keep is None or not set(keep) <= set(result.kept):
                     expire(agenda, action.name, playbook.policy)
 

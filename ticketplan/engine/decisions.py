@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from ticketplan.actions.kinds import Call
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.decisions import recorded_facts, recorded_result
 from ticketplan.audit.records.entries import Entry
@@ -26,7 +25,7 @@ from ticketplan.planner.search.version import VERSION
 def queue_of(ctx: TicketContext, action: Action) -> Queue:
     kind = ctx.playbook.kind(action)
     edits = action.name == HAND_OFF or kind.edits_ticket
-    calls = isinstance(kind, Call) or (edits and ctx.writes_back and ctx.for_real)
+    calls = kind.calls_out or (edits and ctx.writes_back and ctx.for_real)
     return Queue.EFFECTS if calls else Queue.ACTIONS
 
 

@@ -3,7 +3,7 @@
 1. `intake.take_event` folds an event into the ticket, and `intake.wake` schedules a decision.
 2. `advance` has the new text read, then plans, and schedules the plan's next step.
 3. `run_edit` runs a step that stays in our database. `begin_call` and `take_answer` run one that calls out.
-4. Both start the step only if every guard lets it, and otherwise carry out the guard's verdict.
+4. Both start the step only if every guard lets it, and otherwise carry out the guard's result.
 5. A step that has ended leads back to `advance`, until the plan is done or the ticket is handed off.
 """
 
@@ -12,12 +12,12 @@ from typing import TypeVar, assert_never
 
 from ticketplan.actions.kinds import Call
 from ticketplan.audit.records import payloads
-from ticketplan.domain import verdicts
+from ticketplan.domain import guard_results
 from ticketplan.domain.facts import View, memory_slot
+from ticketplan.domain.guard_results import GuardResult
 from ticketplan.domain.jobs import Queue
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.results import expire
-from ticketplan.domain.verdicts import Verdict
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitQueue
 from ticketplan.engine import approvals, calls, edits, gates, guards, merges, model_requests, once, steps
 from ticketplan.engine.async_steps import lifecycle
@@ -145,9 +145,9 @@ def _next_step(ctx: TicketContext) -> Step | None:
 def _claim(step: Step, arguments: object = None, *, simulated: bool) -> list[str] | None:
     """Take the step's `once` keys and count it towards its caps. Gives the keys, or None if the step is off."""
 
-    def take(step: Step) -> list[str] | Verdict:
+    def take(step: Step) -> list[str] | GuardResult:
         keys = once.take(step.ctx, step.action, step.view, arguments)
-        return verdicts.Replan() if keys is None else keys
+        return guard_results.Replan() if keys is None else keys
 
     if simulated:
         begin_simulation(step.ctx.ticket)
@@ -157,41 +157,41 @@ def _claim(step: Step, arguments: object = None, *, simulated: bool) -> list[str
     return keys
 
 
-def _unless_stopped(step: Step, attempt: Callable[[Step], _T | Verdict]) -> _T | None:
-    """What `attempt` gives. If that is a verdict, it is carried out instead."""
+def _unless_stopped(step: Step, attempt: Callable[[Step], _T | GuardResult]) -> _T | None:
+    """What `attempt` gives. If that is a guard's result, it is carried out instead."""
     try:
         result = attempt(step)
     except TemplateError as error:
-        result = verdicts.Fail("failed", str(error))
-    if not isinstance(result, Verdict):
+        result = guard_results.Fail("failed", str(error))
+    if not isinstance(result, GuardResult):
         return result
     _go_on(step.ctx, _carry_out(result, step))
     return None
 
 
-def _carry_out(verdict: Verdict, step: Step) -> Advance | None:
+def _carry_out(result: GuardResult, step: Step) -> Advance | None:
     ctx, ticket, action, facts = step.ctx, step.ctx.ticket, step.action, step.view.values
-    match verdict:
-        case verdicts.Replan(outdated):
+    match result:
+        case guard_results.Replan(outdated):
             for name in outdated:
                 ticket.agenda.results.pop(name, None)
             return REPLAN
-        case verdicts.ReadFirst(name):
+        case guard_results.ReadFirst(name):
             assert ticket.course is not None
-            if verdict.expire:
+            if result.expire:
                 expire(ticket.agenda, name, ctx.playbook.policy)
             ticket.course.steps, ticket.course.expected = [name, *ticket.course.steps], ctx.refresh().values
             return Advance()
-        case verdicts.Postpone():
+        case guard_results.Postpone():
             ctx.postpone()
-        case verdicts.WaitForModel(about, question):
+        case guard_results.WaitForModel(about, question):
             model_requests.ask(ctx, action, about, question)
-        case verdicts.WaitForApproval():
-            approvals.ask(step)
+        case guard_results.WaitForApproval():
+            approvals.ask(step, result)
             ticket.steps_this_turn += 1
             leave_wait_queue(ticket, action.name)
             return REPLAN
-        case verdicts.WaitInQueue(queue, cap):
+        case guard_results.WaitInQueue(queue, cap):
             gates.alert_once(ctx, cap)
             # A hand-off has no goal to set aside, and comes when nothing else is left to do.
             whole = action is HAND_OFF_STEP or queue == WaitQueue("paused", EVERY_STEP)
@@ -199,14 +199,14 @@ def _carry_out(verdict: Verdict, step: Step) -> Advance | None:
             if not whole:
                 return REPLAN
             ctx.rest()
-        case verdicts.AlreadyDone():
+        case guard_results.AlreadyDone():
             leave_wait_queue(ticket, action.name)
             return steps.finish(ctx, action, facts, step.remember, outcome="already_done")
-        case verdicts.Withhold(preview):
+        case guard_results.Withhold(preview):
             fields = preview["fields"] if preview and step.kind.edits_ticket else {}
             note_shadow_result(ticket, action.name, fields, replied=step.kind.speaks_to_customer)
             return steps.fail(ctx, action, facts, "shadow", attached={"arguments": preview} if preview else None)
-        case verdicts.Fail(outcome, error, rules, cap, held_draft):
+        case guard_results.Fail(outcome, error, rules, cap, held_draft):
             gates.alert_once(ctx, cap)
             ticket.held_draft = held_draft or ticket.held_draft
             data, attached = (
@@ -215,7 +215,7 @@ def _carry_out(verdict: Verdict, step: Step) -> Advance | None:
             )
             return steps.fail(ctx, action, facts, outcome, data=data, attached=attached)
         case _:
-            assert_never(verdict)
+            assert_never(result)
     return None
 
 

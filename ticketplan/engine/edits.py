@@ -9,10 +9,10 @@ from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.clocks import note_own
 from ticketplan.domain.extraction import Value
+from ticketplan.domain.guard_results import GuardResult
 from ticketplan.domain.keys import digest, timestamp
 from ticketplan.domain.snapshots import same_value
 from ticketplan.domain.stored import Stored
-from ticketplan.domain.verdicts import Verdict
 from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
 from ticketplan.engine.hand_off import hand_over, note_for_hand_off
 from ticketplan.engine.modes import note_shadow_result
@@ -41,7 +41,7 @@ class Prepared(Stored):
         return {name: value for name, value in self.fields.items() if not same_value(name, value, now.get(name))}
 
 
-def prepare(step: Step) -> Prepared | Verdict:
+def prepare(step: Step) -> Prepared | GuardResult:
     """Raises TemplateError."""
     ctx, ticket, action, kind = step.ctx, step.ctx.ticket, step.action, step.kind
     if action is HAND_OFF_STEP:

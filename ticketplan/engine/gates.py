@@ -6,10 +6,10 @@ from typing import Literal
 from ticketplan.domain.assignment import PLENTY, Pool
 from ticketplan.domain.breakers import Breaker
 from ticketplan.domain.controls import Controls
+from ticketplan.domain.guard_results import Fail, ReachedCap, WaitInQueue
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.strangers import name_key
-from ticketplan.domain.verdicts import Fail, ReachedCap, WaitInQueue
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitQueue
 from ticketplan.engine.context import Step, TicketContext
 from ticketplan.engine.ports import TenantState

@@ -1,15 +1,18 @@
-"""The guards that a step must pass, in order. Each gives a verdict, or None to proceed, and writes nothing."""
+"""The guards that a step must pass, in order. Each gives a result for the driver to carry out, or None to proceed.
+
+None changes the ticket or writes to the database. The two for caps come last, as they lock the tenant's counters until
+the commit and note on the step which ones it counts towards: otherwise two workers could both take a cap's last use.
+"""
 
 from collections.abc import Callable, Iterator
 
-from ticketplan.domain.verdicts import (
+from ticketplan.domain.guard_results import (
     AlreadyDone,
     Fail,
+    GuardResult,
     Postpone,
     ReadFirst,
     Replan,
-    Verdict,
-    WaitForApproval,
     WaitInQueue,
     Withhold,
 )
@@ -19,11 +22,11 @@ from ticketplan.engine.hand_off import needs_review
 from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.rules import broken_rules
 
-Guard = Callable[[Step], Verdict | None]
+Guard = Callable[[Step], GuardResult | None]
 
 
-def check(step: Step) -> Step | Verdict:
-    """Gives the first verdict, or the step if it may run. Raises TemplateError."""
+def check(step: Step) -> Step | GuardResult:
+    """Gives the first result, or the step if it may run. Raises TemplateError."""
     return next(filter(None, (guard(step) for guard in _guards_of(step))), step)
 
 
@@ -39,7 +42,7 @@ def _guards_of(step: Step) -> Iterator[Guard]:
     if ctx.in_shadow:
         return
     # The approval comes after all that could fail the step, so that nobody is asked in vain.
-    yield from (_mode_allows, _not_denied, _order_is_certain, _not_made_elsewhere, _approved)
+    yield from (_mode_allows, _not_denied, _order_is_certain, _not_made_elsewhere, approvals.check)
     # A call's later tries were counted with its first.
     if ticket.live and not (ticket.intent and ticket.intent.action == step.action.name):
         yield from (gates.check_recipient, gates.check_action_cap)
@@ -63,15 +66,15 @@ def bar_by_people(step: Step) -> str | None:
     return "set_by_a_person" if kind.overrides_a_person(step) else None
 
 
-def _not_barred_by_people(step: Step) -> Verdict | None:
+def _not_barred_by_people(step: Step) -> GuardResult | None:
     return Replan() if bar_by_people(step) else None
 
 
-def _not_paused(step: Step) -> Verdict | None:
+def _not_paused(step: Step) -> GuardResult | None:
     return WaitInQueue(queue) if (queue := gates.pause_on(step.ctx, step.action)) else None
 
 
-def _reads_are_current(step: Step) -> Verdict | None:
+def _reads_are_current(step: Step) -> GuardResult | None:
     """A write or a message may have outdated a read that the step rests on. No plan would know of it."""
     agenda, playbook, action = step.ctx.ticket.agenda, step.ctx.playbook, step.action
     if not (agenda.expired or any(result.stale for result in agenda.results.values())):
@@ -84,20 +87,20 @@ def _reads_are_current(step: Step) -> Verdict | None:
     return None
 
 
-def _needs_hold(step: Step) -> Verdict | None:
+def _needs_hold(step: Step) -> GuardResult | None:
     action, facts = step.action, step.ctx.playbook.policy.facts
     # A write that could not be remembered would be made again on every message.
     forgets = step.kind.writes_outside and len(step.remember) < sum(facts[n].source == "agent" for n in action.gives)
     return Fail("blocked") if forgets or not holds(action.needs, step.view.values) else None
 
 
-def _rules_hold(step: Step) -> Verdict | None:
+def _rules_hold(step: Step) -> GuardResult | None:
     policy, action, view = step.ctx.playbook.policy, step.action, step.view
     broken = broken_rules(policy, action.name, view.values, view.plausible, action.approval is not None)
     return Fail("blocked", rules=tuple(broken)) if broken else None
 
 
-def _mode_allows(step: Step) -> Verdict | None:
+def _mode_allows(step: Step) -> GuardResult | None:
     kind, mode = step.kind, step.ctx.mode_of(step.action)
     # Only the ticket's own replies can be left as drafts.
     sends_at_once = mode != "live" and kind.speaks_to_customer and step.ctx.playbook.calls_out(step.action)
@@ -106,15 +109,15 @@ def _mode_allows(step: Step) -> Verdict | None:
     return None
 
 
-def _not_denied(step: Step) -> Verdict | None:
+def _not_denied(step: Step) -> GuardResult | None:
     return Fail("denied") if approvals.is_denied(step.ctx, step.action, step.view) else None
 
 
-def _order_is_certain(step: Step) -> Verdict | None:
+def _order_is_certain(step: Step) -> GuardResult | None:
     return Fail("order_in_doubt") if order.is_in_doubt(step.ctx, step.action, step.view) else None
 
 
-def _not_made_elsewhere(step: Step) -> Verdict | None:
+def _not_made_elsewhere(step: Step) -> GuardResult | None:
     ctx, action = step.ctx, step.action
     if not step.kind.writes_outside:
         return None
@@ -122,9 +125,3 @@ def _not_made_elsewhere(step: Step) -> Verdict | None:
         return Fail("merged_write")
     found = once.made_elsewhere(ctx, action, step.view, step.kind.preview_step(step))
     return found and (Postpone() if found == "under_way" else AlreadyDone() if found == "already_done" else Fail(found))
-
-
-def _approved(step: Step) -> Verdict | None:
-    if step.ctx.approval_of(step.action) is None:
-        return None
-    return None if (approval := approvals.fitting(step)) and approval.granted_by else WaitForApproval()

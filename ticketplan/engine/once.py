@@ -91,7 +91,7 @@ def note_made_by_hand(ctx: TicketContext, name: str, value: Value, view: View) -
     """A person says that what a write gives is so already. No other ticket may make that write now."""
     playbook = ctx.playbook
     for action in playbook.policy.actions:
-        if action.gives.get(name) == value and playbook.policy.facts[name].per and playbook.writes_outside(action):
+        if action.gives.get(name) == value and playbook.policy.facts[name].per and playbook.kind(action).writes_outside:
             with suppress(TemplateError):
                 ctx.keys.complete(take(ctx, action, view) or (), ())
 

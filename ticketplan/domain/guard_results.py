@@ -28,8 +28,16 @@ class WaitInQueue:
     cap: ReachedCap | None = None
 
 
+@dataclass
 class WaitForApproval:
     """The driver asks for it, unless it has been asked for."""
+
+    arguments: Any
+    """What the approver is shown."""
+    person: str | None
+    call: str | None
+    """The fingerprint of exactly what is to be approved."""
+    is_asked: bool
 
 
 @dataclass
@@ -70,4 +78,6 @@ class Fail:
     """The note for the hand-off, if a draft did not pass its check."""
 
 
-Verdict = Replan | Postpone | WaitInQueue | WaitForApproval | WaitForModel | ReadFirst | AlreadyDone | Withhold | Fail
+GuardResult = (
+    Replan | Postpone | WaitInQueue | WaitForApproval | WaitForModel | ReadFirst | AlreadyDone | Withhold | Fail
+)
