@@ -9,14 +9,13 @@ from typing import Any, Final, NamedTuple
 from jinja2 import Template, TemplateSyntaxError, UndefinedError, nodes
 
 from ticketplan.planner.errors import TemplateError
+from ticketplan.planner.expressions.evaluation import BINARY_SUMS, RUN, Evaluation, Scope
 from ticketplan.planner.expressions.memo import Memo
-from ticketplan.planner.expressions.sandbox import RUN, SANDBOX, EscapeFailed, Evaluation, limit_text
+from ticketplan.planner.expressions.sandbox import SANDBOX, EscapeFailed, limit_text
 from ticketplan.planner.expressions.syntax import Checked, parse
 from ticketplan.planner.policy.values import Value
 
-__all__ = ["MISSING", "TemplateError", "compile_source", "evaluate", "is_template", "render", "render_tree"]
-
-Scope = Mapping[str, Any]
+__all__ = ["MISSING", "Scope", "TemplateError", "compile_source", "evaluate", "is_template", "render", "render_tree"]
 
 
 class _Missing(enum.Enum):
@@ -55,6 +54,20 @@ def evaluate(expr: str, scope: Scope) -> object:
         if inputs is not None and isinstance(value, Value | _Missing):
             compiled.memo.keep(inputs, value)
     return value
+
+
+def traced(expr: str, scope: Scope) -> tuple[object, list[object]]:
+    """The expression's value, or None, and how each comparison on the way came out."""
+    trace: list[object] = []
+    try:
+        return _value(compile_source(expr, True).template, scope, trace), trace
+    except TemplateError:
+        return None, trace
+
+
+def for_keys(scope: Scope) -> Scope:
+    """The scope in which to render what is hashed and stored, such as a fingerprint."""
+    return {**scope, BINARY_SUMS: True}
 
 
 def render(template: str, scope: Scope, escape: Callable[[object], str] = str) -> str:
@@ -116,19 +129,19 @@ def _not_while_compiling(value: object) -> str:
     raise TemplateError("nothing is printed while compiling")
 
 
-def _value(template: Template, scope: Scope) -> object:
+def _value(template: Template, scope: Scope, trace: list[object] | None = None) -> object:
     seen = []
 
     def keep(value: object) -> str:
         seen.append(value)
         return ""
 
-    _run(template, scope, keep)
+    _run(template, scope, keep, trace)
     return seen[0]
 
 
-def _run(template: Template, scope: Scope, escape: Callable[[object], str]) -> str:
-    token = RUN.set(Evaluation(escape))
+def _run(template: Template, scope: Scope, escape: Callable[[object], str], trace: list[object] | None = None) -> str:
+    token = RUN.set(Evaluation(escape, scope, trace=trace))
     pieces, length = [], 0
     try:
         for piece in template.root_render_func(template.new_context(dict(scope), shared=True)):
@@ -155,6 +168,8 @@ def _as_json(value: object) -> object:
         return [_as_json(item) for item in value]
     if isinstance(value, Mapping):
         return {key: _as_json(item) for key, item in value.items()}
-    if value is None or isinstance(value, Value) or (isinstance(value, float) and math.isfinite(value)):
+    if value is None or isinstance(value, Value):
         return value
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     raise TemplateError("the template gives a value that JSON cannot hold")

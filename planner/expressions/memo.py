@@ -1,9 +1,12 @@
 """Remembers an expression's value by the few short values that it reads. Facts are read twice for every step."""
 
-from collections.abc import Iterator, Mapping
+import hashlib
+from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import nodes
+
+from ticketplan.planner.expressions.evaluation import Scope, today_of
 
 _KEPT = 256
 _LONGEST = 200
@@ -14,11 +17,12 @@ Path = tuple[str, ...]
 class Memo:
     def __init__(self, tree: nodes.Node) -> None:
         self.values: dict[str | None, object] = {}
-        self._paths = sorted(set(_paths(tree)))
+        self._paths = sorted({*_paths(tree), ("timezone",), ("language",)})
+        self.reads_the_clock = any(map(_may_count_days, tree.find_all(nodes.Filter)))
 
-    def inputs(self, scope: Mapping[str, Any]) -> str | None:
+    def inputs(self, scope: Scope) -> str | None:
         """All that the value depends on, spelt so that 1, 1.0 and True differ. None if that is not short and plain."""
-        found = []
+        found: list[object] = [self._today(scope)]
         for path in self._paths:
             value: Any = scope
             for key in path:
@@ -32,10 +36,29 @@ class Memo:
         spelt = repr(found)
         return spelt if len(spelt) <= _LONGEST else None
 
+    def digest(self, scope: Scope, *more: object) -> str:
+        """As `inputs`, however long they are. It is for what costs many evaluations."""
+        found = [self._today(scope), *more]
+        for path in self._paths:
+            value: Any = scope
+            for key in path:
+                value = value.get(key) if type(value) is dict else value
+            found.append(value)
+        return hashlib.sha256(ascii(found).encode()).hexdigest()
+
+    def _today(self, scope: Scope) -> int:
+        return today_of(scope).toordinal() if self.reads_the_clock and scope.get("now") else 0
+
     def keep(self, inputs: str, value: object) -> None:
         if len(self.values) >= _KEPT:
             self.values.clear()
         self.values[inputs] = value
+
+
+def _may_count_days(node: nodes.Filter) -> bool:
+    if node.name == "map" and (node.args or node.dyn_args):
+        return not node.args or getattr(node.args[0], "value", "days_ago") in ("days_ago", "map")
+    return node.name == "days_ago"
 
 
 def _paths(node: nodes.Node) -> Iterator[Path]:

@@ -4,8 +4,7 @@ import functools
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextvars import ContextVar
-from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined
@@ -13,12 +12,15 @@ from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ticketplan.planner.errors import TemplateError
-from ticketplan.planner.expressions.addresses import recase, same_address
+from ticketplan.planner.expressions.addresses import recase
+from ticketplan.planner.expressions.evaluation import RUN
+from ticketplan.planner.expressions.filters import OWN_FILTERS, OWN_TESTS
+from ticketplan.planner.expressions.operators import Operand, calculate, negate
+from ticketplan.planner.expressions.times import UNITS
 
 MAX_TEXT = 2_000_000
 """Characters in a rendered template, or in any text built on the way."""
 
-_MAX_WORK = 500_000
 _CHARACTERS_PER_UNIT = 256
 _MAX_BITS = 1024
 
@@ -26,7 +28,7 @@ FILTERS = (
     *("abs", "capitalize", "count", "d", "default", "dictsort", "first", "float", "format", "int", "items", "join"),
     *("last", "length", "list", "lower", "map", "max", "min", "reject", "rejectattr", "replace", "reverse", "round"),
     *("select", "selectattr", "sort", "string", "sum", "title", "tojson", "trim", "truncate", "unique", "upper"),
-    *("urlencode", "wordcount"),
+    *("urlencode", "wordcount", "add_days", "date", "days_ago", "flatten", "money", "values", "zip"),
 )
 METHODS = (
     *("capitalize", "casefold", "count", "endswith", "find", "get", "isalnum", "isalpha", "isdigit", "items", "join"),
@@ -37,19 +39,9 @@ FORGIVING = frozenset({"defined", "undefined", "default", "d"})
 """The tests and filters that may be given a missing value."""
 
 _CASES = {"lower": str.lower, "casefold": str.casefold, "upper": str.upper}
+_PERIODIC = frozenset({"even", "odd", "divisibleby"})
 _LOOP_ATTRIBUTES = frozenset({"index", "index0", "revindex", "revindex0", "first", "last", "length"})
 _WIDE_FORMAT = re.compile(r"%[-#+ .\d]{0,20}?(\*|\(|\d{4})|%[-#+ .\d]{20}")
-
-
-@dataclass(slots=True)
-class Evaluation:
-    """One evaluation: how it escapes what it prints, and how much work it may still do."""
-
-    escape: Callable[[object], str] = str
-    work_left: int = _MAX_WORK
-
-
-RUN: ContextVar[Evaluation] = ContextVar("run")
 
 
 class EscapeFailed(Exception):
@@ -148,11 +140,6 @@ def _limit_round(value: Any, precision: Any = 0, method: Any = None) -> None:
         raise TemplateError("round takes at most 100 digits")
 
 
-def _limit_sum(items: Any, attribute: Any = None, start: Any = 0) -> None:
-    if not isinstance(start, int | float):
-        raise TemplateError("sum adds only numbers")
-
-
 def _limit_json(value: Any, indent: Any = None) -> None:
     if indent is not None and not (isinstance(indent, int) and indent <= 8):
         raise TemplateError("tojson indents by at most 8")
@@ -163,7 +150,6 @@ _LIMITS: dict[str, Callable[..., None]] = {
     "join": _limit_join,
     "format": _limit_format,
     "round": _limit_round,
-    "sum": _limit_sum,
     "tojson": _limit_json,
 }
 
@@ -184,6 +170,8 @@ def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         if name in ("int", "float") and len(args) == 1:
             # Jinja reads "n/a" as 0, which would pass `total|int < 100`.
             kwargs.setdefault("default", None)
+        if name in _PERIODIC:
+            RUN.get().note(args[0])
         result = function(*args, **kwargs)
         if isinstance(result, Iterator):
             return [_use(item) for item in result]
@@ -201,7 +189,7 @@ def _multiply(left: Any, right: Any) -> Any:
             raise TemplateError("a list cannot be multiplied")
     if isinstance(left, int) and isinstance(right, int):
         _limit_bits(left.bit_length() + right.bit_length())
-    return left * right
+    return calculate("*", left, right)
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -213,6 +201,9 @@ def _power(base: Any, exponent: Any) -> Any:
 def _remainder(left: Any, right: Any) -> Any:
     if isinstance(left, str):
         _limit_format(left)
+    else:
+        # A remainder comes back to what it was, and the quotient does not.
+        RUN.get().note(left // right)
     return left % right
 
 
@@ -221,8 +212,13 @@ def _limit_bits(bits: int) -> None:
         raise TemplateError("the template builds a number that is too large")
 
 
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"*": _multiply, "**": _power, "%": _remainder}
+_OPERATORS |= {sign: functools.partial(calculate, sign) for sign in "+-/"}
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**", "%"})
+    intercepted_binops = frozenset(_OPERATORS)
+    intercepted_unops = frozenset("-")
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         """Reads data and nothing else: an attribute would make `requester.items is defined` true."""
@@ -233,6 +229,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
                 pass
         elif isinstance(obj, LoopContext) and argument in _LOOP_ATTRIBUTES:
             return getattr(obj, argument)
+        elif isinstance(obj, timedelta) and argument in UNITS:
+            return obj // UNITS[argument]
         return StrictUndefined()
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -242,18 +240,21 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return False
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        return {"*": _multiply, "**": _power, "%": _remainder}[operator](left, right)
+        return _OPERATORS[operator](left, right)
+
+    def call_unop(self, context: Context, operator: str, arg: Any) -> Any:
+        return negate(arg)
 
 
 def _build() -> _Sandbox:
     sandbox = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True, optimized=False)
     sandbox.globals.clear()
-    sandbox.filters.update({name: functools.partial(_with_case, name) for name in ("lower", "upper")})
+    sandbox.filters.update({name: functools.partial(_with_case, name) for name in ("lower", "upper")} | OWN_FILTERS)
     sandbox.filters = {name: _guarded(name, sandbox.filters[name]) for name in FILTERS}
-    tests: dict[str, Any] = sandbox.tests | {"same_address": same_address}
+    tests: dict[str, Any] = sandbox.tests | OWN_TESTS
     sandbox.tests = {name: _guarded(name, test) for name, test in tests.items()}
     # A space keeps these out of a policy's reach.
-    sandbox.filters.update({" use": _use, " emit": _emit, " each": _each, " method": _call_method})
+    sandbox.filters.update({" use": _use, " emit": _emit, " each": _each, " method": _call_method, " side": Operand})
     return sandbox
 
 

@@ -108,6 +108,10 @@ class Checked(NodeTransformer):
         if isinstance(node, nodes.CondExpr) and node.expr2 is None and not self._expression:
             node.expr2 = nodes.Const("")
         self.generic_visit(node)
+        if isinstance(node, nodes.Compare):
+            node.expr = _through(" side", node.expr)
+            for side in node.ops:
+                side.expr = _through(" side", side.expr)
         if isinstance(node, nodes.For):
             node.iter = _through(" each", node.iter, 1 + sum(1 for _ in node.find_all(nodes.Stmt)))
         if isinstance(node, nodes.Output):

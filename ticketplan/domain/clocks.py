@@ -10,8 +10,10 @@ from ticketplan.domain.calendars import WorkingTime
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.sla import Clock, sla_clocks
 from ticketplan.domain.ticket import Ticket
+from ticketplan.planner.expressions.changes import next_change, reads_the_clock
+from ticketplan.planner.expressions.evaluation import Scope
 from ticketplan.planner.policy.conditions import holds
-from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.model import Fact, Policy
 from ticketplan.planner.policy.schedules import Timer
 from ticketplan.planner.policy.values import Facts
 
@@ -66,6 +68,18 @@ def read_sla(clocks: Clocks, ticket: Ticket, policy: Policy, facts: Facts, now: 
             clocks.due[target] = clock.due
         if clock.changes_at:
             clocks.changes_at.append(clock.changes_at)
+
+
+def facts_change_at(policy: Policy, scope: Scope) -> list[datetime]:
+    """When the passing of days will change a fact. Nothing is owed to a solved ticket for growing old."""
+    if not (facts := dated_facts(policy)) or scope["ticket"]["status"] in ("solved", "closed"):
+        return []
+    return [at for fact in facts if fact.expr and (at := next_change(fact.expr, scope, fact.values))]
+
+
+@lru_cache(maxsize=256)
+def dated_facts(policy: Policy) -> list[Fact]:
+    return [fact for fact in policy.facts.values() if fact.expr and reads_the_clock(fact.expr)]
 
 
 def sla_of(

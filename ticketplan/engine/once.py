@@ -10,7 +10,7 @@ from ticketplan.domain.facts import View, memory_slots
 from ticketplan.domain.keys import canonical, key_of
 from ticketplan.domain.readings import current_details
 from ticketplan.engine.context import TicketContext
-from ticketplan.planner.expressions.evaluator import TemplateError, render
+from ticketplan.planner.expressions.evaluator import TemplateError, for_keys, render
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.values import Value, spell
 
@@ -20,7 +20,7 @@ _PATIENCE = timedelta(minutes=1)
 
 def once_key(action: Action, view: View) -> str | None:
     """Raises TemplateError if the key needs a value that is missing."""
-    return key_of("once", render(action.once, view.scope)) if action.once else None
+    return key_of("once", render(action.once, for_keys(view.scope))) if action.once else None
 
 
 def per_keys(ctx: TicketContext, action: Action, view: View, *, undone: bool = False) -> list[str]:
