@@ -4,14 +4,14 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, cast
 
 from ticketplan.domain.agent_state import Bar, Result
-from ticketplan.domain.clocks import Clocks, read_sla, read_timers
+from ticketplan.domain.clocks import Clocks, facts_change_at, read_sla, read_timers
 from ticketplan.domain.corrections import standing_correction
 from ticketplan.domain.extraction import Value
-from ticketplan.domain.keys import canonical, digest
+from ticketplan.domain.keys import canonical, digest, timestamp
 from ticketplan.domain.readings import current_details, current_reading
 from ticketplan.domain.senders import vouched_author
 from ticketplan.domain.ticket import Ticket
-from ticketplan.planner.expressions.evaluator import TemplateError, evaluate, render_tree
+from ticketplan.planner.expressions.evaluator import TemplateError, evaluate, for_keys, render_tree
 from ticketplan.planner.policy.model import Action, Fact, Policy
 from ticketplan.planner.policy.references import SLA_TARGETS
 from ticketplan.planner.policy.values import among
@@ -125,7 +125,7 @@ def fingerprint(ticket: Ticket, action: Action, view: View, *more: object) -> st
     if expired := ticket.agenda.expired:
         scope = scope | {"results": {name: result.data for name, result in expired.items()} | scope["results"]}
     try:
-        return digest(canonical([ticket.source, ticket.subject, render_tree(action.do, scope), *more]))[:32]
+        return digest(canonical([ticket.source, ticket.subject, render_tree(action.do, for_keys(scope)), *more]))[:32]
     except TemplateError:
         return None
 
@@ -149,7 +149,7 @@ def memory_slots(ticket: Ticket, name: str, detail: str) -> list[str]:
 
 
 def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
-    scope = _scope(ticket, requester)
+    scope = _scope(ticket, requester) | {"now": timestamp(now), "timezone": policy.timezone}
     clocks = read_timers(ticket, policy, scope["ticket"], now)
     scope["timers"] = clocks.timers
     scope["sla"] = dict.fromkeys(SLA_TARGETS, "none")
@@ -159,6 +159,7 @@ def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: dateti
         read_sla(clocks, ticket, policy, {name: belief.value for name, belief in beliefs.items()}, now)
         scope["sla"] = clocks.targets
         beliefs |= {name: _belief(ticket, name, fact, scope) for name, fact in policy.facts.items() if fact.expr}
+    clocks.changes_at += facts_change_at(policy, scope)
     if ticket.before_simulation:
         beliefs |= _hoped_for(ticket, policy)
     values = {name: belief.value for name, belief in beliefs.items()}
