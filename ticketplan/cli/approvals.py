@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options, staff
-from ticketplan.cli.output import call_in_words, command, console, emit, printable, show, table
+from ticketplan.cli.output import call_in_words, command, listing, show
 
 app = typer.Typer(no_args_is_help=True, help="Approve or deny the calls that wait for a person.")
 
@@ -33,20 +33,19 @@ def list_approvals(
             for action, approval in open_approvals(ticket)
             if approver is None or why_not_approver(approver, approval, ticket, requester) is None
         ]
-    rows = table("Ticket", "ID", "Action", "Call", "Who decides", "Expires (UTC)")
-    for ticket, action, approval, possible in waiting:
-        if as_json:
-            emit(approval_json(ticket, action, approval))
-        cells = (
-            *(ticket.subject, approval.id, action + ("" if approval.live else " (dry run)")),
-            call_in_words(approval.arguments) if approval.arguments else "",
-            (approval.person or f"any {approval.role or 'user'}")
-            + " (there is none: see `user create`)" * (not possible),
-            f"{approval.until:%Y-%m-%d %H:%M}" if approval.until else "",
-        )
-        rows.add_row(*map(printable, cells))
-    if not as_json:
-        console().print(rows if waiting else "No approval is waiting.")
+    headers = "Ticket", "ID", "Action", "Call", "Who decides", "Expires (UTC)"
+    with listing(as_json, *headers, empty="No approval is waiting.") as add:
+        for ticket, action, approval, possible in waiting:
+            add(
+                approval_json(ticket, action, approval),
+                ticket.subject,
+                approval.id,
+                action + ("" if approval.live else " (dry run)"),
+                call_in_words(approval.arguments) if approval.arguments else "",
+                (approval.person or f"any {approval.role or 'user'}")
+                + " (there is none: see `user create`)" * (not possible),
+                f"{approval.until:%Y-%m-%d %H:%M}" if approval.until else "",
+            )
     if waiting and not as_json:
         example = command("approval", "approve", waiting[0][0].subject, waiting[0][2].id, "--as", user or "USER")
         show(f"\nTo approve one: {example}")

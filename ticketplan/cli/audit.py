@@ -37,8 +37,7 @@ def show_story(
         found = tickets.find(transaction, ticket, source)
         records = ticket_records(transaction, found.key)
     if as_json:
-        for record in records:
-            emit(record)
+        emit(*records)
     else:
         tell(found, records)
 

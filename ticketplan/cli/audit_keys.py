@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import complain, count, emit, say, show
+from ticketplan.cli.output import complain, count, say, show_result
 from ticketplan.domain.errors import TicketplanError, UsageError
 
 if TYPE_CHECKING:
@@ -53,13 +53,13 @@ def checkpoint(tenant: options.Tenant = "default", as_json: options.Json = False
         signer = checkpoints.signer(here.settings, here.database)
         signed = signer.catch_up(here.tenant(tenant))
     folder = signer.folder / tenant
-    if as_json:
-        counts = {"checkpoints": signed.checkpoints, "heads": signed.heads, "refused": len(signed.refused)}
-        emit({"ok": not signed.refused, **counts, "folder": str(folder)})
-    elif signed.checkpoints:
-        show(f"Signed {count(signed.heads, 'chain head')} in {count(signed.checkpoints, 'checkpoint')}: {folder}")
-    else:
-        show("There was nothing new to sign.")
+    counts = {"checkpoints": signed.checkpoints, "heads": signed.heads, "refused": len(signed.refused)}
+    said = f"Signed {count(signed.heads, 'chain head')} in {count(signed.checkpoints, 'checkpoint')}: {folder}"
+    show_result(
+        as_json,
+        {"ok": not signed.refused, **counts, "folder": str(folder)},
+        said if signed.checkpoints else "There was nothing new to sign.",
+    )
     _complain_of_refusals(signed)
     raise typer.Exit(1 if signed.refused else 0)
 
@@ -90,7 +90,5 @@ def _print_public(key: "PublicKey", as_json: bool) -> None:
     from ticketplan.audit.chain import files
     from ticketplan.audit.chain.signatures import fingerprint
 
-    if as_json:
-        emit({"public_key": files.public_pem(key), "fingerprint": fingerprint(key)})
-    else:
-        print(files.public_pem(key), end="")
+    pem = files.public_pem(key)
+    show_result(as_json, {"public_key": pem, "fingerprint": fingerprint(key)}, pem.rstrip())

@@ -5,7 +5,7 @@ from contextlib import closing
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import emit, show
+from ticketplan.cli.output import show_result
 
 app = typer.Typer(no_args_is_help=True, help="Whose the queues on the broker are.")
 
@@ -22,7 +22,8 @@ def claim(as_json: options.Json = False) -> None:
         config = owned(here.settings.consumers(here.broker_url), here.database)
         with closing(open_broker(config)) as broker:
             broker.claim()
-    if as_json:
-        emit({"queue_prefix": config.queue_prefix, "installation_id": config.installation_id})
-    else:
-        show(f"The queues {config.queue_prefix}.* now belong to this installation, {config.installation_id}.")
+    show_result(
+        as_json,
+        {"queue_prefix": config.queue_prefix, "installation_id": config.installation_id},
+        f"The queues {config.queue_prefix}.* now belong to this installation, {config.installation_id}.",
+    )

@@ -6,7 +6,7 @@ import typer
 
 from ticketplan.cli import options, staff
 from ticketplan.cli.controls import at_the_controls
-from ticketplan.cli.output import emit, show
+from ticketplan.cli.output import show, show_result
 from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -58,12 +58,8 @@ def check(address: str, tenant: options.Tenant = "default", as_json: options.Jso
 
     with options.tenant_transaction(tenant) as transaction:
         time = bounced_at(transaction, address)
-    if as_json:
-        emit({"address": address, "bounced_at": time and time.isoformat()})
-    elif time:
-        show(f"Mail to {address} bounced on {time:%Y-%m-%d}, and none is sent. `bounce clear` ends that.")
-    else:
-        show(f"Mail to {address} has not bounced.")
+    said = f"bounced on {time:%Y-%m-%d}, and none is sent. `bounce clear` ends that" if time else "has not bounced"
+    show_result(as_json, {"address": address, "bounced_at": time and time.isoformat()}, f"Mail to {address} {said}.")
 
 
 @bounce.command()

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import console, count, emit, printable, show, table
-from ticketplan.cli.policy_layout import paragraph
+from ticketplan.cli.output import count, emit, listing, paragraph, show
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.errors import unknown
 
 if TYPE_CHECKING:
     from ticketplan.connectors.base import Helpdesk
@@ -23,7 +23,6 @@ def check(
     """Say what is wrong with a connection's set-up. It writes nothing, and needs none of Ticketplan's servers."""
     from ticketplan.actions.probes import probe
     from ticketplan.connection_file import load_connections, path_of
-    from ticketplan.planner.errors import unknown
     from ticketplan.settings import load_settings
 
     settings = load_settings()
@@ -54,17 +53,12 @@ def list_connections(as_json: options.Json = False) -> None:
         listed = [_helpdesk(here, helpdesk) for helpdesk in here.connections.helpdesks.values()]
         others = here.connections.connections.items()
         listed += [{"name": name, "kind": one.kind, "tenants": one.tenants} for name, one in others]
-    rows = table("Name", "Kind", "Tenants", "Mode", "Last poll (UTC)")
-    for one in listed:
-        if as_json:
-            emit(one)
-        polled = (one.get("polled_at") or "")[:19].replace("T", " ")
-        polled += f"\nfailing: {one['failure']}" if one.get("failure") else ""
-        rows.add_row(
-            *map(printable, (one["name"], one["kind"], ", ".join(one["tenants"]), one.get("mode") or "", polled))
-        )
-    if not as_json:
-        console().print(rows if listed else "There are no connections. TICKETPLAN_CONNECTIONS names their file.")
+    empty = "There are no connections. TICKETPLAN_CONNECTIONS names their file."
+    with listing(as_json, "Name", "Kind", "Tenants", "Mode", "Last poll (UTC)", empty=empty) as add:
+        for one in listed:
+            polled = (one.get("polled_at") or "")[:19].replace("T", " ")
+            polled += f"\nfailing: {one['failure']}" if one.get("failure") else ""
+            add(one, one["name"], one["kind"], ", ".join(one["tenants"]), one.get("mode") or "", polled)
 
 
 def _helpdesk(here: "Installation", helpdesk: "Helpdesk") -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import complain, count, emit, show
+from ticketplan.cli.output import Complaints, count, show_result
 
 app = typer.Typer(no_args_is_help=True, help="Keep the customer records that policies read as `requester`.")
 
@@ -27,26 +27,19 @@ def import_customers(
 ) -> None:
     """Add customer records, or overwrite the attributes that the file gives."""
     from ticketplan.importers.customers import read_customers
-    from ticketplan.importers.input_files import Rejected
     from ticketplan.store.customers import import_records
 
     items = read_customers(file, options.read_options(columns, encoding, None, dates, timezone, id=id_column))
-    imported = rejected = 0
+    imported, rejected = 0, Complaints()
+    records = rejected.sift(items)
     with options.installation(sets_up=True) as here:
         # A transaction for each batch, so that a large file does not hold up ingest.
-        while batch := list(islice(items, _BATCH)):
-            records = []
-            for item in batch:
-                if isinstance(item, Rejected):
-                    complain(f"{item.where}: {item.reason}")
-                else:
-                    records.append(item)
+        while batch := list(islice(records, _BATCH)):
             with here.database.transaction(here.tenant(tenant)) as transaction:
-                import_records(transaction, records)
-            imported += len(records)
-            rejected += len(batch) - len(records)
-    if as_json:
-        emit({"imported": imported, "rejected": rejected})
-    else:
-        show(f"Imported {count(imported, 'customer record')}" + (f"; {rejected:,} rejected." if rejected else "."))
-    raise typer.Exit(1 if rejected else 0)
+                import_records(transaction, batch)
+            imported += len(batch)
+    said = f"Imported {count(imported, 'customer record')}" + (
+        f"; {rejected.count:,} rejected." if rejected.count else "."
+    )
+    show_result(as_json, {"imported": imported, "rejected": rejected.count}, said)
+    raise typer.Exit(1 if rejected.count else 0)

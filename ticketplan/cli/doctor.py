@@ -5,8 +5,7 @@ from collections import Counter
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import count, emit, say, show
-from ticketplan.cli.policy_layout import paragraph
+from ticketplan.cli.output import count, emit, paragraph, say, show
 
 _LEADS = {"ok": ("ok     ", None), "warning": ("check  ", "yellow"), "wrong": ("WRONG  ", "red")}
 

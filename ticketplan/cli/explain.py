@@ -43,7 +43,6 @@ def explain(
         else:
             show_answer(answer)
     elif as_json:
-        for line in account.to_json(chosen):
-            emit(line)
+        emit(*account.to_json(chosen))
     else:
         show_account(account, chosen)

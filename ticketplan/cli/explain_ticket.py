@@ -7,8 +7,7 @@ from ticketplan.audit.explain.account import TicketAccount, in_brief, outcomes, 
 from ticketplan.audit.explain.explanation import Moment, main_moment
 from ticketplan.audit.explain.phrases import OVERRIDDEN, bars, origin
 from ticketplan.audit.explain.why_not import WhyNotAnswer
-from ticketplan.cli.output import excerpt, show
-from ticketplan.cli.policy_layout import heading, item, paragraph
+from ticketplan.cli.output import excerpt, heading, item, paragraph, show
 from ticketplan.planner.policy.values import spell
 
 _OTHERS_SHOWN = 20

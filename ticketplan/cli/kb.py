@@ -1,6 +1,5 @@
 """`ticketplan kb`."""
 
-import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import command, complain, console, count, emit, excerpt, printable, say, show, table
+from ticketplan.cli.output import command, complain, count, emit, excerpt, listing, progress_bar, say, show, show_result
 from ticketplan.domain.errors import UsageError
-from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS
+from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Query
+from ticketplan.domain.sanitiser import clean_text
+from ticketplan.planner.errors import unknown
 
 if TYPE_CHECKING:
     from ticketplan.installation import Installation
@@ -45,13 +46,9 @@ def import_(
     as_json: options.Json = False,
 ) -> None:
     """Import articles. Done again, it takes in edits, and removes the articles that are no longer there."""
-    from rich.progress import Progress
-
-    from ticketplan.domain.sanitiser import clean_text
     from ticketplan.importers.articles import read_articles
     from ticketplan.importers.vocabulary import ARTICLE_COLUMNS
     from ticketplan.knowledge import import_source
-    from ticketplan.planner.errors import unknown
 
     names = [clean_text(source or path.resolve().name).strip()[:200] for path in paths]
     if len(set(names)) < len(names):
@@ -59,12 +56,11 @@ def import_(
             "Each path is a source with a name of its own. Import them one by one, each with its --source."
         )
     how, troubled = options.read_options(columns, encoding), False
-    for field in how.columns.keys() - ARTICLE_COLUMNS.keys():
-        raise UsageError(f"--column: {unknown('field', field, ARTICLE_COLUMNS)}")
+    options.require_known("--column", "field", how.columns, ARTICLE_COLUMNS)
     with options.installation(may_migrate=True) as here:
         by_meaning = _prepare(here, tenant)
         for path, name in zip(paths, names, strict=True):
-            with Progress(console=console(errors=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+            with progress_bar() as bar:
                 bar.add_task("Indexing", total=None)
                 done = import_source(
                     here.database,
@@ -114,10 +110,7 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """Show the articles that best answer a question, as the `search` action would find them."""
-    from ticketplan.domain.knowledge import Query
-    from ticketplan.domain.sanitiser import clean_text
     from ticketplan.nlp.service import Reader
-    from ticketplan.planner.errors import unknown
     from ticketplan.store import articles
     from ticketplan.store.search import search as find
 
@@ -142,17 +135,11 @@ def search(
                 say(f"{name} {articles.OTHER_MODEL}")
         with here.database.transaction(tenant, by_key=True) as transaction:
             hits = find(transaction, Query(text, meaning, by.value, top, sources or (), for_staff=bool(sources)))
-    if as_json:
+    with listing(as_json, "Score", "Article", "Passage", empty="No article has any of those words.") as add:
         for hit in hits:
-            emit(hit.model_dump())
-        return
-    rows = table("Score", "Article", "Passage")
-    for hit in hits:
-        article = printable(f"{hit.title}\n{hit.url or hit.article}")
-        style = None if hit.score >= DEFAULT_MIN_SCORE else "dim"
-        rows.add_row(f"{hit.score:.2f}", article, excerpt(hit.passage, 240), style=style)
-    console().print(rows if hits else "No article has any of those words.")
-    if hits and hits[0].score < DEFAULT_MIN_SCORE:
+            cells = f"{hit.score:.2f}", f"{hit.title}\n{hit.url or hit.article}", excerpt(hit.passage, 240)
+            add(hit.model_dump(), *cells, style=None if hit.score >= DEFAULT_MIN_SCORE else "dim")
+    if not as_json and hits and hits[0].score < DEFAULT_MIN_SCORE:
         show(f"\nNone reaches {DEFAULT_MIN_SCORE}, from which on the `search` action counts an article as found.")
 
 
@@ -163,16 +150,18 @@ def list_sources(tenant: options.Tenant = "default", as_json: options.Json = Fal
 
     with options.tenant_transaction(tenant) as transaction:
         found = articles.sources(transaction)
-    rows = table("Source", "For", "Articles", "Passages", "Last change", "Embedded with")
-    for row in found:
-        if as_json:
-            emit(row._asdict() | {"imported_at": row.imported_at.isoformat()})
-        models = ", ".join(model or "nothing" for model in row.models)
-        when = f"{row.imported_at:%Y-%m-%d %H:%M}Z"
-        audience = "customers" if row.public else "staff"
-        rows.add_row(printable(row.source), audience, f"{row.articles:,}", f"{row.passages:,}", when, models)
-    if not as_json:
-        console().print(rows if found else "There are no articles yet.")
+    headers = "Source", "For", "Articles", "Passages", "Last change", "Embedded with"
+    with listing(as_json, *headers, empty="There are no articles yet.") as add:
+        for row in found:
+            add(
+                row._asdict() | {"imported_at": row.imported_at.isoformat()},
+                row.source,
+                "customers" if row.public else "staff",
+                f"{row.articles:,}",
+                f"{row.passages:,}",
+                f"{row.imported_at:%Y-%m-%d %H:%M}Z",
+                ", ".join(model or "nothing" for model in row.models),
+            )
 
 
 @app.command()
@@ -182,10 +171,7 @@ def remove(source: str, tenant: options.Tenant = "default", as_json: options.Jso
 
     with options.installation() as here:
         removed = remove_source(here.database, here.tenant(tenant), source)
-    if as_json:
-        emit({"source": source, "removed": removed})
-    else:
-        show(f"Removed {count(removed, 'article')}.")
+    show_result(as_json, {"source": source, "removed": removed}, f"Removed {count(removed, 'article')}.")
 
 
 @app.command()
@@ -205,10 +191,9 @@ def _set_public(source: str, tenant: str, as_json: bool, *, public: bool) -> Non
 
     with options.installation() as here:
         set_public(here.database, here.tenant(tenant), source, public=public)
-    if as_json:
-        emit({"source": source, "public": public})
-    else:
-        show(f"{source} is {'public' if public else 'for staff only'}.")
+    show_result(
+        as_json, {"source": source, "public": public}, f"{source} is {'public' if public else 'for staff only'}."
+    )
 
 
 def _prepare(here: "Installation", tenant: str) -> bool:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import console, emit, printable, say, show, table
+from ticketplan.cli.output import emit, listing, say, show_result
 from ticketplan.domain.errors import UsageError
+from ticketplan.domain.sanitiser import clean_text
 
 if TYPE_CHECKING:
     from ticketplan.store.credentials import KeyListing
@@ -27,22 +28,17 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Make an API key. It is shown once; only its hash is kept."""
-    from ticketplan.domain.sanitiser import clean_text
     from ticketplan.gateway.access import keys
-    from ticketplan.planner.policy.durations import parse_duration
     from ticketplan.store import users
 
-    try:
-        lasts = parse_duration(expires) if expires else None
-    except ValueError as error:
-        raise UsageError(f"--expires {expires}: it {error}.") from None
+    lasts = options.duration("--expires", expires) if expires else None
     with options.tenant_transaction(tenant, sets_up=True) as transaction:
         owner = users.find(transaction, user) if user else None
-        key, listing = keys.create(transaction, scopes or (), label=clean_text(label), user=owner, lasts=lasts)
+        key, made = keys.create(transaction, scopes or (), label=clean_text(label), user=owner, lasts=lasts)
     if as_json:
-        emit({"key": key, "tenant": tenant} | _as_json(listing))
+        emit({"key": key, "tenant": tenant} | _as_json(made))
     else:
-        say(f"Key {listing.id} of tenant {tenant}, for {', '.join(listing.scopes)}. It cannot be shown again:")
+        say(f"Key {made.id} of tenant {tenant}, for {', '.join(made.scopes)}. It cannot be shown again:")
         print(key)
 
 
@@ -53,14 +49,18 @@ def list_keys(tenant: options.Tenant = "default", as_json: options.Json = False)
 
     with options.tenant_transaction(tenant) as transaction:
         listings = credentials.keys(transaction)
-    rows = table("ID", "Label", "Scopes", "User", "Made", "State")
-    for one in listings:
-        if as_json:
-            emit(_as_json(one))
-        cells = one.id, one.label, ", ".join(one.scopes), one.user or "", f"{one.created_at:%Y-%m-%d}", _state(one)
-        rows.add_row(*map(printable, cells))
-    if not as_json:
-        console().print(rows if listings else "There are no keys. Make one with `ticketplan key create`.")
+    empty = "There are no keys. Make one with `ticketplan key create`."
+    with listing(as_json, "ID", "Label", "Scopes", "User", "Made", "State", empty=empty) as add:
+        for one in listings:
+            add(
+                _as_json(one),
+                one.id,
+                one.label,
+                ", ".join(one.scopes),
+                one.user or "",
+                f"{one.created_at:%Y-%m-%d}",
+                _state(one),
+            )
 
 
 @app.command()
@@ -74,13 +74,10 @@ def revoke(
     from ticketplan.store import credentials
 
     with options.tenant_transaction(tenant) as transaction:
-        listing = credentials.revoke_key(transaction, id_of(key))
-    if listing is None:
+        revoked = credentials.revoke_key(transaction, id_of(key))
+    if revoked is None:
         raise UsageError(f"Tenant {tenant} has no such key. `ticketplan key list` shows the ids.")
-    if as_json:
-        emit(_as_json(listing))
-    else:
-        show(f"Key {listing.id} is revoked.")
+    show_result(as_json, _as_json(revoked), f"Key {revoked.id} is revoked.")
 
 
 def _state(key: "KeyListing") -> str:

@@ -25,6 +25,7 @@ from ticketplan.cli import (
     mode,
     nlp_extract,
     nlp_train,
+    options,
     parked,
     plan,
     policy,
@@ -46,42 +47,46 @@ from ticketplan.domain.errors import CheckError, TicketplanError
 from ticketplan.planner.errors import PolicyError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(run.run)
-app.command()(read.read)
-app.command()(plan.plan)
-app.command()(explain.explain)
-app.command()(report.report)
-app.command()(status.status)
-app.command()(doctor.doctor)
-app.command()(mode.pause)
-app.command()(mode.resume)
-app.add_typer(mode.app, name="mode")
-app.add_typer(caps.app, name="caps")
-app.add_typer(caps.bounce, name="bounce")
-app.add_typer(policy.app, name="policy")
 nlp = typer.Typer(no_args_is_help=True, help="What the model reads, and teaching it.")
-nlp.command()(nlp_extract.extract)
-nlp.command()(nlp_train.train)
-app.add_typer(nlp, name="nlp")
-app.add_typer(kb.app, name="kb")
-app.add_typer(evaluation.app, name="eval")
-app.add_typer(audit.app, name="audit")
-app.add_typer(ticket.app, name="ticket")
-app.add_typer(approvals.app, name="approval")
-app.add_typer(parked.app, name="parked")
-app.add_typer(customers.app, name="customers")
-app.add_typer(sla.app, name="sla")
-app.add_typer(user.app, name="user")
-app.add_typer(tenant.app, name="tenant")
-app.add_typer(key.app, name="key")
-app.add_typer(connection.app, name="connection")
-app.add_typer(broker.app, name="broker")
-app.command()(workers.up)
-app.command()(serve.serve)
-app.command()(mcp.mcp)
-app.command()(workers.worker)
-app.command()(workers.migrate)
-app.command()(restored.restored)
+options.add_commands(nlp, {"extract": nlp_extract.extract, "train": nlp_train.train})
+options.add_commands(
+    app,
+    {
+        "run": run.run,
+        "read": read.read,
+        "plan": plan.plan,
+        "explain": explain.explain,
+        "report": report.report,
+        "status": status.status,
+        "doctor": doctor.doctor,
+        "pause": mode.pause,
+        "resume": mode.resume,
+        "mode": mode.app,
+        "caps": caps.app,
+        "bounce": caps.bounce,
+        "policy": policy.app,
+        "nlp": nlp,
+        "kb": kb.app,
+        "eval": evaluation.app,
+        "audit": audit.app,
+        "ticket": ticket.app,
+        "approval": approvals.app,
+        "parked": parked.app,
+        "customers": customers.app,
+        "sla": sla.app,
+        "user": user.app,
+        "tenant": tenant.app,
+        "key": key.app,
+        "connection": connection.app,
+        "broker": broker.app,
+        "up": workers.up,
+        "serve": serve.serve,
+        "mcp": mcp.mcp,
+        "worker": workers.worker,
+        "migrate": workers.migrate,
+        "restored": restored.restored,
+    },
+)
 
 
 def _print_version(wanted: bool) -> None:

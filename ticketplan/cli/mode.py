@@ -8,7 +8,7 @@ import typer
 from ticketplan.cli import options, staff
 from ticketplan.cli.controls import at_the_controls
 from ticketplan.cli.moments import moment
-from ticketplan.cli.output import console, emit, printable, table
+from ticketplan.cli.output import listing
 
 app = typer.Typer(no_args_is_help=True, help="How far the agent may go: shadow, draft or live.")
 
@@ -71,13 +71,9 @@ def history(tenant: options.Tenant = "default", as_json: options.Json = False) -
 
     with options.tenant_transaction(tenant) as transaction:
         found = changes(transaction)
-    rows = table("When (UTC)", "Who", "Did", "Note")
-    for one in found:
-        if as_json:
-            emit(one)
-        rows.add_row(*map(printable, (one["time"][:19].replace("T", " "), one["by"], one["change"], one["note"] or "")))
-    if not as_json:
-        console().print(rows if found else "Nothing has been changed.")
+    with listing(as_json, "When (UTC)", "Who", "Did", "Note", empty="Nothing has been changed.") as add:
+        for one in found:
+            add(one, one["time"][:19].replace("T", " "), one["by"], one["change"], one["note"] or "")
 
 
 def pause(

@@ -4,11 +4,11 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.policy.durations import parse_duration
 
 
 def moment(written: str, flag: str, zone: tzinfo = UTC) -> datetime:
     """A date, `now`, or a length such as 7d, which is that long ago."""
-    from ticketplan.planner.policy.durations import parse_duration
     from ticketplan.text.dates import parse_time, settle_order
 
     text = written.strip()

@@ -1,15 +1,15 @@
 """`ticketplan nlp extract`."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import complain, console, count, emit, excerpt, printable, say, show, table
+from ticketplan.cli.output import Complaints, console, count, emit, excerpt, printable, say, show, table
+from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
-    from ticketplan.domain.events import Event
+    pass
 
 _TICKETS_AT_ONCE = 128
 _TICKETS_SHOWN = 50
@@ -33,30 +33,22 @@ def extract(
     """Show what the model reads in the files' tickets, and the sentence that each fact rests on. Needs no server."""
     from ticketplan import offline_reader
     from ticketplan.domain.rulebook import Rulebook
-    from ticketplan.importers.files import Rejected, read_file
+    from ticketplan.importers.files import read_file
     from ticketplan.nlp.service import Reader
     from ticketplan.nlp.startup import prepare
     from ticketplan.policy_files import load_policy, unreadable_facts
     from ticketplan.settings import load_settings
     from ticketplan.telemetry.logs import configure_logs
 
-    settings, problems = load_settings(), 0
+    settings, problems = load_settings(), Complaints()
     configure_logs("error", "nlp")
     rulebook = Rulebook(load_policy(policy, lambda it: unreadable_facts(settings, it)))
     how = options.read_options(
         columns, encoding, source, dates, timezone, id=id_column, title=title_column, body=body_column
     )
 
-    def events() -> Iterator["Event"]:
-        nonlocal problems
-        for item in (item for file in files for item in read_file(file, how)):
-            if isinstance(item, Rejected):
-                problems += 1
-                complain(f"{item.where}: {item.reason}")
-            else:
-                yield item
-
-    tickets = offline_reader.tickets_of(events(), rulebook)
+    events = problems.sift(item for file in files for item in read_file(file, how))
+    tickets = offline_reader.tickets_of(events, rulebook)
     wanted = tickets if as_json else tickets[:_TICKETS_SHOWN]
     prepare(settings.nlp, say)
     reader = Reader(settings.nlp)
@@ -67,8 +59,7 @@ def extract(
     for start in range(0, len(wanted), step):
         for result in offline_reader.extract(reader, tenant, rulebook, wanted[start : start + step]):
             if reason := result.get("unreadable"):
-                problems += 1
-                complain(f"{result['ticket']} could not be read: {reason}.")
+                problems.add(f"{result['ticket']} could not be read: {reason}.")
             if as_json:
                 emit(result)
             elif not reason:
@@ -76,11 +67,10 @@ def extract(
     if not as_json:
         more = f" The first {_TICKETS_SHOWN} are shown; --json prints all." if len(wanted) < len(tickets) else ""
         show(f"{count(len(tickets), 'ticket')} with a customer's text.{more}")
-    raise typer.Exit(1 if problems else 0)
+    raise typer.Exit(1 if problems.count else 0)
 
 
 def _show(result: dict[str, Any]) -> None:
-    from ticketplan.planner.policy.values import spell
 
     rows = table(printable(result["ticket"]), "Value", "Confidence", "Or perhaps", "Rests on")
     for name, fact in result["facts"].items():

@@ -8,6 +8,7 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.output import command, complain, console, count, emit, printable, say, show, table
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
     from ticketplan.domain.extraction import TextFact
@@ -47,7 +48,6 @@ def train(
     from ticketplan.domain.rulebook import Rulebook
     from ticketplan.nlp.heads.assessment import Assessor
     from ticketplan.nlp.local.cache import converted_model
-    from ticketplan.planner.errors import unknown
     from ticketplan.policy_files import load_policy, policy_file
     from ticketplan.settings import load_settings
     from ticketplan.teaching import examples, policy_writer
@@ -56,8 +56,7 @@ def train(
     before = Rulebook(loaded).questions.facts
     if not before:
         raise UsageError(f"{policy_file(policy)} has no fact that is read from text, so there is nothing to train.")
-    for name in chosen.keys() - before.keys():
-        raise UsageError(f"--label: {unknown('text fact', name, before)}")
+    options.require_known("--label", "text fact", chosen, before)
     if out:
         policy_writer.check_target(policy_file(policy), out)
     how = options.read_options(columns, encoding, None, dates, title=title_column, body=body_column)
@@ -114,7 +113,6 @@ def _report(name: str, before: "TextFact", after: "TextFact", old: "Tally", new:
 
 
 def _show(report: dict[str, Any]) -> None:
-    from ticketplan.planner.policy.values import spell
 
     sides = [report["before"], report["after"]][: 1 + bool(report["added"])]
     show(f"{report['fact']}: {count(report['added'], 'new example')}, {report['held_out']:,} held out in turn", "bold")

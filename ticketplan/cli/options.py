@@ -1,7 +1,8 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,8 @@ import typer
 
 from ticketplan.cli.output import say
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.errors import unknown
+from ticketplan.planner.policy.durations import parse_duration
 
 if TYPE_CHECKING:
     from ticketplan.importers.input_files import ReadOptions
@@ -57,6 +60,24 @@ Dates = Annotated[
 ]
 Timezone = Annotated[str, typer.Option("--timezone", help="The zone of times without one.", rich_help_panel=_FILES)]
 
+PolicyGiven = Annotated[Path, typer.Argument(metavar="POLICY", help="A policy file, or a folder with a policy.yaml.")]
+PolicyOrStarter = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[POLICY]", help="A policy file, or a folder with a policy.yaml. The default is the starter."
+    ),
+]
+PolicyNamed = Annotated[Path | None, typer.Option("--policy", help="The same as POLICY.")]
+
+
+def add_commands(app: typer.Typer, commands: Mapping[str, Callable[..., None]]) -> None:
+    """By name. Each is a function, or a group of further commands."""
+    for name, one in commands.items():
+        if isinstance(one, typer.Typer):
+            app.add_typer(one, name=name)
+        else:
+            app.command(name)(one)
+
 
 def pairs(given: list[str] | None, flag: str, shape: str) -> dict[str, str]:
     found = {}
@@ -66,6 +87,19 @@ def pairs(given: list[str] | None, flag: str, shape: str) -> dict[str, str]:
             raise UsageError(f"{flag} {pair}: write it as {flag} {shape}.")
         found[name.strip()] = value.strip()
     return found
+
+
+def require_known(flag: str, what: str, names: Iterable[str], valid: Collection[str]) -> None:
+    for name in names:
+        if name not in valid:
+            raise UsageError(f"{flag}: {unknown(what, name, valid)}")
+
+
+def duration(flag: str, written: str) -> timedelta:
+    try:
+        return parse_duration(written)
+    except ValueError as error:
+        raise UsageError(f"{flag} {written}: it {error}.") from None
 
 
 def read_options(
@@ -110,3 +144,15 @@ def tenant_transaction(tenant: str, *, snapshot: bool = False, sets_up: bool = F
         here.database.transaction(here.tenant(tenant), snapshot=snapshot) as transaction,
     ):
         yield transaction
+
+
+def chosen_policy(argument: Path | None, option: Path | None) -> Path:
+    """Says so when it falls back on the starter, whose verdict could be taken for that of one's own policy."""
+    from ticketplan.policy_files import policy_file
+
+    if argument and option:
+        raise UsageError("Name the policy once: as POLICY or with --policy.")
+    if not (argument or option):
+        own = " To use the one in this folder, add policy.yaml to the command." * Path("policy.yaml").exists()
+        say(f"No policy was named, so this is about the starter policy.{own}")
+    return policy_file(argument or option)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ticketplan.cli import options, staff
-from ticketplan.cli.output import console, emit, excerpt, printable, show, table
+from ticketplan.cli.output import excerpt, listing, show_result
 from ticketplan.domain.errors import CheckError, InvalidEventError
 
 app = typer.Typer(no_args_is_help=True, help="Work that has stopped and needs a person.")
@@ -30,20 +30,13 @@ def list_parked(tenant: options.Tenant = "default", as_json: options.Json = Fals
             | {"since": row.received_at.isoformat(), "start": row.start.decode(errors="replace")}
             for row in events.all_quarantined(transaction)
         ]
-    if as_json:
-        for item in items:
-            emit(item)
-    elif not items:
-        show("Nothing is parked or in quarantine.")
-    else:
-        rows = table("What", "Since (UTC)", "Why")
+    with listing(as_json, "What", "Since (UTC)", "Why", empty="Nothing is parked or in quarantine.") as add:
         for item in items:
             what = (
                 f"ticket {item['ticket']}" if item["kind"] == "ticket" else f"event {item['id']}\nfrom {item['origin']}"
             )
             start = f"\n{excerpt(item['start'], 60)}" if item.get("start") else ""
-            rows.add_row(printable(what) + start, item["since"][:19].replace("T", " "), printable(item["reason"]))
-        console().print(rows)
+            add(item, what + start, item["since"][:19].replace("T", " "), item["reason"])
 
 
 @app.command()
@@ -93,8 +86,7 @@ def _release_event(item: str, tenant: str, as_json: bool, *, retry: bool) -> boo
             found = release_quarantined(uow_factory, here.tenant(tenant), key, retry=retry)
         except InvalidEventError as error:
             raise CheckError(f"The event is still broken ({error}). Send a mended one, then resolve this.") from None
-    if found and as_json:
-        emit({"id": key, "outcome": "accepted" if retry else "dropped"})
-    elif found:
-        show(f"The event is {'accepted' if retry else 'dropped'}.")
+    if found:
+        outcome = "accepted" if retry else "dropped"
+        show_result(as_json, {"id": key, "outcome": outcome}, f"The event is {outcome}.")
     return found

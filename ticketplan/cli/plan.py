@@ -7,6 +7,7 @@ import typer
 from ticketplan.cli import options
 from ticketplan.cli.output import console, emit, printable, show, table
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
     from ticketplan.planner.policy.model import Policy
@@ -45,7 +46,6 @@ def plan(
 
 
 def _show(policy: "Policy", found: "PlanResult") -> None:
-    from ticketplan.planner.policy.values import spell
 
     show(*_HEADLINES[found.status])
     if found.steps:

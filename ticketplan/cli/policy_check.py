@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ticketplan.cli import options, policy_options
-from ticketplan.cli.output import count, emit
-from ticketplan.cli.policy_layout import heading, item, paragraph
+from ticketplan.cli import options
+from ticketplan.cli.output import count, emit, heading, item, paragraph
 from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def check(
-    policy: policy_options.Optional = None,
-    named: policy_options.Named = None,
+    policy: options.PolicyOrStarter = None,
+    named: options.PolicyNamed = None,
     budget: Annotated[int | None, typer.Option(min=1, help="How much work the check may do.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -24,7 +23,7 @@ def check(
     from ticketplan.planner.proofs import policy_check
     from ticketplan.policy_files import load_policy
 
-    loaded = load_policy(policy_options.chosen(policy, named))
+    loaded = load_policy(options.chosen_policy(policy, named))
     report = policy_check.check(loaded, budget or policy_check.CHECK_BUDGET)
     if as_json:
         emit(report.to_json())

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ticketplan.cli import options, policy_options
+from ticketplan.cli import options
 from ticketplan.cli.audit import log_lines
-from ticketplan.cli.output import complain, count, emit, excerpt, say
-from ticketplan.cli.policy_layout import heading, item, paragraph
+from ticketplan.cli.output import complain, count, emit, excerpt, heading, item, paragraph, say
+from ticketplan.domain.keys import timestamp
 
 if TYPE_CHECKING:
     from ticketplan.audit.diff.comparison import Comparison
@@ -27,7 +27,7 @@ _WAKES = {
 
 
 def diff(
-    policy: policy_options.Given,
+    policy: options.PolicyGiven,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read an audit export instead of the database.")
     ] = None,
@@ -67,7 +67,6 @@ def diff(
 
 
 def _show_wakings(new: "Policy", tenant: str, as_json: bool) -> None:
-    from ticketplan.domain.keys import timestamp
     from ticketplan.store import policies, wakeups
 
     counts: Counter[str] = Counter()

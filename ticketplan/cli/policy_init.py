@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ticketplan.cli import options, policy_options
-from ticketplan.cli.output import command, emit, show
+from ticketplan.cli import options
+from ticketplan.cli.output import command, emit, show, show_result
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.errors import nearest, quoted
 
 SCHEMA_FILE = "policy.schema.json"
 PURPOSES = {
@@ -28,15 +29,11 @@ def init(
     as_json: options.Json = False,
 ) -> None:
     """Start a policy of your own: a starter, with its examples, scenarios and sample tickets. Overwrites nothing."""
-    from ticketplan.planner.errors import nearest, quoted
     from ticketplan.policy_files import STARTER, STARTERS
 
     if list_only:
         for name, purpose in PURPOSES.items():
-            if as_json:
-                emit({"starter": name, "purpose": purpose})
-            else:
-                show(f"{name:{max(map(len, PURPOSES))}}  {purpose}")
+            show_result(as_json, {"starter": name, "purpose": purpose}, f"{name:{max(map(len, PURPOSES))}}  {purpose}")
         return
     chosen = starter.strip().lower()
     if chosen not in PURPOSES:
@@ -78,13 +75,13 @@ def _show_next_steps(policy: Path, files: list[Path]) -> None:
 
 
 def graph(
-    policy: policy_options.Optional = None, named: policy_options.Named = None, as_json: options.Json = False
+    policy: options.PolicyOrStarter = None, named: options.PolicyNamed = None, as_json: options.Json = False
 ) -> None:
     """Print the policy as a Mermaid flowchart."""
     from ticketplan.planner.explain.graph import mermaid
     from ticketplan.policy_files import load_policy
 
-    chart = mermaid(load_policy(policy_options.chosen(policy, named)))
+    chart = mermaid(load_policy(options.chosen_policy(policy, named)))
     if as_json:
         emit({"mermaid": chart})
     else:

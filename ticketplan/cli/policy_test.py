@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ticketplan.cli import options, policy_options
-from ticketplan.cli.output import count, emit, show
-from ticketplan.cli.policy_layout import heading, paragraph
+from ticketplan.cli import options
+from ticketplan.cli.output import count, emit, heading, paragraph, show
 from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -17,12 +16,12 @@ if TYPE_CHECKING:
 
 
 def run_scenarios(
-    policy: policy_options.Optional = None,
+    policy: options.PolicyOrStarter = None,
     files: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[SCENARIO_FILE]...", help="Files or folders. The default is those beside the policy."),
     ] = None,
-    named: policy_options.Named = None,
+    named: options.PolicyNamed = None,
     only: Annotated[str, typer.Option(metavar="TEXT", help="Run only the scenarios with this in their name.")] = "",
     as_json: options.Json = False,
 ) -> None:
@@ -33,7 +32,7 @@ def run_scenarios(
     if named and policy:
         files = [policy, *(files or ())]
         policy = None
-    file = policy_options.chosen(policy, named)
+    file = options.chosen_policy(policy, named)
     loaded = load_policy(file)
     given = [one for path in files or () for one in (files_in(path) if path.is_dir() else [path])]
     found = given if files else files_beside(file)

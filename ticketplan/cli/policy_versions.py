@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ticketplan.cli import options, policy_options
-from ticketplan.cli.output import command, console, count, emit, printable, say, table
-from ticketplan.cli.policy_layout import paragraph
+from ticketplan.cli import options
+from ticketplan.cli.output import command, count, emit, listing, paragraph, printable, say
 from ticketplan.domain.errors import CheckError, UsageError
+from ticketplan.planner.errors import PolicyError
 
 if TYPE_CHECKING:
     from ticketplan.installation import Installation
@@ -30,7 +30,7 @@ Note = Annotated[str, typer.Option(callback=_fit_to_store, help="Why. It is kept
 
 
 def publish(
-    policy: policy_options.Given,
+    policy: options.PolicyGiven,
     note: Note = "",
     scenarios: Annotated[bool, typer.Option(help="Refuse the policy if a scenario beside it fails.")] = True,
     tenant: options.Tenant = "default",
@@ -83,15 +83,18 @@ def history(tenant: options.Tenant = "default", as_json: options.Json = False) -
 
     with options.tenant_transaction(tenant) as transaction:
         publications = policies.history(transaction)
-    rows = table("Version", "Policy", "Published (UTC)", "By", "Note")
-    for one in publications:
-        in_force, moment = one is publications[-1], one.published_at.astimezone(UTC)
-        if as_json:
-            emit(one._asdict() | {"published_at": moment.isoformat(), "restores": one.restores, "in_force": in_force})
-        cells = f"{one.version}{' (in force)' * in_force}", f"{one.name} {one.hash[:8]}", f"{moment:%Y-%m-%d %H:%M}"
-        rows.add_row(*map(printable, (*cells, one.published_by, one.note)), style="bold" if in_force else None)
-    if not as_json:
-        console().print(rows)
+    with listing(as_json, "Version", "Policy", "Published (UTC)", "By", "Note") as add:
+        for one in publications:
+            in_force, moment = one is publications[-1], one.published_at.astimezone(UTC)
+            add(
+                one._asdict() | {"published_at": moment.isoformat(), "in_force": in_force},
+                f"{one.version}{' (in force)' * in_force}",
+                f"{one.name} {one.hash[:8]}",
+                f"{moment:%Y-%m-%d %H:%M}",
+                one.published_by,
+                one.note,
+                style="bold" if in_force else None,
+            )
 
 
 def rollback(
@@ -153,7 +156,6 @@ def _require_scenarios(policy: "Policy", file: Path) -> int:
     """Gives the number that passed."""
     from ticketplan.cli.policy_test import verdicts
     from ticketplan.evaluation.scenarios.loader import files_beside
-    from ticketplan.planner.errors import PolicyError
 
     advice = f"Run `{command('policy', 'test', str(file))}` to see why, or add --no-scenarios to publish anyway."
     try:

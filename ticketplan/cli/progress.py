@@ -1,11 +1,10 @@
 """Has workers at hand, and shows their progress, while a command waits for its tickets."""
 
-import sys
 import time
 from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
-from ticketplan.cli.output import console, say
+from ticketplan.cli.output import progress_bar, say
 from ticketplan.domain.errors import OutageError, UsageError
 from ticketplan.supervisor import Role, Supervisor
 
@@ -39,7 +38,7 @@ class Waiting(ExitStack):
         self, here: "Installation", spool: "Spool", *, workers: bool, timeout: float | None, run: str | None = None
     ) -> None:
         """With `run`, the workers have queues of their own, and work only that run's tickets."""
-        from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+        from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TimeElapsedColumn
 
         super().__init__()
         self._here, self._spool, self._workers = here, spool, workers
@@ -47,10 +46,10 @@ class Waiting(ExitStack):
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._supervisor: Supervisor | None = None
         self._next_line = 0.0
-        columns = SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-        self._bar = Progress(*columns, console=console(errors=True), transient=True, disable=not sys.stderr.isatty())
+        self._bar = self.enter_context(
+            progress_bar(SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        )
         self._task = self._bar.add_task("Starting", total=len(spool.tickets))
-        self.enter_context(self._bar)
 
     def __call__(self, progress: "Progress") -> None:
         from ticketplan.domain.jobs import Queue

@@ -3,7 +3,7 @@
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import complain, console, count, emit, excerpt, show, table
+from ticketplan.cli.output import Complaints, console, count, emit, excerpt, show, table
 
 _ROWS_SHOWN = 200
 
@@ -22,18 +22,13 @@ def read(
 ) -> None:
     """Show how files are understood, as native events. Needs no server."""
     from ticketplan.importers.files import read_file
-    from ticketplan.importers.input_files import Rejected
 
     how = options.read_options(
         columns, encoding, source, dates, timezone, id=id_column, title=title_column, body=body_column
     )
     rows = table("Ticket", "Event", "Time", "From", "Title", "Text")
-    read_count = rejected = 0
-    for item in (item for file in files for item in read_file(file, how)):
-        if isinstance(item, Rejected):
-            rejected += 1
-            complain(f"{item.where}: {item.reason}")
-            continue
+    read_count, rejected = 0, Complaints()
+    for item in rejected.sift(item for file in files for item in read_file(file, how)):
         read_count += 1
         if as_json:
             emit(item.model_dump(mode="json", exclude_unset=True))
@@ -51,5 +46,5 @@ def read(
     if not as_json:
         console().print(rows)
         more = f" The first {_ROWS_SHOWN} are shown; --json prints all." if read_count > _ROWS_SHOWN else ""
-        show(f"\n{count(read_count, 'event')}, {rejected:,} rejected.{more}")
-    raise typer.Exit(1 if rejected else 0)
+        show(f"\n{count(read_count, 'event')}, {rejected.count:,} rejected.{more}")
+    raise typer.Exit(1 if rejected.count else 0)

@@ -8,6 +8,7 @@ import typer
 from ticketplan.cli import options, staff
 from ticketplan.cli.output import count, emit, show
 from ticketplan.domain.errors import UsageError
+from ticketplan.domain.sanitiser import clean_text
 
 
 def restored(
@@ -19,7 +20,6 @@ def restored(
     from ticketplan import checkpoints
     from ticketplan.audit.chain.files import ACCEPTED, OutsideCopy
     from ticketplan.audit.chain.signer import is_ahead
-    from ticketplan.domain.sanitiser import clean_text
     from ticketplan.service.controller import Controller
     from ticketplan.store import controls, lineage, tenants
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import emit, show
+from ticketplan.cli.output import show_result
 from ticketplan.gateway.listener import HOST, PORT, address_of, listen
 
 Host = Annotated[str, typer.Option(envvar="TICKETPLAN_HOST", help="The address to listen on; 0.0.0.0 for all.")]
@@ -40,10 +40,7 @@ def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -
             signal.signal(number, gateway.handle_exit)
         here.enter_context(exposing(here.settings, worker_loop))
         structlog.get_logger().info("serving", installation=here.name)
-        if as_json:
-            emit({"url": address_of(listener)})
-        else:
-            show(f"The gateway listens on {address_of(listener)}.")
+        show_result(as_json, {"url": address_of(listener)}, f"The gateway listens on {address_of(listener)}.")
         # All that start-up made lives for good, and the collector would walk it again and again.
         gc.freeze()
         # A thread whose statement is answered would otherwise wait 5 ms for its turn, and keep Postgres idle.

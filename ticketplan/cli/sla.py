@@ -9,6 +9,8 @@ from ticketplan.cli import options
 from ticketplan.cli.moments import moment
 from ticketplan.cli.output import console, count, emit, printable, show, table
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.errors import unknown
+from ticketplan.planner.policy.durations import format_hours
 
 if TYPE_CHECKING:
     from ticketplan.domain.calendars import Explanation
@@ -31,15 +33,10 @@ def due(
 ) -> None:
     """Say when some working time runs out, and why then. Needs no server."""
     from ticketplan.domain.calendars import WorkingTime
-    from ticketplan.planner.errors import unknown
     from ticketplan.planner.policy.calendar_checks import ambiguity
-    from ticketplan.planner.policy.durations import parse_duration
     from ticketplan.policy_files import load_policy, policy_file
 
-    try:
-        duration = parse_duration(after)
-    except ValueError as error:
-        raise UsageError(f"--after {after}: it {error}.") from None
+    duration = options.duration("--after", after)
     calendars = load_policy(policy).calendars
     if calendar not in calendars:
         raise UsageError(unknown("calendar", calendar, calendars, f"in {policy_file(policy)}"))
@@ -73,7 +70,6 @@ def _iso(moment: datetime) -> str:
 
 
 def _show(start: datetime, duration: timedelta, answer: "Explanation", zone: tzinfo) -> None:
-    from ticketplan.planner.policy.durations import format_hours
 
     show(f"Due {_local(answer.due, zone)} ({_iso(answer.due)})", "green")
     show(f"That is {format_hours(duration)} of working time after {_local(start, zone)}, in {zone}.\n")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import console, emit, show, table
+from ticketplan.cli.output import emit, listing, show
 
 app = typer.Typer(no_args_is_help=True, help="Tenants share the workers and never see each other's data.")
 
@@ -43,10 +43,6 @@ def list_tenants(as_json: options.Json = False) -> None:
     with options.installation() as here:
         names = [schedule.tenant for schedule in tenants.schedules(here.database)]
         queues = {name: here.settings.consumers("").events_queue(name) for name in names}
-    rows = table("Tenant", "Events queue")
-    for name, queue in queues.items():
-        if as_json:
-            emit({"tenant": name, "events_queue": queue})
-        rows.add_row(name, queue)
-    if not as_json:
-        console().print(rows)
+    with listing(as_json, "Tenant", "Events queue") as add:
+        for name, queue in queues.items():
+            add({"tenant": name, "events_queue": queue}, name, queue)

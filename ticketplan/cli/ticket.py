@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options, staff
-from ticketplan.cli.output import console, emit, printable, table
+from ticketplan.cli.output import listing
 from ticketplan.domain.errors import UsageError
+from ticketplan.planner.policy.values import spell
 
 app = typer.Typer(no_args_is_help=True, help="Step in: answer a question, correct a fact, take over or cancel.")
 
@@ -19,39 +20,36 @@ def inbox(tenant: options.Tenant = "default", as_json: options.Json = False) -> 
     from ticketplan.domain.summary import ticket_json
     from ticketplan.store import tickets
 
-    rows = table("Ticket", "Needs", "Unanswered since", "With")
-    with options.tenant_transaction(tenant, snapshot=True) as transaction:
+    with (
+        listing(as_json, "Ticket", "Needs", "Unanswered since", "With", empty="No ticket needs a person.") as add,
+        options.tenant_transaction(tenant, snapshot=True) as transaction,
+    ):
         for shown in map(ticket_json, tickets.needing_people(transaction)):
-            if as_json:
-                emit(shown)
-                continue
             since, fields = (shown["unanswered_since"] or "")[:16].replace("T", " "), shown["fields"]
-            cells = (
+            add(
+                shown,
                 shown["ticket"],
                 ", ".join(shown["needs"]),
                 since,
                 fields.get("assignee") or fields.get("team") or "",
             )
-            rows.add_row(*map(printable, cells))
-    if not as_json:
-        console().print(rows if rows.row_count else "No ticket needs a person.")
 
 
 @app.command()
 def questions(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the unsure facts on which a plan depends. `ticket correct` answers one."""
-    from ticketplan.planner.policy.values import spell
     from ticketplan.store import tickets
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         asked = [(one, fact, values) for one in tickets.asking(transaction) for fact, values in one.questions.items()]
-    rows = table("Ticket", "Fact", "It may be")
-    for ticket, fact, values in asked:
-        if as_json:
-            emit({"ticket": ticket.subject, "source": ticket.source, "fact": fact, "plausible": values})
-        rows.add_row(*map(printable, (ticket.subject, fact, ", ".join(map(spell, values)))))
-    if not as_json:
-        console().print(rows if asked else "No question is waiting.")
+    with listing(as_json, "Ticket", "Fact", "It may be", empty="No question is waiting.") as add:
+        for ticket, fact, values in asked:
+            add(
+                {"ticket": ticket.subject, "source": ticket.source, "fact": fact, "plausible": values},
+                ticket.subject,
+                fact,
+                ", ".join(map(spell, values)),
+            )
 
 
 @app.command()
@@ -152,13 +150,18 @@ def specialists(
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         runs = list(runs_json(tickets.find(transaction, ticket, source)))
-    rows = table("Run", "Specialist", "Called by", "Status", "Turns", "Tokens", "Plan")
-    for run in runs:
-        if as_json:
-            emit(run)
-        status = f"calling {run['calling']}" if run["calling"] else run["status"].replace("_", " ")
-        plan = "\n".join(f"{one['name']} ({one['state']})" for one in run["subtasks"])
-        cells = run["run"], run["specialist"], run["parent"] or run["action"], status, run["turns"], run["tokens"], plan
-        rows.add_row(*map(printable, cells))
-    if not as_json:
-        console().print(rows if runs else "No specialist is at work.")
+    headers = "Run", "Specialist", "Called by", "Status", "Turns", "Tokens", "Plan"
+    with listing(as_json, *headers, empty="No specialist is at work.") as add:
+        for run in runs:
+            status = f"calling {run['calling']}" if run["calling"] else run["status"].replace("_", " ")
+            plan = "\n".join(f"{one['name']} ({one['state']})" for one in run["subtasks"])
+            add(
+                run,
+                run["run"],
+                run["specialist"],
+                run["parent"] or run["action"],
+                status,
+                run["turns"],
+                run["tokens"],
+                plan,
+            )

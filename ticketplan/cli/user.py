@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import console, count, emit, printable, show, table
+from ticketplan.cli.output import count, listing, show_result
 from ticketplan.gateway.listener import HOST, PORT
 
 if TYPE_CHECKING:
@@ -111,14 +111,8 @@ def password(
             credentials.set_password(transaction, user, None)
         else:
             set_password(transaction, user, secret.rstrip("\r\n"))
-    if as_json:
-        emit({"name": user.name, "password": not remove})
-    else:
-        show(
-            f"{user.name} has no password now."
-            if remove
-            else f"{user.name} can sign in, to the console and at /v1/sign-in."
-        )
+    said = "has no password now" if remove else "can sign in, to the console and at /v1/sign-in"
+    show_result(as_json, {"name": user.name, "password": not remove}, f"{user.name} {said}.")
 
 
 @app.command()
@@ -136,20 +130,14 @@ def link(
 
     with options.tenant_transaction(tenant) as transaction:
         made = links.create(transaction, address, users.find(transaction, name) if name else None)
-    if as_json:
-        emit({"sign_in_url": made})
-    else:
-        print(made)
+    show_result(as_json, {"sign_in_url": made}, made)
 
 
 def _show(user: "User", as_json: bool) -> None:
-    if as_json:
-        emit(asdict(user))
-        return
     has = [f"the roles {', '.join(user.roles)}" if user.roles else "no role"]
     has += [f"the skills {', '.join(user.skills)}"] if user.skills else []
     has += [] if user.capacity is None else [f"room for {count(user.capacity, 'ticket')}"]
-    show(f"{user.name} is a user, with {'; '.join(has)}." + " They are away." * user.away)
+    show_result(as_json, asdict(user), f"{user.name} is a user, with {'; '.join(has)}." + " They are away." * user.away)
 
 
 @app.command("list")
@@ -160,16 +148,18 @@ def list_users(tenant: options.Tenant = "default", as_json: options.Json = False
     with options.tenant_transaction(tenant) as transaction:
         everyone = users.everyone(transaction)
         held = {load.user.name: load.tickets for load in users.loads(transaction, everyone)}
-    rows = table("User", "Address", "Roles", "Skills", "Unsolved tickets")
-    for user in everyone:
-        if as_json:
-            emit(asdict(user) | {"tickets": held[user.name]})
-        load = f"{held[user.name]}{'' if user.capacity is None else f' of {user.capacity}'}{', away' * user.away}"
-        rows.add_row(
-            *map(printable, (user.name, user.email or "", ", ".join(user.roles), ", ".join(user.skills), load))
-        )
-    if not as_json:
-        console().print(rows if everyone else "There are no users. Add one with `ticketplan user create`.")
+    empty = "There are no users. Add one with `ticketplan user create`."
+    with listing(as_json, "User", "Address", "Roles", "Skills", "Unsolved tickets", empty=empty) as add:
+        for user in everyone:
+            load = f"{held[user.name]}{'' if user.capacity is None else f' of {user.capacity}'}{', away' * user.away}"
+            add(
+                asdict(user) | {"tickets": held[user.name]},
+                user.name,
+                user.email or "",
+                ", ".join(user.roles),
+                ", ".join(user.skills),
+                load,
+            )
 
 
 @app.command()
@@ -181,7 +171,4 @@ def remove(name: Name, tenant: options.Tenant = "default", as_json: options.Json
         credentials.lock_logins(transaction)
         user = users.find(transaction, name)
         users.remove(transaction, user)
-    if as_json:
-        emit(asdict(user))
-    else:
-        show(f"{user.name} is removed.")
+    show_result(as_json, asdict(user), f"{user.name} is removed.")

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import command, emit, say, show
+from ticketplan.cli.output import command, emit, say, show, show_result
 from ticketplan.cli.serve import Host, Port
 from ticketplan.gateway.listener import HOST, PORT, address_of, listen
 from ticketplan.supervisor import SUPERVISED, Role, Supervisor, follow_supervisor
@@ -117,7 +117,4 @@ def migrate(as_json: options.Json = False) -> None:
         here.migrate()
         if here.settings.broker_url:
             here.broker.declare(DEFAULT_TENANT)
-    if as_json:
-        emit({"schema": SCHEMA_VERSION})
-    else:
-        show(f"The database is up to date (schema {SCHEMA_VERSION}).")
+    show_result(as_json, {"schema": SCHEMA_VERSION}, f"The database is up to date (schema {SCHEMA_VERSION}).")

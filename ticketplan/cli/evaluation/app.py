@@ -5,6 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from ticketplan.cli import options
 from ticketplan.cli.evaluation import cases, compare, history, judges, run
 
 
@@ -18,11 +19,16 @@ app = typer.Typer(
     cls=_RunByDefault,
     help="Score the agent on golden cases. `ticketplan eval [DATASET] [--policy P] [--smoke]` is short for `eval run`.",
 )
-app.command()(run.run)
-app.command("show")(history.show_run)
-app.command()(history.history)
-app.command()(cases.add)
-app.command()(cases.review)
-app.command()(compare.compare)
-app.command()(judges.calibrate)
-app.command()(judges.recheck)
+options.add_commands(
+    app,
+    {
+        "run": run.run,
+        "show": history.show_run,
+        "history": history.history,
+        "add": cases.add,
+        "review": cases.review,
+        "compare": compare.compare,
+        "calibrate": judges.calibrate,
+        "recheck": judges.recheck,
+    },
+)

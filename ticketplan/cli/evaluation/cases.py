@@ -9,8 +9,9 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import common
-from ticketplan.cli.output import command, complain, count, emit, show
+from ticketplan.cli.output import command, complain, count, emit, show, show_result
 from ticketplan.domain.errors import UsageError
+from ticketplan.domain.sanitiser import clean_text
 
 if TYPE_CHECKING:
     from ticketplan.engine.context import Playbook
@@ -35,7 +36,6 @@ def add(
     as_json: options.Json = False,
 ) -> None:
     """Turn a real ticket into an anonymised case, which waits for a person's ground truth."""
-    from ticketplan.domain.sanitiser import clean_text
     from ticketplan.evaluation.case_edits import has_cases, with_cases
     from ticketplan.evaluation.dataset import parse_dataset
     from ticketplan.evaluation.recorder import Story, case_of
@@ -63,10 +63,12 @@ def add(
         dataset = parse_dataset(after, path, (), shop.metrics)
     common.write(path, after.encode())
     for case in dataset.file.cases[-len(ids) :]:
-        if as_json:
-            emit({"case": case.id, "file": str(path), "line": dataset.line(case)})
-        else:
-            show(f"{path}:{dataset.line(case)}: added the case {case.id}.", "green")
+        show_result(
+            as_json,
+            {"case": case.id, "file": str(path), "line": dataset.line(case)},
+            f"{path}:{dataset.line(case)}: added the case {case.id}.",
+            "green",
+        )
     if not as_json:
         show("Read it for names and other traces that no pattern finds. Fill in its ground_truth and expect, then:")
         show(f"  {command('eval', 'review', *ids[:3], '--cases', str(path), '--by', 'YOUR-NAME')}")
@@ -111,7 +113,6 @@ def review(
     """Note in the file that these cases were checked today, against their articles as they now stand."""
     from ticketplan.evaluation.case_edits import with_reviews
     from ticketplan.evaluation.dataset import parse_dataset, split_hint
-    from ticketplan.planner.errors import unknown
     from ticketplan.policy_files import read_text
 
     if bool(ids) == everything:
@@ -120,9 +121,8 @@ def review(
     with common.workshop(tenant, sets_up=False) as shop:
         dataset = parse_dataset(before := read_text(path), path, (), shop.metrics)
         by_id, library = {case.id: case for case in dataset.file.cases}, shop.library(dataset)
+        options.require_known(str(path), "case", ids or (), by_id)
         for name in ids or [case.id for case in dataset.cases]:
-            if name not in by_id:
-                raise UsageError(f"{path}: {unknown('case', name, by_id)}")
             place = f"{path}:{dataset.line(case := by_id[name])}"
             if case.waits:
                 raise UsageError(f"{place}: {name} still waits for its ground_truth. Fill that in first.")

@@ -1,6 +1,5 @@
 """What the `eval` commands share."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ticketplan.cli import options
-from ticketplan.cli.output import console
+from ticketplan.cli.output import progress_bar
 from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -43,9 +42,7 @@ def workshop(tenant: str, *, sets_up: bool = True) -> Iterator["Workshop"]:
 
 @contextmanager
 def progress() -> Iterator["Progress"]:
-    from rich.progress import Progress
-
-    with Progress(console=console(errors=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with progress_bar() as bar:
 
         def begin(phase: str, parts: int) -> Callable[[], None]:
             for task in bar.task_ids:

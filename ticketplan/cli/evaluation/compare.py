@@ -7,8 +7,7 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import common, report
-from ticketplan.cli.output import count, emit, excerpt, say, show
-from ticketplan.cli.policy_layout import heading, paragraph
+from ticketplan.cli.output import count, emit, excerpt, first_few, heading, paragraph, say, show
 from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -105,8 +104,6 @@ def _show(a: str, b: str, tally: dict[str, Any], bouts: "list[Bout]") -> None:
     for outcome, title in (("loss", "B lost"), ("win", "B won"), (None, "Not scored")):
         if found := [bout for bout in bouts if bout.outcome == outcome]:
             heading(title, "bold")
-        for bout in found[:_LISTED]:
+        for bout in first_few(found, _LISTED):
             paragraph(f"{bout.case}: {excerpt(bout.reason, 300)}", indent=2, lead="- ")
-        if len(found) > _LISTED:
-            show(f"  and {len(found) - _LISTED:,} more; --json has all.")
     show()

@@ -6,7 +6,7 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import report
-from ticketplan.cli.output import console, emit, printable, say, show, table
+from ticketplan.cli.output import emit, listing, say, show
 from ticketplan.domain.errors import UsageError
 
 
@@ -18,15 +18,13 @@ def show_run(
 ) -> None:
     """Show a stored run again, or some of its cases in full."""
     from ticketplan.evaluation.history import RUNS_WITH_ANSWERS, load
-    from ticketplan.planner.errors import unknown
 
     with options.tenant_transaction(tenant) as transaction:
         run = load(transaction, number)
     results = {result.answer.case: result for result in run.results}
     if only and not results:
         raise UsageError(f"Run {run.number} is too old: only the last {RUNS_WITH_ANSWERS} keep their answers.")
-    for name in [name for name in only or () if name not in results]:
-        raise UsageError(f"--case: {unknown('case', name, results)}")
+    options.require_known("--case", "case", only or (), results)
     if as_json:
         for one in [results[name] for name in only] if only else [run]:
             emit(one.model_dump(mode="json"))
@@ -51,20 +49,13 @@ def history(
 
     with options.tenant_transaction(tenant) as transaction:
         runs = recent(transaction, dataset, ("nightly",) if nightly else ("full", "smoke", "nightly"), most)[::-1]
-    if as_json:
-        for run in runs:
-            emit(run.model_dump(mode="json", exclude={"results"}))
-        return
-    if not runs:
-        show("There are no such runs yet. Make one with `ticketplan eval`.")
-        return
     metrics = list(dict.fromkeys(score.metric for run in reversed(runs) for score in run.scores))
-    rows = table("Run", "When (UTC)", "Kind", "Cases", *(name.replace("_", " ") for name in metrics), "Changed")
-    for run in runs:
-        scores = (run.score_of(metric) for metric in metrics)
-        shares = [report.share(one.score) + " !" * bool(one.bad_nights) if one else "" for one in scores]
-        about = str(run.number), f"{run.at:%Y-%m-%d %H:%M}", run.kind, printable(run.dataset)
-        rows.add_row(*about, *shares, ", ".join(run.changed))
-    console().print(rows)
-    if any(score.bad_nights for run in runs for score in run.scores):
+    headers = "Run", "When (UTC)", "Kind", "Cases", *(name.replace("_", " ") for name in metrics), "Changed"
+    with listing(as_json, *headers, empty="There are no such runs yet. Make one with `ticketplan eval`.") as add:
+        for run in runs:
+            scores = (run.score_of(metric) for metric in metrics)
+            shares = [report.share(one.score) + " !" * bool(one.bad_nights) if one else "" for one in scores]
+            about = run.number, f"{run.at:%Y-%m-%d %H:%M}", run.kind, run.dataset
+            add(run.model_dump(mode="json", exclude={"results"}), *about, *shares, ", ".join(run.changed))
+    if not as_json and any(score.bad_nights for run in runs for score in run.scores):
         show("! marks a bad night.", "dim")

@@ -7,8 +7,20 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.evaluation import common, report
-from ticketplan.cli.output import command, complain, console, count, emit, excerpt, printable, say, show, table
-from ticketplan.cli.policy_layout import heading, paragraph
+from ticketplan.cli.output import (
+    command,
+    complain,
+    console,
+    count,
+    emit,
+    excerpt,
+    heading,
+    paragraph,
+    printable,
+    say,
+    show,
+    table,
+)
 from ticketplan.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -51,8 +63,7 @@ def calibrate(
                 for name in names
             ]
     if as_json:
-        for one in found:
-            emit(one)
+        emit(*found)
     else:
         _show(found)
         for name in judges:

@@ -4,8 +4,19 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ticketplan.cli.output import command, console, count, excerpt, printable, show, table
-from ticketplan.cli.policy_layout import heading, paragraph
+from ticketplan.cli.output import (
+    command,
+    console,
+    count,
+    excerpt,
+    first_few,
+    heading,
+    paragraph,
+    printable,
+    show,
+    table,
+)
+from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
     from ticketplan.evaluation.judges.base import Spending
@@ -71,11 +82,9 @@ def _show_flips(run: "EvalRun") -> None:
     flips = [(score.metric, flip) for score in run.scores for flip in score.flipped]
     if flips:
         heading(f"Flipped since run {run.previous}", "bold")
-    for metric, flip in sorted(flips, key=lambda pair: pair[1].passed)[:_LISTED]:
+    for metric, flip in first_few(sorted(flips, key=lambda pair: pair[1].passed), _LISTED):
         line = f"{flip.case} now {'passes' if flip.passed else 'fails'} {metric}: {_CAUSES[flip.cause]}."
         paragraph(line, "green" if flip.passed else "red", indent=2)
-    if len(flips) > _LISTED:
-        show(f"  and {len(flips) - _LISTED:,} more; --json has all.")
 
 
 def _show_problems(run: "EvalRun") -> None:
@@ -86,10 +95,8 @@ def _show_problems(run: "EvalRun") -> None:
                 by_reason.setdefault(verdict.reason, []).append(result.answer.case)
         if by_reason:
             heading(score.metric, "bold")
-        for reason, cases in list(by_reason.items())[:_LISTED]:
+        for reason, cases in first_few(list(by_reason.items()), _LISTED):
             paragraph(f"{_some(cases)}: {excerpt(reason, 400)}", indent=2, lead="- ")
-        if len(by_reason) > _LISTED:
-            show(f"  and {len(by_reason) - _LISTED:,} more; --json has all.")
 
 
 def _show_facts(run: "EvalRun") -> None:
@@ -171,7 +178,6 @@ def _some(names: Sequence[str]) -> str:
 
 
 def show_case(result: "Result") -> None:
-    from ticketplan.planner.policy.values import spell
 
     answer = result.answer
     heading(answer.case, "bold")

@@ -76,8 +76,7 @@ def run(
     if junit := junit or (Path("eval-junit.xml") if smoke else None):
         common.write(junit, gate.junit(done, cases))
     if as_json:
-        for line in done.lines():
-            emit(line)
+        emit(*done.lines())
         for remark in report.remarks(done):
             say(remark)
     elif chosen:
@@ -96,12 +95,10 @@ def run(
 
 def _thresholds(given: list[str] | None, shop: "Workshop") -> dict[str, float]:
     from ticketplan.evaluation.cases import share_of
-    from ticketplan.planner.errors import unknown
 
     shares = {}
     for name, written in options.pairs(given, "--threshold", "METRIC=SHARE").items():
-        if name not in shop.metrics:
-            raise UsageError(f"--threshold: {unknown('metric', name, shop.metrics)}")
+        options.require_known("--threshold", "metric", [name], shop.metrics)
         try:
             shares[name] = share_of(written)
         except ValueError as error:
@@ -110,10 +107,8 @@ def _thresholds(given: list[str] | None, shop: "Workshop") -> dict[str, float]:
 
 
 def _chosen(dataset: "Dataset", ids: list[str] | None) -> "list[Case]":
-    from ticketplan.planner.errors import unknown
-
     by_id = {case.id: case for case in dataset.cases}
-    for name in [name for name in ids or () if name not in by_id]:
-        waits = any(case.id == name for case in dataset.waiting)
-        raise UsageError(f"{name} waits for its ground_truth." if waits else f"--case: {unknown('case', name, by_id)}")
+    if waiting := [case.id for case in dataset.waiting if case.id in (ids or ())]:
+        raise UsageError(f"{waiting[0]} waits for its ground_truth.")
+    options.require_known("--case", "case", ids or (), by_id)
     return [by_id[name] for name in dict.fromkeys(ids or ())]
