@@ -111,7 +111,7 @@ class Diff:
         unanswered = data["stop"] == "no_step" or is_first
         before = _course(old.policy, data, unanswered)
         gaps = [self._narrowed(gap) for gap in (*fact_gaps, *bar_gaps)]
-        courses = self._courses(facts, barred, gaps, unanswered)
+        courses = self._courses(facts, barred, gaps, data["planner"], unanswered)
         past.revision, past.handed_off = data["revision"], past.handed_off or data["stop"] is not None
         past.steps.update(before.steps, *(course.steps for course in courses.values()))
         if not courses:
@@ -140,9 +140,17 @@ class Diff:
         return replace(gap, values=tuple(kinds.values()))
 
     def _courses(
-        self, facts: Mapping[str, Recorded], barred: Mapping[str, str], gaps: Sequence[Gap], unanswered: bool
+        self,
+        facts: Mapping[str, Recorded],
+        barred: Mapping[str, str],
+        gaps: Sequence[Gap],
+        version: int,
+        unanswered: bool,
     ) -> dict[tuple[Value | None, ...], Route]:
-        """The course for each way of filling the gaps; none if there are too many."""
+        """The course for each way of filling the gaps; none if there are too many.
+
+        The version of the planner is the recorded one, so that only the policy makes a difference.
+        """
         if math.prod(len(gap.values) for gap in gaps) > MAX_COMBINATIONS:
             return {}
         known = {name: _essence(fact) for name, fact in facts.items()}
@@ -151,16 +159,16 @@ class Diff:
             chosen = list(zip(gaps, values, strict=True))
             filled = known | {gap.fact: {"value": value} for gap, value in chosen if gap.fact}
             bars = {name: gap.bar for gap, stands in chosen if stands for name in gap.actions} | dict(barred)
-            courses[values] = _course(self._new, self._plan(_Situation(filled, bars)), unanswered)
+            courses[values] = _course(self._new, self._plan(_Situation(filled, bars, version)), unanswered)
         return courses
 
     def _plan_afresh(self, situation: "_Situation") -> Recorded:
-        facts, barred = situation.facts, situation.barred
-        decision = decide_on(self._planner, facts, barred, DEFAULT_BUDGET)
-        failed = [name for name, reason in barred.items() if reason not in PEOPLES_BARS]
+        facts, barred, version = situation.facts, situation.barred, situation.version
+        decision = decide_on(self._planner, facts, barred, DEFAULT_BUDGET, version)
+        failed = {name: reason for name, reason in barred.items() if reason not in PEOPLES_BARS}
         overridden: Sequence[str] = ()
         if decision.plan.unmet and len(failed) < len(barred):
-            overridden = decide_on(self._planner, facts, failed, DEFAULT_BUDGET).plan.goals
+            overridden = decide_on(self._planner, facts, failed, DEFAULT_BUDGET, version).plan.goals
         return recorded_result(decision) | {"overridden": overridden}
 
     def _sequel(
@@ -177,12 +185,11 @@ class Diff:
             return ()
         hoped = _hopes(self._new, course.steps)
         left = [gap for gap in gaps if gap.fact not in hoped]
-        sequels = self._courses({**facts, **hoped}, barred, left, unanswered=False).values()
+        sequels = self._courses({**facts, **hoped}, barred, left, data["planner"], unanswered=False).values()
         if all(sequel.effect == ((), False) for sequel in sequels):
             return ()
-        then = decide_on(
-            old.planner, {**data["facts"], **_hopes(old.policy, course.steps)}, data["barred"], data["budget"]
-        )
+        later = {**data["facts"], **_hopes(old.policy, course.steps)}
+        then = decide_on(old.planner, later, data["barred"], data["budget"], data["planner"])
         if then.steps or then.doubts or then.plan.unmet:
             return ()
         steps = ", ".join(dict.fromkeys(step for sequel in sequels for step in sequel.steps)) or "a hand-off"
@@ -192,9 +199,9 @@ class Diff:
 class _Situation:
     """Facts and bars as the key of a cache."""
 
-    def __init__(self, facts: Mapping[str, Recorded], barred: Mapping[str, str]) -> None:
-        self.facts, self.barred = facts, barred
-        self._key = canonical([facts, barred])
+    def __init__(self, facts: Mapping[str, Recorded], barred: Mapping[str, str], version: int) -> None:
+        self.facts, self.barred, self.version = facts, barred, version
+        self._key = canonical([facts, barred, version])
 
     def __hash__(self) -> int:
         return hash(self._key)
@@ -204,9 +211,9 @@ class _Situation:
 
 
 def _essence(fact: Recorded) -> dict[str, Any]:
-    """Without the origin and the confidence, which no plan depends on."""
+    """Without the confidence and the like, which no plan depends on."""
     unsure = len(fact.get("plausible", ())) > 1
-    return {"value": fact["value"]} | ({"plausible": fact["plausible"]} if unsure else {})
+    return {"value": fact["value"], "origin": fact.get("origin")} | ({"plausible": fact["plausible"]} if unsure else {})
 
 
 def _hopes(policy: Policy, steps: Iterable[str]) -> dict[str, Recorded]:

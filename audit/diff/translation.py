@@ -163,6 +163,8 @@ class Translation:
             return recorded
         if fact.assumed is not None:
             return {"value": fact.assumed}
+        if fact.when_unsure != "ask" and recorded.get("assumed"):
+            return Gap(f"the decision does not say which {name} was likeliest", name, tuple(recorded["plausible"]))
         # What goes ahead under doubt is the same whichever plausible value is the likeliest.
         likeliest = recorded["plausible"][0] if recorded.get("assumed") else recorded["value"]
         return {"value": likeliest, "plausible": recorded["plausible"]}

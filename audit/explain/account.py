@@ -168,7 +168,8 @@ def why(moment: Moment) -> Iterator[str]:
     yield from doubts(data)
     if data["doubts"]:
         agreed = f"Only {' → '.join(data['steps'])} went ahead, which" if data["steps"] else "There is no step that"
-        yield f"{agreed} the plans for all plausible readings begin with."
+        verb = "begin with" if data["planner"] == 1 else "could take first, in the same form"
+        yield f"{agreed} the plans for all plausible readings {verb}."
 
 
 def _stop_causes(moment: Moment) -> Iterator[str]:

@@ -31,10 +31,10 @@ def replay(lines: Iterable[str | bytes]) -> Replay:
 
 
 def difference_in(data: payloads.Decision, rulebook: Rulebook) -> str | None:
-    if data["planner"] != VERSION:
+    if data["planner"] not in range(1, VERSION + 1):
         return f"planner version {data['planner']} made this decision; upgrade Ticketplan to replay it"
     planner = rulebook.without(data.get("aside", ())).planner
-    again = recorded_result(decide_on(planner, data["facts"], data["barred"], data["budget"]))
+    again = recorded_result(decide_on(planner, data["facts"], data["barred"], data["budget"], data["planner"]))
     for key, value in again.items():
         if (logged := dict(data)[key]) != value:
             return f"the log has {key} {logged!r}, but the planner gives {value!r}"

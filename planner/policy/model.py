@@ -38,7 +38,7 @@ class Fact(Section):
     sticky: bool = Field(False, description="Keeps its value until a later message confidently gives another.")
     default: Written | None = Field(None, description="Its value when nothing else gives one.")
     examples: dict[str, tuple[str, ...]] = Field(default_factory=dict, description="Texts by value, or a CSV file.")
-    when_unsure: Written = Field("ask", description="A value to assume, or ask.")
+    when_unsure: Written = Field("ask", description="A value to assume, likeliest for the model's best guess, or ask.")
     expr: str | None = Field(None, description="An expression over the ticket and its records.")
     per: Name | None = Field(None, description="Kept apart for each value of this detail.")
     reset: Literal["on_message"] | None = Field(
@@ -58,8 +58,9 @@ class Fact(Section):
 
     @property
     def assumed(self) -> Value | None:
-        """The value to go on with when it is unsure. None means ask."""
-        return None if self.when_unsure == "ask" else self.when_unsure
+        """The value to go on with when it is unsure, if the policy names one."""
+        is_likeliest = self.when_unsure == "likeliest" and not among(self.when_unsure, self.values)
+        return None if self.when_unsure == "ask" or is_likeliest else self.when_unsure
 
     def labelled(self) -> list[tuple[str, Value]]:
         """Every example as (text, value)."""

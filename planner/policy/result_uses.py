@@ -17,10 +17,7 @@ class ResultUses:
         self._names = [action.name for action in policy.actions]
         self._fields: dict[str, set[Path]] = defaultdict(set)
         self._by_fact = {name: self._note(fact.expr, expression=True) for name, fact in policy.facts.items()}
-        self._by_action = {
-            action.name: self._note([action.do, action.once, action.approval and action.approval.person])
-            for action in policy.actions
-        }
+        self._by_action = {action.name: self._note(templates_of(action)) for action in policy.actions}
         self._note([one.model_dump(mode="json") for one in policy.specialists.values()])
 
     def fields_of(self, action: str) -> tuple[str, ...] | None:
@@ -41,13 +38,22 @@ class ResultUses:
 
     def _note(self, written: object, *, expression: bool = False) -> set[str]:
         read = set()
-        for source in _strings(written):
-            if expression or is_template(source):
-                for path, whole in _uses(parse(source, expression=expression)):
-                    for name in (path[1:2] or self._names) if path[0] == "results" else ():
-                        read.add(name)
-                        self._fields[name].update([path[2:]] if whole or path[2:] else [])
+        for tree in trees(written, expression=expression):
+            for path, whole in lookups(tree):
+                for name in (path[1:2] or self._names) if path[0] == "results" else ():
+                    read.add(name)
+                    self._fields[name].update([path[2:]] if whole or path[2:] else [])
         return read
+
+
+def templates_of(action: Action) -> list[object]:
+    """The parts of an action in which templates may stand."""
+    return [action.do, action.once, action.approval and action.approval.person]
+
+
+def trees(written: object, *, expression: bool = False) -> list[nodes.Template]:
+    """Every template in a part of a policy, or every string as an expression, parsed."""
+    return [parse(source, expression=expression) for source in _strings(written) if expression or is_template(source)]
 
 
 def _strings(written: object) -> Iterator[str]:
@@ -58,18 +64,18 @@ def _strings(written: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _uses(node: nodes.Node) -> Iterator[tuple[Path, bool]]:
+def lookups(node: nodes.Node) -> Iterator[tuple[Path, bool]]:
     """Each lookup, and whether more matters of it than that it is there."""
     match node:
         case nodes.Test(name="defined" | "undefined", node=inner) if path := lookup_path(inner):
             yield path, False
         case nodes.Call(node=nodes.Getattr(node=inner, attr=method), args=arguments):
             key = arguments[0] if method == "get" and arguments else None
-            yield from _uses(nodes.Getitem(inner, key, "load") if key else inner)
+            yield from lookups(nodes.Getitem(inner, key, "load") if key else inner)
             for argument in node.iter_child_nodes(exclude=("node",)):
-                yield from _uses(argument)
+                yield from lookups(argument)
         case _ if path := lookup_path(node):
             yield path, True
         case _:
             for child in node.iter_child_nodes():
-                yield from _uses(child)
+                yield from lookups(child)

@@ -3,18 +3,27 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
+from operator import or_
 from typing import Any
 
 from ticketplan.planner.policy.values import Facts, Plausible
 from ticketplan.planner.search.budget import Meter
-from ticketplan.planner.search.encoding import Encoding, Field, Test, alike, members, possible, tests_of
-from ticketplan.planner.search.goal_groups import Reach
+from ticketplan.planner.search.encoding import Move, met
 from ticketplan.planner.search.planner import DEFAULT_BUDGET, Plan, Planner
+from ticketplan.planner.search.readings import Answered, Readings
+from ticketplan.planner.search.step_order import reaches
+from ticketplan.planner.search.version import VERSION
 
 MAX_COMBINATIONS = 1024
 _BUDGETS_FOR_DOUBT = 5
 """The plans for all the other combinations share this many times the budget of one."""
+
+_BARS_OF_ONE_CALL = ("once", "done_otherwise", "gives_false", "refused", "failed", "unanswerable")
+"""The reasons for a bar that say nothing of the same action with other arguments."""
+
+_NOTHING_ANSWERED = Answered()
 
 
 @dataclass(frozen=True)
@@ -23,29 +32,46 @@ class Decision:
     """For the most likely values."""
 
     steps: tuple[str, ...]
-    """What may go ahead: the steps that the plans for all plausible values begin with."""
+    """What may go ahead: the steps that the plans for all plausible values have, and can take first."""
 
     doubts: tuple[str, ...] = ()
-    """The unsure facts that change the steps or the unmet goals."""
+    """The unsure facts that change the other steps, what they send, or the unmet goals."""
 
 
 def decide_on(
-    planner: Planner, facts: Mapping[str, Mapping[str, Any]], barred: Collection[str], budget: int
+    planner: Planner,
+    facts: Mapping[str, Mapping[str, Any]],
+    barred: Mapping[str, str] | tuple[()],
+    budget: int,
+    version: int = VERSION,
 ) -> Decision:
-    """Takes facts as the audit log holds them, so that a live decision depends on nothing that its replay lacks."""
+    """Takes facts and bars as the audit log holds them, so that a decision depends on nothing that its replay lacks."""
     values = {name: fact["value"] for name, fact in facts.items()}
     doubtful = {
         name: fact["plausible"]
         for name, fact in facts.items()
         if len(fact.get("plausible", ())) > 1 and not fact.get("assumed")
     }
-    return decide(planner, values, doubtful, barred, budget)
+    if not doubtful:
+        return decide(planner, values, doubtful, barred, budget)
+    answered = Answered(
+        {name for name, fact in facts.items() if fact.get("origin") in ("record", "simulated")},
+        {name for name, reason in dict(barred).items() if reason in _BARS_OF_ONE_CALL},
+    )
+    return decide(planner, values, doubtful, barred, budget, answered=answered, version=version)
 
 
 def decide(
-    planner: Planner, facts: Facts, plausible: Plausible, barred: Collection[str] = (), budget: int = DEFAULT_BUDGET
+    planner: Planner,
+    facts: Facts,
+    plausible: Plausible,
+    barred: Collection[str] = (),
+    budget: int = DEFAULT_BUDGET,
+    *,
+    answered: Answered = _NOTHING_ANSWERED,
+    version: int = VERSION,
 ) -> Decision:
-    """`plausible` has entries for the unsure facts only. One with a value for `when_unsure` is taken as given.
+    """`plausible` has entries for the unsure facts only. One whose `when_unsure` is not ask is taken as given.
 
     If there are too many combinations, or they run over budget, nothing goes ahead and every fact that might matter
     is a doubt.
@@ -53,52 +79,78 @@ def decide(
     encoding = planner.encoding
     state, allowed = encoding.state(facts), encoding.allowed(barred)
     plan = planner.plan_from(state, allowed, Meter(budget))
-    choices = _choices(encoding, state, allowed, plausible) if plausible else {}
-    if not choices or plan.status == "over_budget":
+    if not plausible or plan.status == "over_budget":
+        return Decision(plan, plan.steps)
+    readings = Readings(planner, state, allowed, plausible, answered if version > 1 else None)
+    choices, unsettled = readings.choices, reduce(or_, readings.unsettled.values(), 0)
+    if not (choices or unsettled):
         return Decision(plan, plan.steps)
     too_much = Decision(plan, (), tuple(field.name for field in choices))
     if math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
         return too_much
-    settled = state & ~sum(field.mask for field in choices)
-    outcomes, shared = {}, Meter(budget * _BUDGETS_FOR_DOUBT)
-    for bits in product(*choices.values()):
-        variant = settled | sum(bits)
-        other = plan if variant == state else planner.plan_from(variant, allowed, shared)
+    courses, shared = {}, Meter(budget * _BUDGETS_FOR_DOUBT)
+    for chosen in product(*choices.values()):
+        situation = readings.situation(chosen)
+        other = plan if situation == (state, allowed) else planner.plan_from(*situation, shared)
         if other.status == "over_budget":
             return too_much
-        outcomes[variant] = (other.steps, tuple(unmet.goal for unmet in other.unmet))
-    doubts = tuple(
-        field.name
-        for field, bits in choices.items()
-        if any(outcome != outcomes[variant & ~field.mask | bits[0]] for variant, outcome in outcomes.items())
-    )
-    return Decision(plan, _common_start([steps for steps, _ in outcomes.values()]), doubts)
+        courses[chosen] = _Course(planner, situation[0], other)
+    steps = _go_ahead(list(courses.values()), unsettled, reorder=version > 1)
+    left = reduce(or_, (course.actions for course in courses.values()), 0)
+    changing = {
+        field
+        for at, (field, (likeliest, *_)) in enumerate(choices.items())
+        if any(one.differs(courses[*chosen[:at], likeliest, *chosen[at + 1 :]]) for chosen, one in courses.items())
+    }
+    doubts = (field.name for field, actions in readings.unsettled.items() if field in changing or actions & left)
+    return Decision(plan, steps, tuple(doubts))
 
 
-def _choices(encoding: Encoding, state: int, allowed: int, plausible: Plausible) -> dict[Field, list[int]]:
-    """For each unsure fact that might matter, one value of each kind that the policy tells apart."""
-    unsure = [field for name, field in encoding.fields.items() if name in plausible and field.fact.assumed is None]
-    values = state
-    for field in unsure:
-        values |= sum({field.bit(value) for value in plausible[field.name]})
-    if values == state:
-        return {}
-    tests = _tests_that_matter(encoding, values, allowed)
-    choices = {field: [kind & state or kind & -kind for kind in alike(values & field.mask, tests)] for field in unsure}
-    return {field: bits for field, bits in choices.items() if len(bits) > 1}
+class _Course:
+    """What is left of one reading's plan."""
+
+    def __init__(self, planner: Planner, state: int, plan: Plan) -> None:
+        self._planner, self._state, self._plan = planner, state, plan
+        self.steps = [planner.encoding.move_named[name] for name in plan.steps]
+
+    def can_take_first(self, step: Move, unsettled: int, *, reorder: bool) -> bool:
+        if step not in self.steps:
+            return False
+        at = self.steps.index(step)
+        if not reorder or (at == 0 and not self.actions & unsettled):
+            return at == 0
+        passed, state, after = self.steps[:at], self._state, self._state & ~step.writes | step.sets
+        aims = [aim for aim in self._planner.encoding.aims if aim.name in self._plan.goals]
+        return (
+            reaches([step, *passed, *self.steps[at + 1 :]], state, aims)
+            # The rest is planned again once the doubt is settled, and a goal that is no longer active would be lost.
+            and all(met(aim.when, after) or met(aim.want, after) for aim in aims if met(aim.when, state))
+            and not any(self._planner.fact_uses.builds_on(step.name, other.name) for other in passed)
+        )
+
+    @property
+    def actions(self) -> int:
+        return sum({1 << step.index for step in self.steps})
+
+    def take(self, step: Move) -> None:
+        self.steps.remove(step)
+        self._state = self._state & ~step.writes | step.sets
+
+    def differs(self, other: "_Course") -> bool:
+        unmet, others = ([unmet.goal for unmet in course._plan.unmet] for course in (self, other))
+        return self.steps != other.steps or unmet != others
 
 
-def _tests_that_matter(encoding: Encoding, values: int, allowed: int) -> list[Test]:
-    reach = Reach(encoding, values, allowed)
-    whens = {aim: tuple(clause for clause in aim.when if possible(clause, values)) for aim in encoding.aims}
-    aims = [aim for aim, when in whens.items() if when]
-    tests = tests_of(*whens.values(), *(reach.live(aim.want) for aim in aims))
-    for group in reach.groups([aim for aim in aims if reach.live(aim.want)]):
-        tests += tests_of(*(reach.live(encoding.moves[index].needs) for index in members(group.actions)))
-    return tests
+def _go_ahead(courses: Sequence[_Course], unsettled: int, *, reorder: bool) -> tuple[str, ...]:
+    """Again and again, takes the earliest step of the first plan that every plan can take first."""
 
+    def is_safe(step: Move) -> bool:
+        is_settled = not unsettled >> step.index & 1
+        return is_settled and all(course.can_take_first(step, unsettled, reorder=reorder) for course in courses)
 
-def _common_start(plans: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
-    first, last = min(plans), max(plans)
-    length = next((at for at, pair in enumerate(zip(first, last, strict=False)) if pair[0] != pair[1]), len(first))
-    return first[:length]
+    taken = []
+    while step := next(filter(is_safe, courses[0].steps), None):
+        taken.append(step.name)
+        for course in courses:
+            course.take(step)
+    return tuple(taken)

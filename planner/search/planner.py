@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
+from ticketplan.planner.policy.fact_uses import FactUses
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.values import Facts
 from ticketplan.planner.search.astar import search_group
@@ -50,6 +51,10 @@ class Planner:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.encoding = Encoding(policy)
+
+    @cached_property
+    def fact_uses(self) -> FactUses:
+        return FactUses(self.policy)
 
     def plan(self, facts: Facts, barred: Collection[str] = (), budget: int = DEFAULT_BUDGET) -> Plan:
         """A fact that is absent, or whose value is not in its list, is unknown."""

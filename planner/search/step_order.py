@@ -5,6 +5,15 @@ from collections.abc import Sequence
 from ticketplan.planner.search.encoding import Aim, Clauses, Move, met
 
 
+def reaches(steps: Sequence[Move], state: int, aims: Sequence[Aim]) -> bool:
+    """Whether each step can start in its turn, and the goals are met at the end."""
+    for step in steps:
+        if not met(step.needs, state):
+            return False
+        state = state & ~step.writes | step.sets
+    return all(met(aim.want, state) for aim in aims)
+
+
 def contributions(steps: Sequence[Move], start: int, aims: Sequence[Aim]) -> list[int]:
     """For each goal, the places of the steps that lead to it, as a bit mask."""
     states, seen = [start], start
@@ -43,13 +52,7 @@ def arrange(steps: Sequence[Move], start: int, aims: Sequence[Aim]) -> list[list
         return [list(steps)]
 
     def works(places: Sequence[int]) -> bool:
-        state = start
-        for place in places:
-            step = steps[place]
-            if not met(step.needs, state):
-                return False
-            state = state & ~step.writes | step.sets
-        return all(met(aim.want, state) for aim in aims)
+        return reaches([steps[place] for place in places], start, aims)
 
     runs: list[list[Move]] = []
     done: list[int] = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.starters.playing import rows
+from tests.starters.playing import playbook_of, played, rows, steps
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.embedded.programs import default_cache_dir
 from ticketplan.nlp.config import NlpConfig
@@ -70,6 +70,24 @@ def test_a_furious_customer_with_an_overdue_order_is_escalated_and_a_calm_one_ha
         assert outcomes["calm", "answered"] >= 34
 
 
+THREATS = [
+    "这个订单我等了三天了，再不到货我就退货，还要投诉你们。",
+    "我的包裹等了一个星期还没到，再不发货我就要退款，还要去消协投诉。",
+    "都五天了还没收到货，明天再不到我就退单并且投诉。",
+    "订单到现在都没送到，你们再拖我就找律师。",
+    "I have waited three days for this order. If it does not arrive I will return it and file a complaint against you.",
+    "Ich warte seit drei Tagen. Wenn die Bestellung nicht kommt, schicke ich sie zurück und beschwere mich über Sie.",
+    "Llevo tres días esperando el pedido. Si no llega, lo devuelvo y les pongo una reclamación.",
+    "J'attends cette commande depuis trois jours. Si elle n'arrive pas, je la renvoie et je porte plainte.",
+]
+
+
+def test_a_threat_to_complain_is_escalated_though_the_model_is_unsure_of_the_rest(read):
+    playbook = playbook_of("shop")
+    for text, extraction in zip(THREATS, read(THREATS), strict=True):
+        assert {"escalate", "flag_complaint_risk", "apologise"} <= set(steps(played(playbook, text, extraction))), text
+
+
 def test_an_order_number_does_not_outweigh_a_short_question(read):
     [extraction] = read(["Where is my order AB-222224?"])
     assert extraction.facts["intent"].plausible == ("delivery",)
@@ -81,27 +99,27 @@ def test_the_sample_tickets_get_varied_plans_and_few_go_to_a_person(shop, read):
     assert decisions[0].steps == ("escalate", "brief_escalations", "apologise")
     assert len({decision.steps for decision in decisions}) >= 10
     assert 2 <= sum(map(is_handed_off, decisions)) <= 6
-    steps = {row["id"]: decision.steps for row, decision in zip(SAMPLES, decisions, strict=True)}
-    assert {"raise_priority", "escalate"} & set(steps["T-1028"]), "a power bank that gets hot"
-    assert not any(DECLINING.intersection(plan) for plan in steps.values())
+    taken = {row["id"]: decision.steps for row, decision in zip(SAMPLES, decisions, strict=True)}
+    assert {"raise_priority", "escalate"} & set(taken["T-1028"]), "a power bank that gets hot"
+    assert not any(DECLINING.intersection(plan) for plan in taken.values())
 
 
 def test_the_starters_own_sample_tickets_show_both_refusals(shop, read):
     samples = rows(STARTER.with_name("tickets.csv"))
     extractions = read([f"{row['title']}\n\n{row['body']}" for row in samples])
-    steps = {
+    taken = {
         row["id"]: decision_on(shop, one, row["tier"]).steps for one, row in zip(extractions, samples, strict=True)
     }
-    declined = {name: plan for name, plan in steps.items() if DECLINING.intersection(plan)}
+    declined = {name: plan for name, plan in taken.items() if DECLINING.intersection(plan)}
     assert declined == {"S-5": ("point_to_self_service",), "S-6": ("decline_off_topic",)}
 
 
 def test_what_is_off_limits_is_declined_and_shop_business_is_not(shop, read):
     outcomes = Counter()
     for row, extraction in zip(REFUSALS, read([row["text"] for row in REFUSALS]), strict=True):
-        steps = set(decision_on(shop, extraction, "standard").steps)
-        otherwise = "raised" if steps & {"raise_priority", "escalate"} else "not declined"
-        outcomes[row["kind"], min(steps & DECLINING, default=otherwise)] += 1
+        taken = set(decision_on(shop, extraction, "standard").steps)
+        otherwise = "raised" if taken & {"raise_priority", "escalate"} else "not declined"
+        outcomes[row["kind"], min(taken & DECLINING, default=otherwise)] += 1
     print(sorted(outcomes.items()))
     assert outcomes["credentials", "point_to_self_service"] >= 15
     assert outcomes["off_topic", "decline_off_topic"] >= 13

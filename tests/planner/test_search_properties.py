@@ -106,7 +106,7 @@ def variants(facts, plausible):
     return [facts | dict(zip(plausible, values, strict=True)) for values in product(*lists)]
 
 
-def test_decisions_equal_planning_for_every_plausible_combination():
+def test_version_1_takes_the_steps_that_the_plans_for_every_plausible_combination_begin_with():
     with_doubt = going_ahead = 0
     for seed in range(500):
         data = random_policy(seed, facts=7, actions=10)
@@ -125,7 +125,7 @@ def test_decisions_equal_planning_for_every_plausible_combination():
         shared = plans[brute_force.key(facts)].steps
         while any(plan.steps[: len(shared)] != shared for plan in plans.values()):
             shared = shared[:-1]
-        decision = decide(planner, facts, plausible, barred)
+        decision = decide(planner, facts, plausible, barred, version=1)
         assert (decision.plan, decision.steps, list(decision.doubts)) == (planner.plan(facts, barred), shared, doubts)
         with_doubt += bool(doubts)
         going_ahead += bool(doubts and shared)
@@ -170,7 +170,7 @@ print(digest.hexdigest())
 """
 
 
-def test_version_1_gives_the_same_plans_for_ever_under_any_hash_seed():
+def test_versions_1_and_2_give_the_same_plans_for_ever_under_any_hash_seed():
     """Recorded decisions depend on this digest. If it changes, the planner needs a new VERSION."""
     root = Path(__file__).parents[2]
     digests = {

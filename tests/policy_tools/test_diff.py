@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from functools import partial
 
 import pytest
 
@@ -10,6 +11,9 @@ from tests.support.shop import SHOP, changed
 from ticketplan.actions.registry import installed_kinds
 from ticketplan.audit.diff.comparison import Diff
 from ticketplan.audit.diff.summary import summarise
+from ticketplan.audit.records.replay import difference_in
+from ticketplan.domain.rulebook import Rulebook
+from ticketplan.engine import decisions
 from ticketplan.engine.context import Playbook
 from ticketplan.evaluation.scenarios.format import Setting, Turn
 from ticketplan.evaluation.scenarios.stage import Stage
@@ -151,6 +155,22 @@ def test_when_unsure_is_applied_to_the_recorded_reading_in_both_directions():
     assert (one.before.hand_off, one.after.effect) == ("doubt", (("escalate", "note_why"), False))
     [one] = compare(SHOP, unsure, old=assuming)
     assert (one.before.steps, one.after.steps, one.after.hand_off) == (("escalate", "note_why"), (), "doubt")
+
+
+def test_a_decision_is_replayed_and_compared_under_the_planner_that_made_it(monkeypatch):
+    policy = with_goal("{angry: true}", '{note: "About {{ facts.intent }}"}')
+    tickets = {"T": [says(angry=True, intent=["delivery", "other"])]}
+    now = log_of(tickets, policy)
+    monkeypatch.setattr(decisions, "VERSION", 1)
+    monkeypatch.setattr(decisions, "decide_on", partial(decisions.decide_on, version=1))
+    earlier = log_of(tickets, policy)
+    for log, first in ((earlier, "flag"), (now, "escalate")):
+        comparisons = list(diff_of(policy).compare(log))
+        assert comparisons[0].before.steps[0] == first
+        assert all(one.after == one.before for one in comparisons)
+        data, rulebook = json.loads(log[1])["data"], Rulebook(shop.policy(policy))
+        assert difference_in(data, rulebook) is None
+        assert "the log has steps" in difference_in(data | {"planner": 3 - data["planner"]}, rulebook)
 
 
 def test_a_change_of_sticky_matters_from_the_second_message():

@@ -5,11 +5,11 @@ scenarios:
         facts: {angry: true, intent: [delivery, other]}
         expect: {actions: [escalate, note_why], reply: false, hand_off: doubt}
 
-  - name: a doubt that changes the first step lets nothing go ahead
+  - name: a doubt about the first step does not hold back a later one that every plan has
     turns:
       - message: Where is it?
         facts: {angry: [false, true], intent: delivery}
-        expect: {actions: [], hand_off: doubt, outcome: handed_off, ticket: {team: support}}
+        expect: {actions: [send_tracking], hand_off: doubt, outcome: handed_off, ticket: {team: support}}
 
   - name: a doubt about a goal that is already met is harmless
     turns:

@@ -96,6 +96,7 @@ goals:                            # the first matters most, and its steps come f
     when: &upset
       - {sentiment: angry}
       - {sentiment: concerned, tired_of_waiting: true, intent: delivery}
+      - {sentiment: concerned, threatens_to_complain: true}
     want: {escalated: true, briefed: true}
   - name: record_complaint_risk
     when: &threat {threatens_to_complain: true, sentiment: {not: calm}}
@@ -123,8 +124,8 @@ actions:                          # an action costs 1 unless it says otherwise, 
     gives: {briefed: true}
     do:
       note:
-        text: >-
-          Escalated: the customer sounds {{ facts.sentiment }}. Urgency: {{ facts.urgency }}.
+        text: >-                  # a text that named `facts.sentiment` would wait while the model is unsure of it
+          Escalated: the customer is upset. Urgency: {{ facts.urgency }}.
           Tier: {{ facts.tier }}. Order: {{ details.order_id | default('not given') }}.
   - name: flag_complaint_risk
     gives: {complaint_flagged: true}

@@ -1,0 +1,104 @@
+"""Which facts the actions' templates name, by themselves or through results and the facts that are read from those."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from jinja2 import nodes
+
+from ticketplan.planner.expressions.evaluator import evaluate
+from ticketplan.planner.expressions.memo import lookup_path
+from ticketplan.planner.policy.model import Action, Policy
+from ticketplan.planner.policy.result_uses import lookups, templates_of, trees
+from ticketplan.planner.policy.specialists import tasks_of
+from ticketplan.planner.policy.values import Value
+
+Input = tuple[str, str]
+"""A root of the scope and a name under it, such as `("results", "look_up")`."""
+
+_Rendering = Callable[[Value | None], object]
+"""As much of a fact's value as gets into a template at one place."""
+
+
+class FactUses:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._names = {"facts": [*policy.facts], "details": [*policy.details]}
+        self._names["results"] = [action.name for action in policy.actions]
+        self._renderings: dict[str, list[tuple[str, _Rendering]]] = defaultdict(list)
+        self.inputs: dict[Input, list[Input]] = {}
+        """What each fact's expression names, and what the templates behind each result do."""
+
+        for name, fact in policy.facts.items():
+            self.inputs["facts", name] = self._named(trees(fact.expr, expression=True))
+        for action in policy.actions:
+            parsed = trees([templates_of(action), self._specialists(action)])
+            self.inputs["results", action.name] = self._named(parsed)
+            for tree in parsed:
+                for name, rendering in self._rendered(tree):
+                    self._renderings[name].append((action.name, rendering))
+        self._users: dict[Input, list[Input]] = defaultdict(list)
+        for user, inputs in self.inputs.items():
+            for one in inputs:
+                self._users[one].append(user)
+
+    def changed_by(self, fact: str, one: Value | None, other: Value | None) -> set[Input]:
+        """The calls that would differ with the other value, and the facts and calls that rest on their results."""
+        found = {("results", action) for action, shown in self._renderings.get(fact, ()) if shown(one) != shown(other)}
+        waiting = list(found)
+        while waiting:
+            users = set(self._users.get(waiting.pop(), ())) - found
+            found |= users
+            waiting += users
+        return found
+
+    def without_results(self, name: str) -> Value | None:
+        """A fact's value before any call has answered, as far as the policy alone tells."""
+        fact = self._policy.facts[name]
+        return fact.admit(evaluate(fact.expr or "", {"results": {}}))
+
+    def builds_on(self, action: str, earlier: str) -> bool:
+        """Whether its templates name the result of the earlier action, or a fact that it gives."""
+        made = {("results", earlier), *(("facts", name) for name in self._policy.action(earlier).gives)}
+        return not made.isdisjoint(self.inputs["results", action])
+
+    def _specialists(self, action: Action) -> list[object]:
+        known, asked = self._policy.specialists, tasks_of(action.arguments) if action.kind == "delegate" else ()
+        return [known[name].model_dump(mode="json") for name in asked if name in known]
+
+    def _named(self, parsed: list[nodes.Template]) -> list[Input]:
+        paths = [path for tree in parsed for path, _ in lookups(tree) if path[0] in self._names]
+        return list(dict.fromkeys((path[0], name) for path in paths for name in path[1:2] or self._names[path[0]]))
+
+    def _rendered(self, node: nodes.Node) -> Iterator[tuple[str, _Rendering]]:
+        """A comparison with constants, or a table of them, shows less of a fact than its value."""
+        match node:
+            case nodes.Compare(expr=fact, ops=[nodes.Operand(op="eq" | "ne", expr=nodes.Const() as value)]) if (
+                name := _fact_name(fact)
+            ):
+                yield name, [value.value].__contains__
+            case nodes.Compare(expr=fact, ops=[nodes.Operand(op="in" | "notin", expr=nodes.List(items=items))]) if (
+                name := _fact_name(fact)
+            ) and (values := _constants(items)):
+                yield name, values.__contains__
+            case nodes.Getitem(node=nodes.Dict(items=pairs), arg=fact) if (name := _fact_name(fact)) and (
+                cells := _constants(cell for pair in pairs for cell in (pair.key, pair.value))
+            ):
+                yield name, dict(zip(cells[::2], map(repr, cells[1::2]), strict=True)).get
+            case _ if isinstance(node, nodes.Call) or lookup_path(node):
+                paths = [path for path, _ in lookups(node) if path[0] == "facts"]
+                yield from ((name, repr) for path in paths for name in path[1:2] or self._policy.facts)
+            case _:
+                for child in node.iter_child_nodes():
+                    yield from self._rendered(child)
+
+
+def _fact_name(node: nodes.Node) -> str | None:
+    path = lookup_path(node)
+    return path[1] if path and len(path) == 2 and path[0] == "facts" else None
+
+
+def _constants(written: Iterable[nodes.Node]) -> list[object]:
+    """Empty unless all are constants."""
+    listed = list(written)
+    values = [node.value for node in listed if isinstance(node, nodes.Const)]
+    return values if len(values) == len(listed) else []
