@@ -1,7 +1,5 @@
 """`search`: looks for articles in the tenant's knowledge base."""
 
-import json
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +11,7 @@ from ticketplan.domain.facts import fingerprint
 from ticketplan.domain.guard_results import GuardResult, WaitForModel
 from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Hit, Method, Query
 from ticketplan.planner.expressions.evaluator import render
+from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.policy.sections import OneOrMore
 
 if TYPE_CHECKING:
@@ -75,13 +74,10 @@ class Search(Kind):
 def _stays_with_staff(search: "Step") -> bool:
     """Whether notes are all that can quote what this search finds."""
     playbook, name = search.ctx.playbook, search.action.name
-    others = "|".join(re.escape(one.name) for one in playbook.policy.actions if one.name != name)
-    # Any use of `results` that does not plainly name another action may be of this one.
-    reads_it = re.compile(rf"\bresults\b(?!\.(?:{others})\b)")
     for action in playbook.policy.actions:
         drafting = playbook.kind(action).drafting
         if drafting and (not drafting.using or name in drafting.using):
             return False
-        if action.kind != "note" and reads_it.search(json.dumps(action.arguments)):
+        if action.kind != "note" and name in keys_read(names_in(action.arguments), "results", [name]):
             return False
     return True

@@ -12,7 +12,7 @@ from ticketplan.planner.errors import TemplateError
 from ticketplan.planner.expressions.evaluation import BINARY_SUMS, RUN, Evaluation, Scope
 from ticketplan.planner.expressions.memo import Memo
 from ticketplan.planner.expressions.sandbox import SANDBOX, EscapeFailed, limit_text
-from ticketplan.planner.expressions.syntax import Checked, parse
+from ticketplan.planner.expressions.syntax import Checked, is_template, parse
 from ticketplan.planner.policy.values import Value
 
 __all__ = ["MISSING", "Scope", "TemplateError", "compile_source", "evaluate", "is_template", "render", "render_tree"]
@@ -95,10 +95,6 @@ def render_tree(value: Any, scope: Scope) -> Any:
             raise TemplateError("two keys of a map came out the same")
         return rendered
     return value
-
-
-def is_template(text: str) -> bool:
-    return "{{" in text or "{%" in text or "{#" in text
 
 
 @lru_cache(maxsize=4096)

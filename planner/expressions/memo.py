@@ -1,23 +1,23 @@
 """Remembers an expression's value by the few short values that it reads. Facts are read twice for every step."""
 
 import hashlib
-from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import nodes
 
 from ticketplan.planner.expressions.evaluation import Scope, today_of
+from ticketplan.planner.expressions.names import uses
 
 _KEPT = 256
 _LONGEST = 200
-
-Path = tuple[str, ...]
 
 
 class Memo:
     def __init__(self, tree: nodes.Node) -> None:
         self.values: dict[str | None, object] = {}
-        self._paths = sorted({*_paths(tree), ("timezone",), ("language",)})
+        # `a.get('b', 1)` tells a missing `a` from one with no `b`.
+        read = (use.path[:-1] if use.by_get else use.path for use in uses(tree))
+        self._paths = sorted({*read, ("timezone",), ("language",)})
         self.reads_the_clock = any(map(_may_count_days, tree.find_all(nodes.Filter)))
 
     def inputs(self, scope: Scope) -> str | None:
@@ -59,22 +59,3 @@ def _may_count_days(node: nodes.Filter) -> bool:
     if node.name == "map" and (node.args or node.dyn_args):
         return not node.args or getattr(node.args[0], "value", "days_ago") in ("days_ago", "map")
     return node.name == "days_ago"
-
-
-def _paths(node: nodes.Node) -> Iterator[Path]:
-    if path := lookup_path(node):
-        yield path
-        return
-    for child in node.iter_child_nodes():
-        # In `title.lower()`, the last name is no key.
-        is_method = isinstance(node, nodes.Call) and child is node.node and isinstance(child, nodes.Getattr)
-        yield from _paths(next(child.iter_child_nodes()) if is_method else child)
-
-
-def lookup_path(node: nodes.Node) -> Path | None:
-    match node:
-        case nodes.Name(name=name):
-            return (name,)
-        case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
-            return (start := lookup_path(inner)) and (*start, key)
-    return None

@@ -17,6 +17,10 @@ _CHECKED = (
 )
 
 
+def is_template(text: str) -> bool:
+    return "{{" in text or "{%" in text or "{#" in text
+
+
 def parse(source: str, *, expression: bool) -> nodes.Template:
     """The tree of a template, or of an expression as a template that prints it. Raises TemplateError."""
     if len(source) > MAX_SOURCE:

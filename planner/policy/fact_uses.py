@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from jinja2 import nodes
 
 from ticketplan.planner.expressions.evaluator import evaluate
-from ticketplan.planner.expressions.memo import lookup_path
+from ticketplan.planner.expressions.names import Use, keys_read, lookup_path, names_in, sources, uses
+from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Policy
-from ticketplan.planner.policy.result_uses import lookups, templates_of, trees
+from ticketplan.planner.policy.result_uses import templates_of
 from ticketplan.planner.policy.specialists import tasks_of
 from ticketplan.planner.policy.values import Value
 
@@ -29,12 +30,12 @@ class FactUses:
         """What each fact's expression names, and what the templates behind each result do."""
 
         for name, fact in policy.facts.items():
-            self.inputs["facts", name] = self._named(trees(fact.expr, expression=True))
+            self.inputs["facts", name] = self._named(names_in(fact.expr, expression=True))
         for action in policy.actions:
-            parsed = trees([templates_of(action), self._specialists(action)])
-            self.inputs["results", action.name] = self._named(parsed)
-            for tree in parsed:
-                for name, rendering in self._rendered(tree):
+            written = [templates_of(action), self._specialists(action)]
+            self.inputs["results", action.name] = self._named(names_in(written))
+            for source in sources(written):
+                for name, rendering in self._rendered(parse(source, expression=False)):
                     self._renderings[name].append((action.name, rendering))
         self._users: dict[Input, list[Input]] = defaultdict(list)
         for user, inputs in self.inputs.items():
@@ -65,9 +66,8 @@ class FactUses:
         known, asked = self._policy.specialists, tasks_of(action.arguments) if action.kind == "delegate" else ()
         return [known[name].model_dump(mode="json") for name in asked if name in known]
 
-    def _named(self, parsed: list[nodes.Template]) -> list[Input]:
-        paths = [path for tree in parsed for path, _ in lookups(tree) if path[0] in self._names]
-        return list(dict.fromkeys((path[0], name) for path in paths for name in path[1:2] or self._names[path[0]]))
+    def _named(self, read: list[Use]) -> list[Input]:
+        return [(root, name) for root, every in self._names.items() for name in keys_read(read, root, every)]
 
     def _rendered(self, node: nodes.Node) -> Iterator[tuple[str, _Rendering]]:
         """A comparison with constants, or a table of them, shows less of a fact than its value."""
@@ -85,8 +85,7 @@ class FactUses:
             ):
                 yield name, dict(zip(cells[::2], map(repr, cells[1::2]), strict=True)).get
             case _ if isinstance(node, nodes.Call) or lookup_path(node):
-                paths = [path for path, _ in lookups(node) if path[0] == "facts"]
-                yield from ((name, repr) for path in paths for name in path[1:2] or self._policy.facts)
+                yield from ((name, repr) for name in keys_read([*uses(node)], "facts", self._names["facts"]))
             case _:
                 for child in node.iter_child_nodes():
                     yield from self._rendered(child)

@@ -3,11 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from jinja2 import nodes
-
 from ticketplan.planner.errors import Finding, Location, TemplateError, unknown
 from ticketplan.planner.expressions.evaluator import compile_source, is_template
-from ticketplan.planner.expressions.memo import lookup_path
+from ticketplan.planner.expressions.names import Path, own_names, uses
 from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.specialists import OWN_FIELDS, tasks_of
@@ -61,32 +59,29 @@ def source_problems(source: str, roots: Roots, *, expression: bool) -> Iterator[
         yield f"this {'expression' if expression else 'template'} cannot be read: {error}"
         return
     tree = parse(source, expression=expression)
-    own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
-    if tree.find(nodes.For):
-        own.add("loop")
-    for name in tree.find_all(nodes.Name):
-        if name.name not in roots and name.name not in own:
-            yield _unknown_root(name.name, roots)
-    methods = {id(call.node) for call in tree.find_all(nodes.Call)}
-    for lookup in tree.find_all((nodes.Getattr, nodes.Getitem)):
-        match lookup:
-            case (
-                nodes.Getattr(node=nodes.Name(name=root), attr=key)
-                | nodes.Getitem(node=nodes.Name(name=root), arg=nodes.Const(value=key))
-            ) if root not in own and id(lookup) not in methods:
-                keys = roots.get(root)
-                if keys is not None and key not in keys:
-                    yield unknown(_NOUNS.get(root, "field"), key, keys, f"in {root}.{key}")
-            case nodes.Getattr(node=nodes.Getattr(node=nodes.Name(name="message"), attr="author"), attr=key) if (
-                "message" not in own and id(lookup) not in methods and key not in AUTHOR_FIELDS
-            ):
-                yield unknown("field", key, AUTHOR_FIELDS, f"in message.author.{key}")
-            case _ if id(lookup) not in methods and (path := lookup_path(lookup)) and path[0] not in own:
-                inner: object = roots
-                for step in path[:-1]:
-                    inner = inner.get(step) if isinstance(inner, dict) else None
-                if isinstance(inner, dict | tuple) and path[-1] not in inner:
-                    yield unknown("field", path[-1], inner, f"in {'.'.join(path)}")
+    own = own_names(tree)
+    for use in uses(tree):
+        if use.path[0] not in own and (
+            problem := _unknown_key(use.path[:-1] if use.by_get else use.path, roots, source)
+        ):
+            yield problem
+
+
+def _unknown_key(path: Path, roots: Roots, source: str) -> str | None:
+    if path[0] not in roots:
+        return _unknown_root(path[0], roots)
+    keys: object = roots[path[0]]
+    for depth, key in enumerate(path[1:], 2):
+        if not isinstance(keys, dict | tuple | list | set | frozenset):
+            break
+        if key not in keys:
+            noun = _NOUNS.get(path[0], "field") if depth == 2 else "field"
+            return unknown(noun, key, keys, f"in {'.'.join(path[:depth])}")
+        keys = keys[key] if isinstance(keys, dict) else None
+        # A policy that has `message.author['x']` loads, and `policy check` speaks of it.
+        if path[:depth] == ("message", "author") and ".".join(path[1:3]) in source:
+            keys = AUTHOR_FIELDS
+    return None
 
 
 def _unknown_root(name: str, roots: Roots) -> str:

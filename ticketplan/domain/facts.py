@@ -149,7 +149,8 @@ def memory_slots(ticket: Ticket, name: str, detail: str) -> list[str]:
 
 
 def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
-    scope = _scope(ticket, requester) | {"now": timestamp(now), "timezone": policy.timezone}
+    scope = _scope(ticket, requester)
+    scope |= {"now": timestamp(now), "timezone": policy.timezone}
     clocks = read_timers(ticket, policy, scope["ticket"], now)
     scope["timers"] = clocks.timers
     scope["sla"] = dict.fromkeys(SLA_TARGETS, "none")
