@@ -161,3 +161,48 @@ def shared_prerequisite(goals: int = 20) -> Policy:
         actions.append({"name": f"work_around_{number}", "gives": {done: True}, "cost": 4})
     wanted = [{"name": f"goal_{number}", "want": {f"done_{number}": True}} for number in range(goals)]
     return Policy.model_validate({"version": 1, "name": "shared", "facts": facts, "goals": wanted, "actions": actions})
+
+
+def many_requests(count: int = 50) -> Policy:
+    """Each request collects four answers, checks two requirements, confirms and writes. All read `verified`."""
+    facts: dict[str, Any] = {"verified": {"from": "record", "expr": "message.author.verified", "default": False}}
+    policy: dict[str, Any] = {"version": 1, "name": "requests", "facts": facts, "goals": [], "actions": [], "rules": []}
+    for number in range(count):
+        part = json.loads(json.dumps(_request()).replace("R.", f"request_{number}."))
+        facts |= part.pop("facts")
+        for section, entries in part.items():
+            policy[section] += entries
+    return Policy.model_validate(policy)
+
+
+def _request() -> dict[str, Any]:
+    record = {"from": "record", "expr": "requester.anything", "default": False}
+    judged = record | {"values": ["pending", "met", "failed", "not_judgeable"], "default": "pending"}
+    known, required = [f"R.slot_{slot}.known" for slot in range(4)], ["R.require.1", "R.require.2"]
+    flags = ["R.open", "R.ready", "R.looked_up", "R.confirmed", "R.declined", "R.withdrawn", "R.large", "R.shown"]
+    going = {"R.open": True, "R.withdrawn": False, "R.done": False}
+    settled = going | dict.fromkeys(known, True) | dict.fromkeys(required, "met")
+    write = {"needs": settled | {"R.confirmed": True, "verified": True}, "gives": {"R.done": True}}
+    looked_up = {"R.looked_up": True, "R.ready": True}
+    actions: dict[str, dict[str, Any]] = {"R.look_up": {"needs": going, "gives": looked_up}}
+    for at, name in enumerate(known):
+        gives = {name: True} | dict.fromkeys(required[at : at + 1], "met")
+        needs = going | {"R.ready": True, name: False} | dict.fromkeys(known[:at], True)
+        actions[f"R.ask_{at}"] = {"needs": needs, "gives": gives}
+    stops = [{name: ["failed", "not_judgeable"]} for name in required] + [{"R.declined": True}, {"R.withdrawn": True}]
+    actions |= {
+        "R.confirm": {"needs": settled | {"R.declined": False}, "gives": {"R.confirmed": True, "R.shown": True}},
+        "R.do": write | {"needs": write["needs"] | {"R.large": False}},
+        "R.do_approved": write | {"cost": 2, "approval": {"role": "lead"}},
+        "R.reply": {"needs": {"R.done": True}, "gives": {"R.ended": True}},
+        "R.refuse": {"needs": stops, "gives": {"R.ended": True}},
+    }
+    forbidden = [{"R.confirmed": False}, {"R.large": True}, *({name: {"not": "met"}} for name in required)]
+    return {
+        "facts": dict.fromkeys(flags + known, record)
+        | dict.fromkeys(required, judged)
+        | {name: {"from": "agent"} for name in ("R.done", "R.ended")},
+        "goals": [{"name": "R.settle", "when": {"R.open": True}, "want": {"R.ended": True}}],
+        "actions": [{"name": name} | action for name, action in actions.items()],
+        "rules": [{"name": f"R.rule_{at}", "never": "R.do", "when": when} for at, when in enumerate(forbidden)],
+    }

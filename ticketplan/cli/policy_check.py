@@ -21,17 +21,21 @@ def check(
 ) -> None:
     """Prove the rules, and find dead ends and unused actions. Needs no server and no model."""
     from ticketplan.planner.proofs import policy_check
-    from ticketplan.policy_files import load_policy
+    from ticketplan.policy_files import load_policy, policy_file, read_text
+    from ticketplan.policy_warnings import warnings_about
 
-    loaded = load_policy(options.chosen_policy(policy, named))
+    file = policy_file(options.chosen_policy(policy, named))
+    loaded = load_policy(file)
+    warnings = [str(problem) for problem in warnings_about(loaded, read_text(file), str(file))]
     report = policy_check.check(loaded, budget or policy_check.CHECK_BUDGET)
     if as_json:
-        emit(report.to_json())
+        emit(report.to_json() | {"warnings": warnings})
     else:
         _show_rules(loaded, report)
         _show_findings(report, budget or policy_check.CHECK_BUDGET)
         _show_bypasses(report)
         _show_untaught(loaded)
+        _show_warnings(warnings)
     raise typer.Exit(0 if report.proved else 1)
 
 
@@ -83,6 +87,13 @@ def _show_bypasses(report: "Report") -> None:
         heading(f"Corrections that only an approver may make ({len(report.approval_bypasses)})", "bold")
     for bypass in report.approval_bypasses:
         item(bypass.words)
+
+
+def _show_warnings(warnings: list[str]) -> None:
+    if warnings:
+        heading(f"Warnings ({len(warnings)})", "bold yellow")
+    for warning in warnings:
+        item(warning)
 
 
 def _show_untaught(policy: "Policy") -> None:

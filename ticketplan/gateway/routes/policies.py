@@ -14,6 +14,7 @@ from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.routes.schema import takes
 from ticketplan.planner.policy.calendar_checks import as_written
 from ticketplan.planner.proofs import policy_check, prover
+from ticketplan.policy_warnings import warnings_about
 from ticketplan.store import policies
 from ticketplan.store.policies import Publication
 
@@ -87,7 +88,8 @@ def check_policy(visit: Visiting, text: PolicyText) -> dict[str, Any]:
     """Prove its rules, and find dead ends and unused actions. Nothing is stored."""
     wiring = visit.services.wiring
     policy = wiring.read_policy(text, None)
-    return policy_check.check(policy).to_json() | {"hash": policy.hash, "warnings": wiring.policy_warnings(policy)}
+    warnings = [*wiring.policy_warnings(policy), *map(str, warnings_about(policy, text, "policy"))]
+    return policy_check.check(policy).to_json() | {"hash": policy.hash, "warnings": warnings}
 
 
 @routes.post("/v1/policies", openapi_extra=needs(Scope.POLICIES) | _BODY)
