@@ -10,12 +10,12 @@ from ticketplan.domain.knowledge import search_words
 from ticketplan.evaluation.answers import Answer, Verdict
 from ticketplan.evaluation.judges.base import Spending
 from ticketplan.evaluation.metrics.base import Metric
-from ticketplan.evaluation.metrics.languages import language_of
 from ticketplan.nlp.config import NlpConfig
 from ticketplan.nlp.drafting.entailment_check import SURE, entailed, is_courtesy
+from ticketplan.nlp.languages import language_of
 from ticketplan.nlp.local.cache import FACT_CHECK, converted_model
 from ticketplan.nlp.local.entailment import Entailment, shared_entailment
-from ticketplan.nlp.sentences import sentences
+from ticketplan.text.sentences import sentences
 
 _CITATION = re.compile(r"^\[\d+\] .*", re.MULTILINE)
 _CLAUSE = re.compile(r"[:;] |(?<=^Sorry), |(?<=^Thanks), |(?<=^Thank you), ")

@@ -6,7 +6,7 @@ from typing import Any
 
 from ticketplan.evaluation.answers import Answer, Verdict
 from ticketplan.evaluation.metrics.base import Metric
-from ticketplan.evaluation.metrics.languages import KNOWN, language_of
+from ticketplan.nlp.languages import KNOWN, language_of
 
 SMS_CHARACTERS = 480
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ticketplan.evaluation.answers import Answer, Verdict
 from ticketplan.evaluation.metrics.base import Metric
-from ticketplan.nlp.sentences import count_words
+from ticketplan.text.sentences import count_words
 
 BRIEF_WORDS = 100
 

@@ -15,9 +15,9 @@ from ticketplan.nlp.config import NlpConfig
 from ticketplan.nlp.drafting.figures import unfounded
 from ticketplan.nlp.local.cache import FACT_CHECK, converted_model
 from ticketplan.nlp.masking import Mask
-from ticketplan.nlp.sentences import sentences
 from ticketplan.nlp.shared_state import SharedState
 from ticketplan.nlp.token_budget import TokenBudget
+from ticketplan.text.sentences import sentences
 
 MAX_SENTENCES = 60
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ticketplan.domain.knowledge import search_words
 from ticketplan.nlp.local.entailment import Entailment
-from ticketplan.nlp.sentences import sentences
+from ticketplan.text.sentences import sentences
 
 SURE = 0.9
 _PREMISES_TRIED = 4

@@ -17,10 +17,10 @@ from ticketplan.nlp.heads.tfidf import plain
 from ticketplan.nlp.local.cache import converted_model
 from ticketplan.nlp.metrics import metered
 from ticketplan.nlp.readings import no_idea, why_unlearnable
-from ticketplan.nlp.sentences import passages, sentences
 from ticketplan.nlp.token_budget import TokenBudget
 from ticketplan.nlp.trained_models import TrainedModel
 from ticketplan.nlp.vectors import Floats
+from ticketplan.text.sentences import passages, sentences
 
 if TYPE_CHECKING:
     from ticketplan.nlp.local.encoder import Encoder

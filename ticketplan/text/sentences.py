@@ -15,7 +15,12 @@ _MOST_PASSAGES = 400
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in _END.split(text) if (sentence := part.strip())]
+    return [text[start:end].strip() for start, end in sentence_spans(text)]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    edges = [0, *(edge for gap in _END.finditer(text) for edge in gap.span()), len(text)]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if text[start:end].strip()]
 
 
 def count_words(text: str) -> int:

@@ -1,0 +1,82 @@
+"""What a message does in a conversation, told by its phrases alone: it agrees, thanks, withdraws, and so on."""
+
+from collections.abc import Sequence
+from typing import Literal, cast
+
+from ticketplan.text.languages import language_by_words
+from ticketplan.text.letters import body_of
+from ticketplan.text.phrasebook import PAUSES, Match, phrasebook, tokens_of
+
+Act = Literal[
+    # Only if the text says nothing else, courtesy apart.
+    "yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat",
+    # Wherever the text has them.
+    "person", "withdraw", "cannot_answer", "corrects", "adds", "other", "refers_back", "asks", "affirms", "denies",
+    "negates",
+]  # fmt: skip
+
+# For each act, the kinds of phrase of which it needs one, and the kinds that may stand beside them.
+_CLOSING = {"courtesy", "hello", "thanks", "praise", "okay", "done"}
+_WHOLE: dict[Act, tuple[set[str], set[str]]] = {
+    "yes": ({"yes", "okay"}, {"courtesy", "hello", "thanks", "praise"}),
+    "no": ({"no"}, {"courtesy", "hello", "thanks", "done", "sorry"}),
+    "thanks": ({"thanks", "done"}, _CLOSING | {"all_well", "arrived", "sorry"}),
+    "all_well": ({"all_well"}, _CLOSING | {"arrived", "sorry", "never_mind"}),
+    "greeting": ({"hello", "help"}, {"courtesy", "sorry", "?", "…"}),
+    "nudge": ({"nudge"}, {"courtesy", "hello", "thanks", "sorry", "?", "…"}),
+    "repeat": ({"repeat"}, {"courtesy", "hello", "thanks", "sorry", "?", "…"}),
+}
+_MOST_TOKENS_OF_A_WHOLE = 80
+
+
+def acts_of(text: str) -> frozenset[Act]:
+    """Of a message or of one clause. Quoted lines, the salutation and the signature do not count."""
+    tokens = tokens_of(body_of(text))
+    if PAUSES.issuperset(tokens):
+        return frozenset({"nudge", "asks"} if "?" in tokens else {"greeting"})
+    acts = _anywhere(tokens) | (_whole(tokens) if len(tokens) <= _MOST_TOKENS_OF_A_WHOLE else set())
+    if "yes" in acts:
+        acts = (acts & {"yes", "thanks", "refers_back"}) | {"affirms"}
+    elif "no" in acts:
+        acts = (acts - {"corrects", "affirms", "asks"}) | {"denies"}
+    elif acts & {"thanks", "all_well"}:
+        acts -= {"asks", "corrects"}
+    return frozenset(acts)
+
+
+def _whole(tokens: Sequence[str]) -> set[Act]:
+    ways: list[list[tuple[int, str]]] = [[] for _ in tokens]
+    for at, token in enumerate(tokens):
+        if token in PAUSES:
+            ways[at].append((at + 1, token if token in "?…" else "courtesy"))
+    for match in phrasebook().whole.find(tokens):
+        ways[match.start].append((match.end, match.kind))
+    # For each place, the sets of kinds that can make up all that stands before it.
+    reached: dict[int, set[frozenset[str]]] = {0: {frozenset()}}
+    for at, onward in enumerate(ways):
+        for end, kind in onward if at in reached else ():
+            reached.setdefault(end, set()).update(kinds | {kind} for kinds in reached[at])
+    acts: set[Act] = set()
+    for kinds in reached.get(len(tokens), ()):
+        acts.update(act for act, (needs, bears) in _WHOLE.items() if kinds & needs and kinds <= needs | bears)
+        if {"arrived", "thanks"} <= kinds <= _CLOSING | {"arrived"}:
+            acts.add("all_well")
+    return acts - {"yes", "no"} if {"yes", "no"} <= acts else acts
+
+
+def _anywhere(tokens: Sequence[str]) -> set[Act]:
+    found = phrasebook().anywhere.find(tokens)
+    language = language_by_words([token for token in tokens if token not in PAUSES]) if found else None
+    excepted: dict[str, set[int]] = {}
+    for match in found:
+        if match.kind.startswith("not_"):
+            excepted.setdefault(match.kind.removeprefix("not_"), set()).update(range(match.start, match.end))
+
+    def counts(match: Match) -> bool:
+        words = [at for at in range(match.start, match.end) if tokens[at] not in PAUSES]
+        # "Also" adds nothing in German, and "es" refers to nothing in Spanish.
+        if len(words) == 1 and language not in (None, "zh", match.language):
+            return False
+        return not (words and excepted.get(match.kind, set()).issuperset(words))
+
+    return {cast(Act, match.kind) for match in found if not match.kind.startswith("not_") and counts(match)}
