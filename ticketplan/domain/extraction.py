@@ -2,12 +2,14 @@
 
 import hashlib
 from functools import cached_property
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from ticketplan.domain.similarity import Embedding
 
 Value = bool | int | str
+ValueType = Literal["money", "number", "date", "email", "phone"]
 
 
 class _Frozen(BaseModel):
@@ -29,6 +31,9 @@ class TextFact(_Frozen):
 class TextDetail(_Frozen):
     pattern: str | None = None
     describe: str = ""
+    type: ValueType | None = Field(None, exclude_if=lambda type: type is None)
+    prefer: Literal["past", "future"] | None = Field(None, exclude_if=lambda prefer: prefer is None)
+    many: bool = Field(False, exclude_if=lambda many: not many)
 
 
 class Questions(_Frozen):
@@ -36,6 +41,7 @@ class Questions(_Frozen):
 
     facts: dict[str, TextFact] = {}
     details: dict[str, TextDetail] = {}
+    timezone: str = Field("UTC", exclude_if=lambda timezone: timezone == "UTC")
 
     @cached_property
     def hash(self) -> str:
@@ -72,12 +78,25 @@ class Usage(_Frozen):
         return self.input_tokens + self.output_tokens
 
 
+class Found(_Frozen):
+    """One mention of a detail. Its words are `text[start:end]`."""
+
+    start: int
+    end: int
+    values: tuple[JsonValue, ...] = Field(min_length=1)
+    """What the words mean. With more than one, they are ambiguous."""
+    denied: bool = False
+    """The customer says that it is not this one."""
+
+
 class Extraction(_Frozen):
     """What one text says."""
 
     facts: dict[str, Reading]
     details: dict[str, tuple[str, ...]] = {}
-    """The distinct matches of each detail that was found. More than one makes it unsure."""
+    """The distinct words of each detail that was found and is not denied."""
+    found: dict[str, tuple[Found, ...]] = Field({}, exclude_if=lambda found: not found)
+    """Every mention of each detail, in the order of the text."""
     model: str
     embedding: Embedding | None = None
     usage: Usage | None = None

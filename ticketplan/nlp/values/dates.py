@@ -1,0 +1,384 @@
+"""Dates. One grammar serves the four languages in Latin letters, whose words differ more than their order does.
+
+A rule is a pattern and a function that gives the days which a match may mean. Of matches that overlap, the longest wins.
+"""
+
+import re
+from calendar import monthrange
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from ticketplan.domain.extraction import Found
+from ticketplan.nlp.values import currencies
+from ticketplan.nlp.values import date_words as words
+from ticketplan.nlp.values.plain_text import ARTICLES, PlainText
+from ticketplan.nlp.values.words import ANY_SMALL_WORD, END, HAN, START, WORD, any_of
+
+
+def _one_of(table: Iterable[str]) -> str:
+    return any_of(" ".join(table))
+
+
+def _look_up(table: Mapping[str, int], said: str) -> int:
+    if said in table:
+        return table[said]
+    return next(number for word, number in table.items() if re.fullmatch(any_of(word), said))
+
+
+_THE = any_of("the der den dem die des el la le l'")
+_OF = any_of("of in de del du des im der d'")
+_SHIFT, _COMING, _UNIT = _one_of(words.SHIFTS), any_of(words.COMING), _one_of(words.UNITS)
+_WEEK, _A_MONTH, _A_YEAR = (
+    _one_of(word for word, unit in words.UNITS.items() if unit == one) for one in (words.WEEK, words.MONTH, words.YEAR)
+)
+_LINK = rf",? (?:{_OF} ?)?(?:{_THE} ?)?"
+_PARTS = {
+    "DAY": r"(?<![0-9][.,:/])(?P<day>[0-3]?[0-9](?![0-9])|(?:one|un|uno)\b)(?P<ordinal>º|\.(?![0-9])|e\b)?",
+    "MONTH": rf"(?P<month>{_one_of(words.MONTHS)})(?![a-z])",
+    "YEAR": rf"(?:\.?,? (?:{_OF} )?(?:ano )?(?P<year>(?:19|20) ?[0-9]{{2}}|'[0-9]{{2}})(?![.,:]?[0-9])"
+    rf"|{_LINK}(?:(?P<years>{_SHIFT}) {_A_YEAR}|{_A_YEAR} (?P<years_>{_SHIFT})))?",
+    "WEEKDAY": rf"(?P<weekday>{_one_of(words.WEEKDAYS)})(?:morgen|vormittag|mittag|nachmittag|abend|nacht)?",
+    "WEEKS": rf"(?:(?P<weeks>{_SHIFT}|{_COMING}) {_WEEK}|{_WEEK} (?P<weeks_>{_SHIFT}|{_COMING}|after next))",
+    "MONTHS": rf"(?:(?P<months>{_SHIFT}|{_COMING}) {_A_MONTH}|{_A_MONTH} (?P<months_>{_SHIFT}|{_COMING}))",
+    "SPAN": rf"(?<![0-9][.,-])(?P<count>[0-9]{{1,4}}|{any_of(ARTICLES)}) ?(?P<unit>{_UNIT})",
+    "NAMED": rf"(?P<named>{_one_of(words.DAYS_FROM_TODAY)})",
+    "LINK": _LINK,
+}
+_ROUGHLY = "(?:(?:about|around|almost|exactly|etwa|genau|fast|unos|unas|casi|environ|presque) )?"
+_PAST, _FUTURE = (re.compile(rf"{START}{any_of(tense)}{END}") for tense in (words.PAST_TENSE, words.FUTURE_TENSE))
+_ON = re.compile(
+    rf"{START}{any_of('on by until till from since before after for am vom zum bis ab seit para hasta desde pour depuis')}"
+    rf" (?:{_THE} )?\Z"
+)
+
+
+@dataclass(frozen=True)
+class _Said:
+    """One match of a rule, and what is needed to tell which day it means."""
+
+    match: re.Match[str]
+    plain: PlainText
+    today: date
+    prefer: str | None
+
+    def __getitem__(self, part: str) -> str:
+        """A part may stand in two places of a pattern, and its second name ends in `_`."""
+        parts = self.match.groupdict()
+        return parts.get(part) or parts.get(f"{part}_") or ""
+
+    @property
+    def before(self) -> str:
+        return self.plain.before(self.match.start())
+
+    @property
+    def after(self) -> str:
+        return self.plain.text[self.match.end() : self.match.end() + 40]
+
+    @property
+    def day(self) -> int:
+        return int(self["day"]) if self["day"].isdigit() else 1
+
+    @property
+    def weekday(self) -> int:
+        name = self["weekday"]
+        return words.WEEKDAYS[name] if name in words.WEEKDAYS else min("一二三四五六日天".index(name), 6)
+
+    def shift(self, part: str) -> int:
+        if self[part] == "after next":
+            return 2
+        return 1 if re.fullmatch(_COMING, self[part]) else _look_up(words.SHIFTS, self[part])
+
+    @property
+    def looks_back(self) -> bool:
+        if self.prefer:
+            return self.prefer == "past"
+        before = re.split(r"[.!?;\n。] ?(?![0-9])", self.plain.before(self.match.start(), 100))[-1]
+        sentence = before + " " + re.split("[.!?;。,]", self.after)[0]
+        if "zh" in self.plain.languages:
+            return bool(re.search("[买到付下发扣][了的]|[单款货]的", sentence))
+        return bool(_PAST.search(sentence)) and not _FUTURE.search(" ".join(before.split()[-5:]))
+
+    def nearest(self, days: Iterable[date]) -> list[date]:
+        if self.looks_back:
+            return sorted(day for day in days if day <= self.today)[-1:]
+        return sorted(day for day in days if day >= self.today)[:1]
+
+    def on(self, month: int, day: int) -> list[date]:
+        if year := re.sub("[^0-9]", "", self["year"]):
+            century = 0 if len(year) == 4 else 2000 if int(year) <= self.today.year % 100 + 20 else 1900
+            return _valid(century + int(year), month, day)
+        if self["years"]:
+            return _valid(self.today.year + self.shift("years"), month, day)
+        # Far enough for 29 February.
+        days = [one for year in range(-4, 5) for one in _valid(self.today.year + year, month, day)]
+        return self._by_weekday([one for one in days if abs(one - self.today).days < 366]) or self.nearest(days)
+
+    def in_some_month(self) -> list[date]:
+        if self["months"]:
+            month = self.today + relativedelta(months=self.shift("months"))
+            return _valid(month.year, month.month, self.day)
+        months = [self.today + relativedelta(months=months) for months in range(-2, 3)]
+        days = [one for month in months for one in _valid(month.year, month.month, self.day)]
+        return self._by_weekday([one for one in days if abs(one - self.today).days < 32]) or self.nearest(days)
+
+    def _by_weekday(self, days: list[date]) -> list[date]:
+        return [day for day in days if day.weekday() == self.weekday][-1:] if self["weekday"] else []
+
+    def in_week(self, weeks: int) -> date:
+        return self.today + timedelta(days=7 * weeks + self.weekday - self.today.weekday())
+
+    @property
+    def span(self) -> relativedelta:
+        count, unit = int(self["count"]) if self["count"].isdigit() else 1, _look_up(words.UNITS, self["unit"])
+        if unit in (words.MONTH, words.YEAR):
+            return relativedelta(months=count * (12 if unit == words.YEAR else 1))
+        return relativedelta(days=count * unit)
+
+
+def _valid(year: int, month: int, day: int) -> list[date]:
+    is_valid = 1900 <= year < 2200 and 1 <= month <= 12 and 1 <= day <= monthrange(year, month)[1]
+    return [date(year, month, day)] if is_valid else []
+
+
+_Rule = Callable[[_Said], list[date]]
+_RULES: list[tuple[re.Pattern[str], _Rule]] = []
+
+
+def _rule(*patterns: str) -> Callable[[_Rule], _Rule]:
+    def add(rule: _Rule) -> _Rule:
+        for pattern in patterns:
+            whole = re.sub(r"<([A-Z]+)>", lambda part: _PARTS[part[1]], pattern)
+            _RULES.append((re.compile(rf"(?:{START}|(?=[{HAN}]))(?:{whole})(?:{END}|(?<=[{HAN}]))"), rule))
+        return rule
+
+    return add
+
+
+@_rule("<NAMED>")
+def _named(said: _Said) -> list[date]:
+    name, before = said["named"], said.before
+    is_morning = re.search(r"\b(?:guten|am|jeden|den|[a-z]+tag|mittwoch|la|cada|una|buena) \Z", before)
+    if (name in ("morgen", "manana") and is_morning) or (name == "hier" and "fr" not in said.plain.languages):
+        return []
+    if re.match("[前后]", name) and re.search(r"[0-9之以]\Z", before):
+        return []
+    return [said.today + timedelta(days=_look_up(words.DAYS_FROM_TODAY, name))]
+
+
+@_rule(
+    rf"(?:(?P<shift>{_COMING}|this past|{_SHIFT}) )?<WEEKDAY>(?: (?P<shift_>{_COMING}|{_SHIFT})(?! {_UNIT}\b))?",
+    rf"(?P<shift>{_SHIFT})?(?:周|星期|礼拜)(?:的?(?:周|星期|礼拜))?(?P<weekday>[一二三四五六日天])",
+)
+def _weekday(said: _Said) -> list[date]:
+    shift, languages = said["shift"], said.plain.languages
+    if said["weekday"] in words.WORDS_AS_WELL and not ("en" in languages and (shift or _ON.search(said.before))):
+        return []
+    if re.search(r"(?:\b(?:every|each|jeden|cada|los|chaque|black|cyber) |每个?)\Z", said.before):
+        return []
+    ahead = said.today + timedelta(days=(said.weekday - said.today.weekday() - 1) % 7 + 1)
+    behind = said.today - timedelta(days=(said.today.weekday() - said.weekday - 1) % 7 + 1)
+    if not shift:
+        return [behind if said.looks_back else ahead]
+    if re.fullmatch(_COMING, shift):
+        return [ahead]
+    weeks = -1 if shift == "this past" else said.shift("shift")
+    day = said.in_week(weeks)
+    if not shift.isascii():
+        return [day]
+    if weeks < 0:
+        return [behind + timedelta(weeks=weeks + 1)]
+    if weeks == 0 and day != said.today:
+        return [behind if said.looks_back else ahead]
+    # Said on a Tuesday, "vendredi prochain" is in three days for some and in ten for others.
+    is_disputed = weeks == 1 and shift not in ("next", "following") and (ahead - said.today).days > 1
+    return sorted({ahead, day}) if is_disputed else [day]
+
+
+@_rule("<WEEKDAY><LINK><WEEKS>", "<WEEKS>,? (?:(?:on|am|el|le) )?<WEEKDAY>")
+def _weekday_of_a_week(said: _Said) -> list[date]:
+    return [said.in_week(said.shift("weeks"))]
+
+
+@_rule(
+    rf"(?:<WEEKDAY> )?(?:in|within|innerhalb(?: von)?|en|dentro de|dans|d'ici) {_ROUGHLY}<SPAN>(?:'s? time| time)?",
+    "<SPAN> (?:from now|later|hence|spae?ter|despues|mas tarde|plus tard|(?:desde|a partir de) ahora)",
+    "<SPAN>[之以]?后",
+    "再?过<SPAN>",
+)
+def _ahead(said: _Said) -> list[date]:
+    if said["weekday"]:
+        return [said.in_week(0) + said.span]
+    return [said.today + said.span]
+
+
+@_rule(rf"(?:vor|hace|il y a|seit) {_ROUGHLY}<SPAN>", "<SPAN>(?: ago| back| atras|[之以]?前)")
+def _ago(said: _Said) -> list[date]:
+    return [said.today - said.span]
+
+
+@_rule(
+    "<SPAN> (?:(?P<back>before|vor|antes de|avant)|from|after|nach|ab|despues de|desde|a partir de?|apres|on)"
+    "(?: el |[ '])(?:<NAMED>|<WEEKDAY>)",
+    "<NAMED> (?:in|en) <SPAN>",
+)
+def _from_a_day(said: _Said) -> list[date]:
+    days = (_named if said["named"] else _weekday)(said)
+    return [day - said.span if said["back"] else day + said.span for day in days]
+
+
+_WEEKDAY_FIRST = rf"(?:(?:{_SHIFT} )?<WEEKDAY>(?: {_SHIFT})?\.?,? (?:{_THE} )?)?"
+
+
+@_rule(
+    rf"{_WEEKDAY_FIRST}<DAY>[ -]?(?:day )?(?:of |de |d')?<MONTH><YEAR>",
+    rf"{_WEEKDAY_FIRST}<MONTH>\.?[ -]?(?:the )?<DAY>(?![.,:][0-9]{{1,2}}\b)<YEAR>",
+)
+def _day_and_month(said: _Said) -> list[date]:
+    is_day_last = said.match.start("day") > said.match.start("month")
+    if is_day_last and not said["year"] and re.match(rf" ?(?:{_UNIT}\b|%)", said.after):
+        return []
+    # "These 2 may be broken", and "2 days ago" with the Spanish August.
+    is_plain = not (said["ordinal"] or said["year"] or "de " in said.match[0] or _ON.search(said.before))
+    if is_plain and not is_day_last and (said["month"] == "ago" or (said["month"] == "may" and _is_verb(said))):
+        return []
+    if said["year"] and (currencies.after(said.plain, said.match.end()) or _is_clock(said)):
+        shorter = said.match.re.match(said.plain.text, said.match.start(), said.match.start("year") - 1)
+        return _day_and_month(_Said(shorter, said.plain, said.today, said.prefer)) if shorter else []
+    return said.on(words.MONTHS[said["month"]], said.day)
+
+
+def _is_verb(said: _Said) -> bool:
+    return said["day"] == "one" or bool(re.match(r" (?:be|have|not|also|still|need|i|we|arrive|come|work)\b", said.after))
+
+
+def _is_clock(said: _Said) -> bool:
+    return " " in said["year"] and not said.plain.is_spelled(*said.match.span("year"))
+
+
+@_rule(
+    rf"(?:(?P<year>[0-9]{{4}}|[0-9]{{2}})年的?|(?P<years>{_SHIFT})年的?)?(?P<month>[01]?[0-9])月份?的?(?P<day>[0-3]?[0-9])"
+    r"(?:[日号]|(?![0-9个件元块天]))(?:[ ,(]?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天]))?",
+    r"(?<![-/.])(?P<year>[0-9]{4})(?P<sign>[-/.])(?P<month>[01]?[0-9])(?P=sign)(?P<day>[0-3]?[0-9])(?:t[0-9:]+z?)?",
+)
+def _year_first(said: _Said) -> list[date]:
+    # The lunar calendar has other months.
+    return [] if re.search(r"[农阴]历\Z", said.before) else said.on(int(said["month"]), said.day)
+
+
+@_rule(
+    rf"{_WEEKDAY_FIRST}(?<![0-9a-z][-/.,:])(?P<first>[0-3]?[0-9])(?P<sign>[-/.]|\. )(?P<second>[0-3]?[0-9])"
+    r"(?:(?P=sign)(?P<year>[0-9]{4}|[0-9]{2})|(?P<dot>\.))?(?![-/.,:]?[0-9])"
+)
+def _in_digits(said: _Said) -> list[date]:
+    first, second, sign, plain = int(said["first"]), int(said["second"]), said["sign"], said.plain
+    is_announced = bool(said["weekday"] or _ON.search(said.before) or re.search(r"\b(?:el|le|den) \Z", said.before))
+    if not said["year"]:
+        # "12.50" is a price, "2-3 days" a range and "1/2 price" a fraction.
+        is_alone = len(plain.text) <= len(said.match[0]) + 2
+        is_german = said["dot"] and (is_alone or plain.languages == {"de"} or is_announced)
+        is_padded = sign == "/" and len(said["first"] + said["second"]) > 2 and (first, second) != (24, 7)
+        if not (is_german or is_padded or (is_announced and not _counts(said)) or (is_alone and sign == "/")):
+            return []
+        if currencies.after(plain, said.match.end()) or re.match(rf"\.? ?(?:uhr|h|[ap]m|{_UNIT})\b", said.after):
+            return []
+        if sign == "." and not said["dot"] and re.search(r"\b(?:for|from|pour|para) \Z", said.before):
+            return []
+    elif len(said["year"]) == 2 and re.search(r"\b(?:version|v) ?\Z", said.before):
+        return []
+    day_first, month_first = said.on(second, first), said.on(first, second)
+    if plain.languages == {"zh"} and not said["year"]:
+        return month_first or day_first
+    if plain.languages <= {"de", "es", "fr"} or (sign[0] == "." and (said["dot"] or "de" in plain.languages)):
+        return day_first or month_first
+    if plain.region in ("US", "GB", "IE", "AU", "NZ", "IN"):
+        return (month_first or day_first) if plain.region == "US" else (day_first or month_first)
+    days = list(dict.fromkeys(day_first + month_first))
+    return [day for day in days if said["weekday"] and day.weekday() == said.weekday] or days
+
+
+def _counts(said: _Said) -> bool:
+    """Whether a noun follows, as in "the 3rd time"."""
+    word = re.match(rf" ?({WORD.pattern}|[%€$£])", said.after)
+    return word is not None and (word[1] not in ANY_SMALL_WORD or word[1] in ("of", "de", "des", "du", "del"))
+
+
+@_rule(
+    r"<DAY><LINK><MONTHS>",
+    rf"<MONTHS>,? (?:on |am )?(?:{_THE} )?<DAY>(?<=[º.])",
+    rf"(?P<months>{_SHIFT})月的?(?P<day>[0-3]?[0-9])[日号]",
+)
+def _day_of_a_month(said: _Said) -> list[date]:
+    is_a_day = said["ordinal"] or not said.match[0].isascii() or re.search(r"\b(?:el|le|dia) \Z", said.before)
+    return said.in_some_month() if is_a_day else []
+
+
+@_rule(
+    rf"<WEEKDAY>,? (?:{_THE} )?<DAY>(?![.,:/][0-9])",
+    r"(?:(?<=the )|(?<=am )|(?<=vom )|(?<=zum )|(?<=den )|(?<=dem )|(?<=on )|(?<=el )|(?<=dia )|(?<=le )|\A)<DAY>"
+    r"(?![.,:/-][0-9])",
+    r"(?<![0-9月第#-])(?P<day>[0-3]?[0-9])(?P<ordinal>[日号])(?![码线楼店机色电])",
+)
+def _day_alone(said: _Said) -> list[date]:
+    is_announced = said["weekday"] or _ON.search(said.before) or said.before.endswith("dia ")
+    if said["ordinal"] in ("日", "号"):
+        return said.in_some_month()
+    if _counts(said) or re.match(r" ?[ap]\.?m\b", said.after) or not said["day"].isdigit():
+        return []
+    if not (said["ordinal"] or said["weekday"] or re.search(r"\b(?:el|le|dia) \Z", said.before)):
+        return []
+    # "The first" is more often one of a list.
+    if said["ordinal"] and said.plain.is_spelled(*said.match.span("day")) and not is_announced and said.day < 10:
+        return []
+    if said["ordinal"] == "." and not said.before and not said["weekday"]:
+        return []
+    days = said.in_some_month()
+    if said["weekday"] and days and days[0].weekday() != said.weekday:
+        return days + _weekday(said)
+    return days
+
+
+@_rule(rf"(?:(?P<nth>[1-5])[º.]|(?P<last>last|letzte[nr]?|ultimo|dernier)) (?:<WEEKDAY>|day|tag|dia|jour)<LINK>(?:<MONTH><YEAR>|<MONTHS>)",
+       rf"(?P<last>end|ende|fin|finales)<LINK>(?:<MONTH><YEAR>|<MONTHS>|{_A_MONTH})",
+       rf"(?P<months>{_SHIFT})?(?<![0-9])月(?P<last>[底末])")
+def _place_in_a_month(said: _Said) -> list[date]:
+    def within(first: date) -> list[date]:
+        days = [first.replace(day=day + 1) for day in range(monthrange(first.year, first.month)[1])]
+        days = [day for day in days if not said["weekday"] or day.weekday() == said.weekday]
+        return days[-1:] if said["last"] else days[int(said["nth"]) - 1 :][:1]
+
+    if not said["month"]:
+        return within(said.today + relativedelta(months=said.shift("months") if said["months"] else 0, day=1))
+    month = words.MONTHS[said["month"]]
+    if said["year"] or said["years"]:
+        return [day for first in said.on(month, 1) for day in within(first)]
+    return said.nearest(day for years in (-1, 0, 1) for day in within(date(said.today.year + years, month, 1)))
+
+
+def _meanings(plain: PlainText, today: date, prefer: str | None) -> Iterator[tuple[int, int, list[date]]]:
+    matches = [(match, rule) for pattern, rule in _RULES for match in pattern.finditer(plain.text)]
+    taken = bytearray(len(plain.text))
+    for match, rule in sorted(matches, key=lambda pair: -len(pair[0][0])):
+        start, end = match.span()
+        if any(taken[start:end]):
+            continue
+        try:
+            days = rule(_Said(match, plain, today, prefer))
+        except (ValueError, OverflowError):  # "9999 years ago"
+            continue
+        # No part of "31 February" is a date either.
+        if days or (rule in (_day_and_month, _year_first) and not match["day"].isalpha()):
+            taken[start:end] = b"\1" * (end - start)
+        if days:
+            yield start, end, days
+
+
+def dates(plain: PlainText, today: date, prefer: str | None) -> Iterator[Found]:
+    for start, end, days in _meanings(plain, today, prefer):
+        yield plain.found(start, end, (day.isoformat() for day in days))
+
+
+def date_spans(plain: PlainText, today: date) -> list[tuple[int, int]]:
+    return [(start, end) for start, end, _ in _meanings(plain, today, None)]
