@@ -10,6 +10,7 @@ from ticketplan.actions.kinds import Change, Scope
 from ticketplan.domain.drafts import Brief
 from ticketplan.domain.guard_results import Fail, GuardResult, Replan, WaitForModel
 from ticketplan.domain.knowledge import MOST_HITS, Hit
+from ticketplan.domain.readings import detail_words
 from ticketplan.planner.expressions.evaluator import render
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def _check_draft(step: "Step", drafting: Drafting) -> GuardResult | None:
             title=scope["ticket"].get("title") or "",
             conversation=ctx.tenant_state.conversation(ctx.ticket.key),
             articles=articles,
-            details=list(scope["details"].values()),
+            details=[words for some in detail_words(ctx.ticket).values() for words in some],
             context=context,
             instructions=drafting.instructions,
             intro=intro,

@@ -10,7 +10,7 @@ from ticketplan.domain.extraction import Extraction
 from ticketplan.domain.fold import fold
 from ticketplan.domain.readings import absorb, current_details, current_reading
 from ticketplan.domain.rulebook import Rulebook
-from ticketplan.domain.stamps import place
+from ticketplan.domain.stamps import place, time_of
 from ticketplan.domain.ticket import Ticket
 from ticketplan.nlp.service import Reader
 
@@ -32,11 +32,12 @@ def tickets_of(events: Iterable[Event], rulebook: Rulebook) -> list[Ticket]:
 def extract(reader: Reader, tenant: str, rulebook: Rulebook, tickets: Sequence[Ticket]) -> Iterator[dict[str, Any]]:
     """One result a ticket, with `unreadable` where there is none to be had. Raises OutageError."""
     texts = [said.text for ticket in tickets for said in ticket.unread]
+    times = [time_of(said.stamp) for ticket in tickets for said in ticket.unread]
     try:
-        read = iter(reader.read(tenant, rulebook.questions.hash, texts, evidence=True))
+        read = iter(reader.read(tenant, rulebook.questions.hash, texts, times=times, evidence=True))
     except UnreadableError as error:
         if len(tickets) == 1:
-            yield {"ticket": tickets[0].subject, "facts": {}, "details": {}, "unreadable": str(error)}
+            yield {"ticket": tickets[0].subject, "facts": {}, "details": {}, "values": {}, "unreadable": str(error)}
         else:
             yield from (result for ticket in tickets for result in extract(reader, tenant, rulebook, [ticket]))
         return
@@ -53,10 +54,13 @@ def _result(ticket: Ticket, rulebook: Rulebook, extractions: list[Extraction]) -
             # A sticky fact may rest on an earlier message.
             evidence = next(one.evidence.get(name) for one in extractions if one.facts[name] is reading)
             facts[name] = reading.model_dump(mode="json") | {"evidence": evidence}
+    sure, details = current_details(ticket), rulebook.questions.details
+    said_of = {name: one.matches for name, one in ticket.mentions.items() if one.matches}
     return {
         "ticket": ticket.subject,
         "facts": facts,
-        "details": current_details(ticket),
-        "unsure_details": {name: list(one.matches) for name, one in ticket.mentions.items() if len(one.matches) > 1},
+        "details": {name: list(said_of[name]) if details[name].many else said_of[name][0] for name in sure},
+        "values": {name: value for name, value in sure.items() if details[name].type},
+        "unsure_details": {name: list(words) for name, words in said_of.items() if name not in sure},
         "model": extractions[-1].model,
     }

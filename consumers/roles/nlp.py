@@ -118,8 +118,11 @@ class NlpService:
                 return [{"status": "unknown_questions", "missed": one.missed} for one in requests]
             self._reader.learn(first.tenant, questions)
         texts = [text for one in requests for text in one.texts]
+        times = [at for one in requests for at in one.times or [one.sent] * len(one.texts)]
         read = iter(
-            self._reader.read(first.tenant, first.questions_hash, texts, embed=first.embed, token_budget=token_budget)
+            self._reader.read(
+                first.tenant, first.questions_hash, texts, times=times, embed=first.embed, token_budget=token_budget
+            )
         )
         return [{"status": "read", "extractions": list(islice(read, len(one.texts)))} for one in requests]
 

@@ -87,6 +87,8 @@ def _fact(policy: Policy, name: str, fact: Fact, roots: Roots) -> Iterator[Findi
             yield from _value(policy, (*place, key), name, chosen)
     if fact.per is not None and fact.per not in policy.details:
         yield (*place, "per"), unknown("detail", fact.per, policy.details)
+    elif fact.per and (policy.details[fact.per].many or policy.details[fact.per].type in ("money", "number")):
+        yield (*place, "per"), f"{fact.per} must name one thing, so it cannot be 'many', an amount or a number"
     if fact.expr is not None:
         for message in source_problems(fact.expr, roots, expression=True):
             yield (*place, "expr"), message
@@ -150,7 +152,7 @@ def _draft(policy: Policy, place: Location, using: tuple[str, ...], context: str
     searches = [action.name for action in policy.actions if action.kind == "search"]
     if not (searches or context):
         yield place, "a draft needs something to rest on: add an action that does a 'search', or give it a 'context'"
-    free_text = [name for name, detail in policy.details.items() if not detail.pattern]
+    free_text = [name for name, detail in policy.details.items() if not (detail.pattern or detail.type)]
     own_words = r"\bmessage\b(?!\.(time|author\.verified))|\bticket\b(?!\.(?!body|title))"
     if free_text:
         own_words += rf"|\bdetails\b(?!\.(?!{'|'.join(map(re.escape, free_text))}))"

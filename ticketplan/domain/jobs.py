@@ -102,6 +102,8 @@ class TurnRequest(NlpRequest):
 class ReadRequest(NlpRequest):
     questions_hash: str
     texts: list[str]
+    times: list[datetime] = []
+    """When each text was written. With none, its dates count from `sent`."""
     embed: bool = False
     questions: Questions | None = None
     missed: bool = False

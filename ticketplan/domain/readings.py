@@ -1,9 +1,12 @@
 """What the model read from a ticket's texts, and which of it still holds."""
 
+from typing import Any
+
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.events import Stamp
 from ticketplan.domain.extraction import Extraction, Questions, Reading
-from ticketplan.domain.field_groups.messages import CustomerText, DatedReading, FactReadings, Mention
+from ticketplan.domain.field_groups.messages import CustomerText, DatedReading, FactReadings
+from ticketplan.domain.mentions import note_mentions, value_of
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import among
@@ -16,7 +19,8 @@ def validate(extraction: Extraction, text: str, questions: Questions) -> None:
         if reading is None or not all(among(value, fact.values) for value in (reading.value, *reading.plausible)):
             raise UnreadableError(f"the reader gave no valid value for {name}")
     for name in questions.details:
-        if not all(match and match in text for match in extraction.details.get(name, ())):
+        is_within = all(0 <= one.start < one.end <= len(text) for one in extraction.found.get(name, ()))
+        if not (is_within and all(match and match in text for match in extraction.details.get(name, ()))):
             raise UnreadableError(f"the reader gave a {name} that is not in the text")
 
 
@@ -42,12 +46,8 @@ def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions
                 del ticket.corrections[name]
         else:
             known.unsure = _newer(known.unsure, heard)
-    for name in questions.details:
-        matches = extraction.details.get(name)
-        if matches and (name not in ticket.mentions or text.stamp >= ticket.mentions[name].stamp):
-            ticket.mentions[name] = Mention(stamp=text.stamp, matches=matches)
-        elif matches and text.or_at and text.or_at > (mention := ticket.mentions[name]).stamp:
-            mention.matches = tuple(dict.fromkeys((*mention.matches, *matches)))
+    for name, detail in questions.details.items():
+        note_mentions(ticket, text, extraction, name, detail)
 
 
 def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:
@@ -76,13 +76,15 @@ def _in_either_order(ticket: Ticket, known: FactReadings, heard: DatedReading, f
     return reading.model_copy(update={"plausible": tuple(dict.fromkeys((*reading.plausible, *others)))})
 
 
-def current_details(ticket: Ticket) -> dict[str, str]:
-    """The details that are certain. An unsure one counts as missing."""
-    return {
-        name: mention.matches[0]
-        for name, mention in ticket.mentions.items()
-        if len(mention.matches) == 1 and _trusted(ticket, mention.stamp)
-    }
+def current_details(ticket: Ticket) -> dict[str, Any]:
+    """The values of the details that are certain. An unsure one counts as missing."""
+    values = {name: value_of(one) for name, one in ticket.mentions.items() if _trusted(ticket, one.stamp)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def detail_words(ticket: Ticket) -> dict[str, tuple[str, ...]]:
+    """The same details, as the customer wrote them."""
+    return {name: ticket.mentions[name].matches for name in current_details(ticket)}
 
 
 def _trusted(ticket: Ticket, stamp: Stamp) -> bool:

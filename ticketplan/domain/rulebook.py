@@ -54,9 +54,10 @@ class Rulebook:
                 if fact.source == "text"
             },
             details={
-                name: TextDetail(pattern=detail.pattern, describe=detail.describe)
+                name: TextDetail(**detail.model_dump(include=set(TextDetail.model_fields)))
                 for name, detail in self.policy.details.items()
             },
+            timezone=self.policy.timezone,
         )
 
     @cached_property

@@ -1,13 +1,15 @@
 """Asks the NLP service to read a ticket's new text, and takes its answer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.errors import UnreadableError
-from ticketplan.domain.extraction import Extraction
+from ticketplan.domain.extraction import Extraction, Questions
 from ticketplan.domain.field_groups.messages import CustomerText
 from ticketplan.domain.jobs import Job, Queue
+from ticketplan.domain.mentions import affirmed
 from ticketplan.domain.readings import absorb, validate
 from ticketplan.engine.context import TicketContext
 
@@ -27,7 +29,10 @@ def ask_to_read(ctx: TicketContext, *, missed: bool = False, with_questions: boo
     if not ticket.unread:
         return False
     ticket.read_with = playbook.questions.hash
-    payload = {"questions_hash": ticket.read_with, "texts": [one.text for one in ticket.unread[:TEXTS_PER_REQUEST]]}
+    texts = ticket.unread[:TEXTS_PER_REQUEST]
+    payload = {"questions_hash": ticket.read_with, "texts": [one.text for one in texts]}
+    if any(detail.type for detail in playbook.questions.details.values()):
+        payload["times"] = [one.stamp[0] for one in texts]
     questions = {"questions": playbook.questions.model_dump(mode="json")} if with_questions else {}
     ctx.schedule(Job(Queue.NLP, payload | questions | {"missed": missed, "embed": playbook.embeds_text}))
     return True
@@ -56,9 +61,20 @@ def take_extractions(ctx: TicketContext, extractions: Sequence[Extraction]) -> N
         details = {name: list(found) for name in questions.details if (found := extraction.details.get(name))}
         data = payloads.Extraction(text_at=text.stamp[0], revision=ticket.text_revision, model=extraction.model)
         data |= {"usage": extraction.usage.model_dump()} if extraction.usage else {}
-        attached = {"details": details} if details else None
+        attached = _attached(text.text, extraction, questions) | ({"details": details} if details else {}) or None
         ctx.record(Entry("extraction", data | {"facts": readings, "details": list(details)}, attached))
     del ticket.unread[: len(texts)]
+
+
+def _attached(text: str, extraction: Extraction, questions: Questions) -> dict[str, Any]:
+    """The values and the denied words. Like details, they stand beside the chain, where they can be erased."""
+    values, denied = {}, {}
+    for name, found in extraction.found.items():
+        if name in questions.details and questions.details[name].type and (meant := affirmed(found)):
+            values[name] = [value for one in meant for value in one.values]
+        if words := [text[one.start : one.end] for one in found if one.denied]:
+            denied[name] = words
+    return {key: some for key, some in (("values", values), ("denied", denied)) if some}
 
 
 def give_up_reading(ctx: TicketContext, reason: str) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, TypeVar
 
 from ticketplan.actions.call_runner import storable
@@ -12,7 +13,7 @@ from ticketplan.domain.errors import OutageError, UnreadableError
 from ticketplan.domain.extraction import Extraction, Usage
 from ticketplan.domain.knowledge import Hit, Query
 from ticketplan.domain.outcomes import Outcome
-from ticketplan.domain.readings import current_details
+from ticketplan.domain.readings import detail_words
 from ticketplan.engine.context import Playbook
 from ticketplan.engine.context import TicketContext as Engagement
 from ticketplan.engine.extraction import give_up_reading, take_extractions
@@ -61,12 +62,12 @@ class Agent:
             stage.error = str(error)
         return stage
 
-    def read(self, texts: Sequence[str]) -> list[Extraction]:
-        if (key := tuple(texts)) not in self._read:
+    def read(self, texts: Sequence[str], times: Sequence[datetime] = ()) -> list[Extraction]:
+        if (key := (*texts, *map(str, times))) not in self._read:
             questions, embed = self.playbook.questions.hash, self.playbook.embeds_text
             read = self._ask(
                 lambda token_budget: self._reader.read(
-                    self._tenant, questions, texts, embed=embed, token_budget=token_budget
+                    self._tenant, questions, texts, times=times, embed=embed, token_budget=token_budget
                 )
             )
             self._read[key] = read
@@ -160,9 +161,9 @@ class LiveStage(Stage):
             elif step.result is not None:
                 self._results[step.action] = step.result
 
-    def read(self, case: Engagement, texts: list[str], turn: Turn) -> None:
+    def read(self, case: Engagement, texts: list[str], times: list[str], turn: Turn) -> None:
         try:
-            read = self._agent.read(texts)
+            read = self._agent.read(texts, [datetime.fromisoformat(at) for at in times])
         except UnreadableError as error:
             give_up_reading(case, str(error))
             return
@@ -232,7 +233,7 @@ class LiveStage(Stage):
             seen=list(self._seen.values()),
             results=self._results,
             record=case.record,
-            details=current_details(self.ticket),
+            details={name: ", ".join(words) for name, words in detail_words(self.ticket).items()},
             error=self.error,
             ground_truth=case.ground_truth,
             context=list(case.context),

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from ticketplan.domain.extraction import Extraction, Reading
-from ticketplan.domain.readings import current_details, current_reading
+from ticketplan.domain.readings import current_reading, detail_words
 from ticketplan.domain.stored import Stored
 from ticketplan.evaluation.agent import Agent, LiveStage
 from ticketplan.evaluation.cases import Case
+from ticketplan.nlp.details import with_mentions
 from ticketplan.planner.policy.values import Value, match, same
 
 
@@ -37,7 +38,8 @@ def compare(agent: Agent, case: Case, stage: LiveStage) -> list[Read]:
             unsure = reading is not None and len(reading.plausible) > 1
             reads.append(Read(fact=name, expected=expected, value=value, unsure=unsure))
     details = {name: text for name, text in case.expect.details.items() if name in policy.details}
-    reads += [Read(fact=name, expected=text, value=current_details(ticket).get(name)) for name, text in details.items()]
+    said = {name: ", ".join(words) for name, words in detail_words(ticket).items()}
+    reads += [Read(fact=name, expected=text, value=said.get(name)) for name, text in details.items()]
     readable = {*agent.playbook.questions.facts, *details}
     suspects = [read for read in reads if read.fact in readable and (read.unsure or not read.right)]
 
@@ -57,7 +59,7 @@ def _plan(stage: LiveStage) -> object:
 
 
 def _mend(agent: Agent, reads: Sequence[Read], extraction: Extraction, text: str, is_last: bool) -> Extraction:
-    facts, details = dict(extraction.facts), dict(extraction.details)
+    facts, details = dict(extraction.facts), {}
     for read in reads:
         if read.fact not in facts:
             if str(read.expected) in text:
@@ -65,4 +67,5 @@ def _mend(agent: Agent, reads: Sequence[Read], extraction: Extraction, text: str
         # A sticky fact may rest on an earlier message.
         elif is_last or (agent.playbook.policy.facts[read.fact].sticky and same(facts[read.fact].value, read.value)):
             facts[read.fact] = Reading(value=read.expected, confidence=1, plausible=(read.expected,))
-    return extraction.model_copy(update={"facts": facts, "details": details})
+    pointed = extraction.model_copy(update={"facts": facts, "details": details})
+    return with_mentions(pointed, agent.playbook.questions, text, extraction.found)

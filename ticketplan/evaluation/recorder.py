@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from datetime import UTC, datetime
+from ticketplan.domain.extraction import Questions
 from ticketplan.audit.explain.story.paragraphs import attached_to
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.errors import UsageError
@@ -13,7 +15,7 @@ from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.ticket import Ticket
 from ticketplan.evaluation.anonymiser import Anonymiser
 from ticketplan.evaluation.cases import MAX_MESSAGES
-from ticketplan.nlp.details import find_details
+from ticketplan.nlp.details import find_mentions
 from ticketplan.planner.policy.model import HAND_OFF
 
 _NAMED = re.compile(r"(?:requester|fields)(?:\.get\(|\.|\[)[\\\"']*(\w+)")
@@ -91,9 +93,10 @@ def case_of(story: Story, rulebook: Rulebook) -> dict[str, Any]:
     messages = _up_to_the_last_question(story)
     title = story.opening.get("title") if story.opening.get("body") else None
     texts = [title or "", *(text for _, text in messages)]
-    details = [
-        one for text in texts for found in find_details(rulebook.questions.details, text).values() for one in found
-    ]
+    # Amounts and dates stay, since the case turns on them.
+    patterns = Questions(details={name: one for name, one in rulebook.questions.details.items() if one.pattern})
+    mentions = (found for text in texts for found in find_mentions(patterns, text, datetime.now(UTC)).values())
+    details = [str(one.values[0]) for found in mentions for one in found]
     hidden = Anonymiser(details, [texts, story.authors, story.record, story.calls, story.opening.get("fields")])
     written = rulebook.policy.model_dump_json(exclude={"facts": {"__all__": {"examples"}}})
     named, looked_up = set(_NAMED.findall(written)), set(_LOOKED_UP.findall(written))

@@ -1,6 +1,8 @@
 """What the rest of Ticketplan calls. Importing this is cheap: each model's libraries load when it is first used."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,7 +13,7 @@ from ticketplan.domain.extraction import Extraction, Questions
 from ticketplan.domain.sanitiser import clean_text
 from ticketplan.domain.similarity import Embedding
 from ticketplan.nlp.config import NlpConfig
-from ticketplan.nlp.details import find_details
+from ticketplan.nlp.details import Mentions, find_mentions, with_mentions
 from ticketplan.nlp.metrics import meters
 from ticketplan.nlp.readings import why_unlearnable
 from ticketplan.nlp.shared_state import SharedState
@@ -48,6 +50,21 @@ def unlearnable(config: NlpConfig, questions: Questions) -> dict[str, str]:
     return {name: why for name, fact in questions.facts.items() if (why := why_unlearnable(fact))}
 
 
+def _without_settled_details(trained_model: "TrainedModel", mentions: Sequence[Mentions]) -> "TrainedModel":
+    """A language model is asked about a typed detail only where there are mentions to choose between."""
+    questions = trained_model.questions
+    asked = {
+        name: detail
+        for name, detail in questions.details.items()
+        if not detail.type or (detail.describe and not detail.many and any(len(m.get(name, ())) > 1 for m in mentions))
+    }
+    if len(asked) == len(questions.details):
+        return trained_model
+    narrowed = copy(trained_model)
+    vars(narrowed)["questions"] = Questions(facts=questions.facts, details=asked)
+    return narrowed
+
+
 class Reader:
     """Reads and drafts for any tenant. Make one in each process, after the fork, and use it from one thread."""
 
@@ -68,23 +85,30 @@ class Reader:
         questions_hash: str,
         texts: Sequence[str],
         *,
+        times: Sequence[datetime] = (),
         embed: bool = False,
         evidence: bool = False,
         token_budget: TokenBudget | None = None,
     ) -> list[Extraction]:
-        """One extraction a text. Raises UnreadableError if any one of them is, and Outage if the model is away."""
+        """One extraction a text. Raises UnreadableError if any one of them is, and Outage if the model is away.
+
+        A relative date counts from the text's entry in `times`, or else from now.
+        """
         trained_model = self._trained_models.get(tenant, questions_hash)
         if trained_model is None:
             raise NotLearned(questions_hash)
         if (longest := max(map(len, texts), default=0)) > MAX_TEXT_CHARACTERS:
             raise UnreadableError(f"the text has {longest:,} characters and the limit is {MAX_TEXT_CHARACTERS:,}")
         texts = [clean_text(text) for text in texts]
-        matches = [find_details(trained_model.questions.details, text) for text in texts]
+        questions, times = trained_model.questions, times or [datetime.now(UTC)] * len(texts)
+        mentions = [find_mentions(questions, text, at) for text, at in zip(texts, times, strict=True)]
+        if self._config.llm_base_url:
+            trained_model = _without_settled_details(trained_model, mentions)
         vectors = self._embed(texts) if embed else [None] * len(texts)
         read = self._extractor.read(trained_model, texts, token_budget or TokenBudget(), evidence=evidence)
         return [
-            extraction.model_copy(update={"details": extraction.details | found, "embedding": vector})
-            for extraction, found, vector in zip(read, matches, vectors, strict=True)
+            with_mentions(extraction, questions, text, found).model_copy(update={"embedding": vector})
+            for extraction, text, found, vector in zip(read, texts, mentions, vectors, strict=True)
         ]
 
     def embed_query(self, query: str) -> Embedding | None:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from ticketplan.domain.events import Stamp
 from ticketplan.domain.extraction import Reading
@@ -53,6 +53,17 @@ class FactReadings(Stored):
 class Mention(Stored):
     stamp: Stamp
     matches: tuple[str, ...]
+    """The words. There are none once the customer has denied them."""
+    values: tuple[tuple[JsonValue, ...], ...] = ()
+    """What each match may mean, unless that is its own words."""
+    many: bool = False
+
+
+class Denial(Stored):
+    """It is kept for an earlier message that arrives after it."""
+
+    stamp: Stamp
+    values: tuple[JsonValue, ...]
 
 
 class MessageFields(FieldGroup):
@@ -99,6 +110,7 @@ class ReadingFields(FieldGroup):
     """A text could not be read, and the hand-off for it is still to come."""
     readings: dict[str, FactReadings] = Field(default_factory=dict)
     mentions: dict[str, Mention] = Field(default_factory=dict)
+    denials: dict[str, list[Denial]] = Field(default_factory=dict)
     embedding: Embedding | None = None
 
     @classmethod
@@ -117,6 +129,7 @@ class ReadingFields(FieldGroup):
             needs_a_reader=ticket.needs_a_reader,
             readings=readings,
             mentions={name: said for name, said in ticket.mentions.items() if not scope.covers(said.stamp)},
+            denials={name: [d for d in some if not scope.covers(d.stamp)] for name, some in ticket.denials.items()},
         )
 
     @staticmethod

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import repeat
+from itertools import repeat, zip_longest
 from typing import Any
 
 from ticketplan.actions.call_runner import storable
@@ -36,7 +36,7 @@ from ticketplan.engine.notices import begin_notice, settle_notice
 from ticketplan.evaluation.scenarios.format import CannedAnswer, Colleague, Found, Setting, Turn
 from ticketplan.evaluation.scenarios.specialist_answers import impossibilities
 from ticketplan.evaluation.scenarios.stand_ins import ScenarioKeys, ScenarioTenantState
-from ticketplan.nlp.details import find_details
+from ticketplan.nlp.details import find_mentions, with_mentions
 from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import Value, spell
 
@@ -194,7 +194,7 @@ class Stage:
                 if "ask" in work.payload:
                     self.advise(ctx, work.payload["ask"], turn)
                 elif work.queue == Queue.NLP:
-                    self.read(ctx, work.payload["texts"], turn)
+                    self.read(ctx, work.payload["texts"], work.payload.get("times", []), turn)
                 advance(ctx)
         if leased_call:
             outcome = self._answer(leased_call)
@@ -207,21 +207,23 @@ class Stage:
     def uncanned(self, leased_call: LeasedCall, why: str) -> Outcome:
         raise Stuck(why)
 
-    def read(self, ctx: TicketContext, texts: list[str], turn: Turn) -> None:
+    def read(self, ctx: TicketContext, texts: list[str], times: list[str], turn: Turn) -> None:
         questions, facts = self.playbook.questions, self.playbook.policy.facts
         readings = {name: _reading(facts[name], turn.facts.get(name)) for name in questions.facts}
+        alike = Embedding(model="scenario", vector=[1]) if self.playbook.embeds_text else None
+        read = []
         try:
             if turn.unreadable:
                 raise UnreadableError("the scenario says so")
-            details = [find_details(questions.details, text) | turn.details for text in texts]
+            for text, at in zip_longest(texts, times):
+                mentions = find_mentions(questions, text, datetime.fromisoformat(at) if at else ctx.now)
+                pointed = {name: tuple(words) for name, words in turn.details.items()}
+                stated = Extraction(facts=readings, details=pointed, model="scenario", embedding=alike)
+                read.append(with_mentions(stated, questions, text, mentions))
         except UnreadableError as error:
             give_up_reading(ctx, str(error))
             return
-        found = [{name: tuple(dict.fromkeys(matches)) for name, matches in one.items()} for one in details]
-        alike = Embedding(model="scenario", vector=[1]) if self.playbook.embeds_text else None
-        take_extractions(
-            ctx, [Extraction(facts=readings, details=one, model="scenario", embedding=alike) for one in found]
-        )
+        take_extractions(ctx, read)
 
     def _answer(self, leased_call: LeasedCall) -> Outcome:
         name = leased_call.action.name

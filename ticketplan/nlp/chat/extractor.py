@@ -22,7 +22,7 @@ class LlmExtractor:
 
     def learn(self, questions: Questions) -> TrainedModel:
         facts = {name: fact.model_copy(update={"examples": _few(fact)}) for name, fact in questions.facts.items()}
-        return TrainedModel(Questions(facts=facts, details=questions.details), {})
+        return TrainedModel(Questions(facts=facts, details=questions.details, timezone=questions.timezone), {})
 
     def read(
         self, trained_model: TrainedModel, texts: Sequence[str], token_budget: TokenBudget, *, evidence: bool
