@@ -193,8 +193,9 @@ def _tree(expr: str | None) -> nodes.Node | None:
     return None if expr is None else parse(expr, expression=True)
 
 
-def _finder(policy: Policy, detail: str) -> str:
-    return policy.details[detail].pattern or policy.details[detail].describe
+def _finder(policy: Policy, detail: str) -> object:
+    found_by = policy.details[detail]
+    return found_by.pattern or found_by.describe, found_by.type, found_by.prefer, found_by.many
 
 
 def _looked_up(expr: str, root: str, keys: Iterable[str]) -> list[str]:

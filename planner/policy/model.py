@@ -80,15 +80,29 @@ class Fact(Section):
 
 
 class Detail(Section):
-    """A string that stands word for word in the customer's text."""
+    """Words that stand in the customer's text, or the value that they spell."""
 
     pattern: str | None = Field(None, max_length=2000, description="A regular expression.")
+    type: Literal["money", "number", "date", "email", "phone"] | None = Field(
+        None, description="In place of a pattern: the kind of value that code finds and normalises."
+    )
+    prefer: Literal["past", "future"] | None = Field(
+        None,
+        description="For a date: which Friday or March 3 is meant. By default, the sentence's tense decides.",
+    )
+    many: bool = Field(False, description="Whether its value is the list of all that a message names.")
     describe: str = Field("", description="What to look for. It takes an endpoint to find a detail by this alone.")
 
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:
-        if not self.pattern and not self.describe:
-            raise ValueError("needs a 'pattern' or a 'describe'")
+        if not (self.pattern or self.type or self.describe):
+            raise ValueError("needs a 'pattern', a 'type' or a 'describe'")
+        if self.pattern and self.type:
+            raise ValueError("takes a 'pattern' or a 'type', and not both")
+        if self.prefer and self.type != "date":
+            raise ValueError("'prefer' goes only with 'type: date'")
+        if self.many and not (self.pattern or self.type):
+            raise ValueError("'many' needs a 'pattern' or a 'type'")
         return self
 
 

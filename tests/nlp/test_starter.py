@@ -1,6 +1,7 @@
 """The shop starter, read by the embedded model and planned by the real planner."""
 
 from collections import Counter
+from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from tests.starters.playing import playbook_of, played, rows, steps
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.embedded.programs import default_cache_dir
 from ticketplan.nlp.config import NlpConfig
-from ticketplan.nlp.details import find_details
+from ticketplan.nlp.details import find_mentions
 from ticketplan.nlp.service import Reader, unlearnable
 from ticketplan.planner.expressions.evaluator import render_tree
 from ticketplan.planner.proofs.policy_check import check
@@ -158,7 +159,7 @@ def test_every_template_renders_with_and_without_an_order_id(shop, details):
     assert ("message about order AB-123456 to the team" in rendered["acknowledge"]) == bool(details)
     assert ("send us the order number" in rendered["apologise"]) != bool(details)
     # A customer who quotes our question must not seem to give an order id.
-    assert find_details(shop.questions.details, rendered["ask_for_order_id"]) == {}
+    assert find_mentions(shop.questions, rendered["ask_for_order_id"], datetime.now(UTC)) == {}
 
 
 @pytest.mark.parametrize(
@@ -170,4 +171,5 @@ def test_every_template_renders_with_and_without_an_order_id(shop, details):
     ],
 )
 def test_order_ids_are_found_in_any_script_and_lookalikes_are_not(shop, text, found):
-    assert find_details(shop.questions.details, text).get("order_id") == found
+    mentions = find_mentions(shop.questions, text, datetime.now(UTC)).get("order_id")
+    assert (mentions and tuple(one.values[0] for one in mentions)) == found

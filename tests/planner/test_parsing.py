@@ -165,7 +165,7 @@ WRONG_MEANINGS = [
     ("75%", "75", "such as 80%"),
     ("fresh_for: 1h30m", "timeout: 11m", "at most 10m"),
     (r"'R\d{5}'", "'R('", "not a valid regular expression"),
-    (r"{pattern: 'R\d{5}'}", "{}", "needs a 'pattern' or a 'describe'"),
+    (r"{pattern: 'R\d{5}'}", "{}", "needs a 'pattern', a 'type' or a 'describe'"),
     (r"'R\d{5}'", r'"R\d{5}"', "single quotes"),
     ("requester.club", "requestor.club", "Did you mean 'requester'?"),
     ("requester.club", "facts.mood", "only templates can"),

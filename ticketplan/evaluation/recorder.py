@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
-from datetime import UTC, datetime
-from ticketplan.domain.extraction import Questions
 from ticketplan.audit.explain.story.paragraphs import attached_to
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.events import Created, Event, Message
+from ticketplan.domain.extraction import Questions
 from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.ticket import Ticket
 from ticketplan.evaluation.anonymiser import Anonymiser

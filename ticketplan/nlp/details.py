@@ -45,7 +45,9 @@ def with_mentions(extraction: Extraction, questions: Questions, text: str, menti
             mentions[name] = tuple(with_denials(text, sorted(pointed, key=lambda one: one.start)))
         elif chosen := [one for one in mentions.get(name, ()) if any(_overlap(one, place) for place in pointed)]:
             mentions[name] = tuple(one for one in mentions[name] if one.denied or one in chosen)
-    words = {name: dict.fromkeys(text[one.start : one.end] for one in affirmed(found)) for name, found in mentions.items()}
+    words = {
+        name: dict.fromkeys(text[one.start : one.end] for one in affirmed(found)) for name, found in mentions.items()
+    }
     details = {name: tuple(some) for name, some in words.items() if some}
     return extraction.model_copy(update={"details": details, "found": mentions})
 

@@ -28,12 +28,14 @@ _MOST_DIGITS = 15
 _CENT = any_of("cent cents centime centimes centimo centimos centavo centavos pence p ct")
 _CENTS = re.compile(
     rf"(?P<joint> (?:and|und|con|y|et))? (?P<cents>[0-9]{{1,2}})(?![.,:/]?[0-9])(?P<unit> ?{_CENT})?{END}"
-    rf"|(?P<tenths>[0-9])(?:[毛角](?:(?P<hundredths>[0-9])分?)?|(?![0-9{HAN}]))|(?<=€)(?P<close>[0-9]{{2}})(?![0-9])"
+    rf"|(?P<tenths>[0-9])(?:[毛角](?:(?P<hundredths>[0-9])分?)?|(?![0-9{HAN}]))"
+    r"|(?<=€)(?P<close>[0-9]{{2}})(?![0-9])"
 )
 _ONLY_CENTS = re.compile(rf" ?{_CENT}{END}|(?P<tenths>[毛角])钱?")
 _CLOCK = re.compile(
     rf"{START}(?:\d\d?(?::\d\d){{1,2}}|\d\d? (?:past|to) \d\d?(?= ?[ap]\.?m\b)|(?:\d\d?|half|quarter) past \d\d?|"
-    rf"\d\d?(?:[ .]\d\d)? ?(?:[ap]\.?m\b|o'?clock|uhr|h(?:\d\d)?\b|in the (?:morning|afternoon|evening)|点(?:\d\d?分?)?)|"
+    rf"\d\d?(?:[ .]\d\d)? ?(?:[ap]\.?m\b|o'?clock|uhr|h(?:\d\d)?\b|in the (?:morning|afternoon|evening)"
+    r"|点(?:\d\d?分?)?)|"
     rf"(?:at|a las?) (?:(?:\d\d?|quarter) (?:past|to) )?[012]?\d(?: \d\d)?(?![.,]?\d)){END}"
 )
 _LABELS = any_of(
@@ -42,7 +44,8 @@ _LABELS = any_of(
     "tarjeta commande facture compte carte"
 )
 _LABELLED = re.compile(
-    rf"(?:{START}{_LABELS}(?: (?:number|numero|no|nr|id)\.?(?: (?:is|was|es|est))?| ist| lautet)?|#|{START}(?:nr\.?|n[º°])"
+    rf"(?:{START}{_LABELS}(?: (?:number|numero|no|nr|id)\.?(?: (?:is|was|es|est))?| ist| lautet)?"
+    rf"|#|{START}(?:nr\.?|n[º°])"
     r"|(?:订单|单号|编号|卡号|账号|尾号)号?[是为]?|第)[ :#]*\Z"
 )
 _VERB_ORDER = re.compile(r"\b(?:to|i|we|please|you) order \Z")
@@ -60,7 +63,7 @@ _LINKS = any_of(
 )
 _LINK = re.compile(rf"(?:[ ,.;!/~-]|{_LINKS}{END}|或者?|到|至|和|还是|而?是|不对){{1,14}}")
 _CHINESE_COUNTERS = "个件台份张只双本瓶盒箱包位人次套条部把辆间名天周月年岁晚袋杯支"
-_COUNTS_ONE = re.compile(rf"(?:\A|\b(?:just|only|want|need|take|send|return|it|nur|solo|juste|seulement|not) )\Z")
+_COUNTS_ONE = re.compile(r"(?:\A|\b(?:just|only|want|need|take|send|return|it|nur|solo|juste|seulement|not) )\Z")
 
 
 @dataclass(frozen=True)

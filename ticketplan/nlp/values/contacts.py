@@ -10,7 +10,9 @@ _LETTER = rf"[^\W{HAN}]"
 _EMAIL = re.compile(
     rf"(?<!{_LETTER})(?<![.+%-]){_LETTER}(?:{_LETTER}|[.+%'-]){{0,63}}[@＠](?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}{_LETTER}{{2,63}}"
 )
-PHONE = re.compile(rf"(?<![a-z0-9#+/-])(?<![0-9][., ])\(?\+?[0-9](?:[ ./-]?[()]?[ -]?[0-9]){{6,16}}{END}(?![ .,-]?[0-9])")
+PHONE = re.compile(
+    rf"(?<![a-z0-9#+/-])(?<![0-9][., ])\(?\+?[0-9](?:[ ./-]?[()]?[ -]?[0-9]){{6,16}}{END}(?![ .,-]?[0-9])"
+)
 _CALLING = any_of(
     "phone telephone tel mobile cell call ring reach whatsapp fax telefon handy ruf anruf erreich telefono movil "
     "celular llam portable appel rappel joindre joignable"
@@ -20,7 +22,9 @@ _OTHER = any_of(
     "order invoice account customer tracking reference ref card iban id bestell rechnung kunden konto auftrag sendung "
     "pedido factura cuenta commande facture compte"
 )
-_NAMES_ANOTHER = re.compile(rf"(?:{START}{_OTHER}[a-z]*(?: (?:number|no|nr|is|ist|lautet|numero|es|est)){{0,2}}|单号?[是为]?)\W*\Z")
+_NAMES_ANOTHER = re.compile(
+    rf"(?:{START}{_OTHER}[a-z]*(?: (?:number|no|nr|is|ist|lautet|numero|es|est)){{0,2}}|单号?[是为]?)\W*\Z"
+)
 _DATE_OR_AMOUNT = re.compile(
     r"(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4})(?: .*)?|[1-9]\d{0,2}(?:\.\d{3})+|\d+\.\d\d"
 )

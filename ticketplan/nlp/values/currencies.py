@@ -78,7 +78,10 @@ def _named(plain: PlainText, start: int, end: int) -> tuple[str, ...]:
 @cache
 def _names() -> tuple[dict[str, tuple[str, ...]], frozenset[str]]:
     in_use = frozenset(
-        code for used in get_global("territory_currencies").values() for code, _, end, tender in used if tender and not end
+        code
+        for used in get_global("territory_currencies").values()
+        for code, _, end, tender in used
+        if tender and not end
     )
     names: dict[str, tuple[str, ...]] = {}
     for locale in map(Locale, ("zh", "fr", "es", "de", "en")):

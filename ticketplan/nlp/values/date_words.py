@@ -17,7 +17,7 @@ MONTHS = {
     fold(name).rstrip("."): number
     for language in _LANGUAGES
     for width in ("abbreviated", "wide")
-    for number, name in get_month_names(width, locale=language).items()  # type: ignore[arg-type]
+    for number, name in get_month_names(width, locale=language).items()
 } | _table({1: "janner jaenner", 2: "fev", 3: "maerz mrz", 9: "setiembre"})
 
 WEEKDAYS = {

@@ -1,6 +1,6 @@
 """Dates. One grammar serves the four languages in Latin letters, whose words differ more than their order does.
 
-A rule is a pattern and a function that gives the days which a match may mean. Of matches that overlap, the longest wins.
+A rule is a pattern and a function that gives the days which a match may mean. Of two that overlap, the longer wins.
 """
 
 import re
@@ -49,10 +49,8 @@ _PARTS = {
 }
 _ROUGHLY = "(?:(?:about|around|almost|exactly|etwa|genau|fast|unos|unas|casi|environ|presque) )?"
 _PAST, _FUTURE = (re.compile(rf"{START}{any_of(tense)}{END}") for tense in (words.PAST_TENSE, words.FUTURE_TENSE))
-_ON = re.compile(
-    rf"{START}{any_of('on by until till from since before after for am vom zum bis ab seit para hasta desde pour depuis')}"
-    rf" (?:{_THE} )?\Z"
-)
+_ON_WORDS = any_of("on by until till from since before after for am vom zum bis ab seit para hasta desde pour depuis")
+_ON = re.compile(rf"{START}{_ON_WORDS} (?:{_THE} )?\Z")
 
 
 @dataclass(frozen=True)
@@ -251,7 +249,9 @@ def _day_and_month(said: _Said) -> list[date]:
 
 
 def _is_verb(said: _Said) -> bool:
-    return said["day"] == "one" or bool(re.match(r" (?:be|have|not|also|still|need|i|we|arrive|come|work)\b", said.after))
+    return said["day"] == "one" or bool(
+        re.match(r" (?:be|have|not|also|still|need|i|we|arrive|come|work)\b", said.after)
+    )
 
 
 def _is_clock(said: _Said) -> bool:
@@ -340,9 +340,12 @@ def _day_alone(said: _Said) -> list[date]:
     return days
 
 
-@_rule(rf"(?:(?P<nth>[1-5])[º.]|(?P<last>last|letzte[nr]?|ultimo|dernier)) (?:<WEEKDAY>|day|tag|dia|jour)<LINK>(?:<MONTH><YEAR>|<MONTHS>)",
-       rf"(?P<last>end|ende|fin|finales)<LINK>(?:<MONTH><YEAR>|<MONTHS>|{_A_MONTH})",
-       rf"(?P<months>{_SHIFT})?(?<![0-9])月(?P<last>[底末])")
+@_rule(
+    r"(?:(?P<nth>[1-5])[º.]|(?P<last>last|letzte[nr]?|ultimo|dernier)) (?:<WEEKDAY>|day|tag|dia|jour)"
+    "<LINK>(?:<MONTH><YEAR>|<MONTHS>)",
+    rf"(?P<last>end|ende|fin|finales)<LINK>(?:<MONTH><YEAR>|<MONTHS>|{_A_MONTH})",
+    rf"(?P<months>{_SHIFT})?(?<![0-9])月(?P<last>[底末])",
+)
 def _place_in_a_month(said: _Said) -> list[date]:
     def within(first: date) -> list[date]:
         days = [first.replace(day=day + 1) for day in range(monthrange(first.year, first.month)[1])]

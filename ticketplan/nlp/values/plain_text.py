@@ -122,7 +122,9 @@ def _chinese_numerals(folded: str) -> Iterator[Edit]:
             except (ValueError, KeyError):
                 continue
             # 两三天 is "two or three days", and not 23.
-            is_range = re.fullmatch("[一二两三四五六七八九]{2}", match[0]) and folded[match.end() : match.end() + 1] != "年"
+            is_range = (
+                re.fullmatch("[一二两三四五六七八九]{2}", match[0]) and folded[match.end() : match.end() + 1] != "年"
+            )
             yield *match.span(), "-".join(str(int(number))) if is_range else _digits(number)
 
 
