@@ -1,0 +1,334 @@
+"""Reads which of a list of options a customer's words choose. No model is asked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from ticketplan.text import choice_words as words
+from ticketplan.text.labels import Option, Token, labels_of, stem
+from ticketplan.text.mentions import Mentions, Phrase, count_of
+
+__all__ = ["Choice", "Option", "choose", "parts_about"]
+
+_LONGEST_DESCRIPTION = 100  # words; each further phrase has all of them scored again
+
+
+class Choice(NamedTuple):
+    picked: tuple[int, ...] = ()  # surely chosen, in the order said
+    between: tuple[int, ...] = ()  # the text fits each of these equally
+    denied: tuple[int, ...] = ()
+    unknown: bool = False  # the text names some thing that is no option
+
+
+@dataclass
+class _Thing:
+    """The phrases that speak of one thing."""
+
+    tokens: list[Token] = field(default_factory=list)
+    exact: list[int] = field(default_factory=list)
+    fits: list[int] = field(default_factory=list)
+    doubtful: bool = False  # one side of an "or"
+    count: int = 1  # 0 for "all the kettles"
+
+
+def choose(text: str, options: Sequence[Option], *, asked: bool, many: bool, generic: str = "") -> Choice:
+    """What the text chooses.
+
+    `asked` says that it answers this very list, as numbered from 1. The words of `generic` name no particular thing.
+    """
+    read = Mentions(text, labels_of(tuple(options)), asked=asked, generic=generic)
+    everyone = range(len(options))
+    sweeping = _says_all(read, many)
+    denied = [
+        option
+        for phrase in read.phrases
+        # "Everything but the lamp" does not deny the order that has the lamp.
+        if phrase.denied and (phrase.exact or asked or many or not _speaks_of_all(read))
+        for option in phrase.exact or read.best(phrase.tokens)
+    ]
+    picked: list[int] = []
+    between: list[int] = []
+    for thing in _things(read, _choosing(read, many), many, set(denied)):
+        sure = bool(thing.exact) and len({options[o].id for o in thing.exact}) == len(set(thing.exact))
+        sure = sure or (bool(thing.exact) and not any(token.owners for token in thing.tokens))
+        sure = sure or len(thing.fits) == 1 or thing.count in (0, len(thing.fits))
+        (picked if sure and not thing.doubtful else between).extend(thing.fits)
+    if read.doubtful:
+        picked, between = [], [*picked, *between, *read.doubtful]
+    if sweeping and (sweeping == "whole" or not (picked or between)):
+        picked, between = [option for option in everyone if option not in denied], []
+    between = [option for option in between if option not in picked]
+    denied = [option for option in denied if option not in picked and option not in between]
+    unknown = read.beyond or _names_another(read, found=bool(picked or between), many=many)
+    return Choice(_once(picked), tuple(sorted(set(between))), _once(denied), unknown)
+
+
+def _once(options: Iterable[int]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(options))
+
+
+def _speaks_of_all(read: Mentions) -> bool:
+    return any(token.word in words.ALL or token.word in words.EVERYTHING for token in read.tokens)
+
+
+def _says_all(read: Mentions, many: bool) -> str:
+    """Gives "whole" for "everything", "bare" for an "all" or a "both" that yields to any name, and "" for neither."""
+    size = len(read.labels.options)
+    for phrase in read.phrases if read.asked or many else ():
+        said = ["", *(token.word for token in phrase.tokens), ""]
+        for at, token in enumerate(phrase.tokens if not phrase.denied else (), 1):
+            before, word, after = said[at - 1 : at + 2]
+            if before in ("at", "of", "du", "that", "for") or not words.NOT.isdisjoint(said[max(0, at - 2) : at]):
+                continue
+            noun = next(
+                (t for t in phrase.tokens[at : at + 4] if t.word not in words.DEFINITE and t.word != "of"), None
+            )
+            general = noun is not None and stem(noun.word) in read.generic
+            if noun and (noun.hits or (noun.is_content and not general and not count_of(noun))):
+                continue
+            if word in words.EVERYTHING and (general or word not in ("whole", "entire")):
+                if after in ("else", "is", "was", "ist", "est", "esta"):
+                    continue
+                return "bare" if any(p.hits and not p.denied for p in read.phrases) and not general else "whole"
+            plain = read.asked or general
+            every = word in words.ALL and (plain or after in ("of", "but", "") or before in ("them", "it"))
+            both = word in words.BOTH and plain and (size == 2 or word[0] == "都")
+            counted = read.asked and count_of(token) == size > 1 and (before in words.DEFINITE or word[0] == "两")
+            if every or both or counted:
+                return "bare"
+    return ""
+
+
+def _choosing(read: Mentions, many: bool) -> list[Phrase]:
+    """The phrases that answer this question, and not another one of the same request."""
+    said = [phrase for phrase in read.phrases if not phrase.denied and (phrase.exact or _tells(read, phrase))]
+    sources, targets = [p for p in said if not p.target], [p for p in said if p.target]
+    if sources and targets:
+        if not many and (
+            (any(p.exact for p in targets) and not any(p.exact for p in sources))
+            or not any(_is_subject(read, p) for p in sources)
+        ):
+            return targets
+        everyone = len(read.labels.options)
+        if (
+            not many
+            and not any(p.exact for p in sources)
+            and len(read.best(t for p in sources for t in p.tokens)) == everyone
+        ):
+            return sources + targets  # "the shirt for a red one", among shirts
+        said = sources
+    if read.asked or any(read.names(phrase) for phrase in said):
+        return said
+    # Qualities alone: "the blue one" is a thing that the customer has, and "a blue one" is not.
+    named = {
+        fields[0].stems for fields in read.labels.fields if len(fields) > 1 and fields[0].names and not fields[1].names
+    }
+    if not many and len(named) <= 1:
+        return said
+    return [p for p in said if not p.target and p.words & words.DEFINITE and not read.strange(p)]
+
+
+def _tells(read: Mentions, phrase: Phrase) -> bool:
+    """Whether any of its words sets options apart, or names them."""
+    everyone = len(read.labels.options)
+    narrows = len(read.best(phrase.tokens)) < everyone
+    for token in phrase.hits:
+        general = stem(token.word) in read.generic or token.word in words.COMMON
+        shared = len(token.hits) == everyone
+        if general and (shared or not read.asked) and not token.absent and not phrase.target:
+            continue
+        is_key = all(read.labels.fields[o][hit.field].is_key for o, hits in token.hits.items() for hit in hits)
+        if not shared or everyone == 1 or (not is_key and (read.naming(token) or narrows)):
+            return True
+    return False
+
+
+def _is_subject(read: Mentions, phrase: Phrase) -> bool:
+    """Whether the options are what the phrase is about, as in "the keyboard", and not in "the cotton shirt"."""
+    if phrase.exact or any(read.naming(token) and token.word[0] >= "\u3400" for token in phrase.tokens):
+        return True
+    said = [token.word for token in phrase.tokens]
+    if "from" in said and phrase.hits[0].start > phrase.tokens[said.index("from")].start:
+        return "order" in said[said.index("from") :]  # "from my card to PayPal"
+    return any(read.naming(run[0 if article in words.HEAD_FIRST else -1]) for article, run in read.noun_phrases(phrase))
+
+
+def _things(read: Mentions, phrases: list[Phrase], many: bool, denied: set[int]) -> list[_Thing]:
+    things: list[_Thing] = []
+    by_id = not many and any(phrase.exact for phrase in phrases)
+    for phrase in phrases:
+        if by_id and not phrase.exact and not _is_whole_option(phrase):
+            continue
+        fits = phrase.exact or read.best(phrase.tokens)
+        if len(phrase.exact) > 1 and len({t.word for t in phrase.tokens if t.owners}) == 1:  # options that share an id
+            fits = read.best(phrase.tokens, fits) or fits
+        last = things[-1] if things else None
+        if last is None or _is_another(read, phrase, fits, last, many):
+            thing = _Thing(list(phrase.tokens), fits if phrase.exact else [], fits, count=_how_many(phrase))
+            things.append(thing)
+            if last and phrase.joint == "or":
+                last.doubtful = thing.doubtful = True
+        elif not last.exact and len(last.tokens) < _LONGEST_DESCRIPTION:
+            last.tokens += phrase.hits
+            last.fits = read.best(last.tokens, last.fits if many else None)
+    for thing in things:
+        if not thing.exact:
+            thing.fits = [option for option in thing.fits if option not in denied] or thing.fits
+    return things
+
+
+def _is_another(read: Mentions, phrase: Phrase, fits: list[int], last: _Thing, many: bool) -> bool:
+    """Whether the phrase brings up a new thing, rather than describe the last one further."""
+    if phrase.exact or phrase.joint == "or":
+        return True
+    definite = bool(phrase.words & words.DEFINITE) or phrase.tokens[0].word[0] >= "\u3400"
+    listed = phrase.joint in ("and", "comma")
+    if set(fits) & set(last.fits):
+        repeated = {t.word for t in phrase.hits if read.naming(t)} & {t.word for t in last.tokens}
+        return many and definite and phrase.joint == "and" and bool(repeated)
+    if many:
+        stands_alone = definite or not any(map(read.naming, last.tokens))
+        return read.names(phrase) or (listed and stands_alone and (read.asked or bool(phrase.words & words.ONE)))
+    if not (definite and listed) or phrase.target:
+        return False
+    return (read.asked or _is_subject(read, phrase)) and (phrase.joint == "and" or read.names(phrase))
+
+
+def _is_whole_option(phrase: Phrase) -> bool:
+    """Beside an id, "the order with the lamp" is another option, and "the lamp" is only a part of the first."""
+    wholes = words.ONE | {"order", "bestellung", "pedido", "commande"}
+    return phrase.joint in ("and", "or") and not phrase.target and bool(phrase.words & wholes)
+
+
+def _how_many(phrase: Phrase) -> int:
+    """As "both kettles" and "the two kettles" say it; 0 for "all the kettles"."""
+    first = next((at for at, token in enumerate(phrase.tokens) if token.hits), 0)
+    for token in phrase.tokens[max(0, first - 4) : first]:
+        if token.word in words.ONE:
+            return 1
+        if token.word in words.ALL:
+            return 0
+        if count := 2 if token.word in words.BOTH else count_of(token):
+            return count
+    return 0 if "都" in phrase.words else 2 if phrase.words & words.BOTH else 1
+
+
+def _names_another(read: Mentions, *, found: bool, many: bool) -> bool:
+    said = [phrase for phrase in read.phrases if not phrase.denied]
+    if any(token.kind == "id" and not token.owners for phrase in said for token in phrase.tokens):
+        return True
+    if not found:
+        return any(read.strange(phrase) for phrase in said if not phrase.target and not _is_of_means(phrase))
+    return many and any(  # "the kettle and the jacket"
+        read.names(known) and not other.hits and read.strange(other)
+        for first, second in pairwise(said)
+        if second.joint == "and" and second.tokens[0].word in words.DEFINITE and not first.target
+        for known, other in ((first, second), (second, first))
+    )
+
+
+def _is_of_means(phrase: Phrase) -> bool:
+    """Whether its only things are places or ways to pay, as in "to my PayPal"."""
+    said = ["", *(token.word for token in phrase.tokens)]
+    before = [said[at - 1] for at, word in enumerate(said) if word in words.DEFINITE]
+    paying = phrase.words & words.PAYMENT - {"refund"}
+    return bool(paying) or (
+        bool(before) and all(word in ("to", "on", "at", "by", "auf", "a", "sur") for word in before)
+    )
+
+
+def parts_about(text: str, options: Sequence[Option]) -> list[str]:
+    """For each option, the part of the text that is about it; "" if none is."""
+    read = Mentions(text, labels_of(tuple(options)), asked=False)
+    clauses: list[list[Phrase]] = []
+    for phrase in read.phrases:
+        if phrase.joint or not clauses:
+            clauses.append([])
+        clauses[-1].append(phrase)
+    owners = _owners(read, clauses)
+    leads = [at for at, owner in enumerate(owners) if owner is not None]
+    if not leads:
+        return [""] * len(options)
+    starts = [0, *(clause[0].start for clause in clauses[1:]), len(text)]
+    everyone = sorted({option for owner in owners if owner for option in owner})
+    pays = sum(any(phrase.words & words.PAYMENT for phrase in clause) for clause in clauses)
+    comments = any(owners[at] is None and clauses[at][0].joint == "stop" for at in range(leads[0], leads[-1]))
+    parts: list[list[str]] = [[] for _ in options]
+
+    def give(to: Iterable[int], start: int, end: int) -> None:
+        for option in to:
+            parts[option].append(text[start:end])
+
+    current = everyone
+    waiting: list[int] = []
+    for at, (clause, owner) in enumerate(zip(clauses, owners, strict=True)):
+        start, end = starts[at], starts[at + 1]
+        tokens = [token for phrase in clause for token in phrase.tokens]
+        said = {token.word for token in tokens}
+        if owner is None:
+            general = said & words.PLURAL_PRONOUNS or (pays == 1 and said & words.PAYMENT)
+            closing = (
+                at > leads[-1] and clause[0].joint == "stop" and not comments and not said & words.SINGULAR_PRONOUNS
+            )
+            current = everyone if general or closing else current
+            give(_once([*current, *waiting]), start, end)
+            continue
+        if at == leads[0]:
+            opening = next(t for t in tokens if t.word in words.DEFINITE or t.hits or t.owners or t is tokens[-1])
+            give(everyone, start, opening.start)
+            start = opening.start
+        # In "the shirt and the cap for blue ones", the shirt waits for what follows the cap.
+        named = [t for t in clause[0].tokens if t.owners or read.naming(t)]
+        tail = named[-1].end if named else end
+        waiting = [option for option in waiting if option not in owner and clause[0].joint in ("and", "comma")]
+        give(waiting, tail, end)
+        give(owner, start, end)
+        current = [*owner, *waiting]
+        waiting = (
+            current
+            if named
+            and named[-1] is tokens[-1]
+            and not any(t.hits and t.owners == () for t in tokens if named[-1].owners)
+            else []
+        )
+    return ["".join(part).strip(" ,") for part in parts]
+
+
+def _owners(read: Mentions, clauses: list[list[Phrase]]) -> list[list[int] | None]:
+    """The options that each clause brings up: none of ours for another thing, and None if it only goes on."""
+    heads = [clause[0] for clause in clauses]
+    ids = [[option for phrase in clause if not phrase.denied for option in phrase.exact] for clause in clauses]
+    owners: list[list[int] | None] = []
+    seen: dict[tuple[int, ...], list[int]] = {}
+    for at, (head, clause) in enumerate(zip(heads, clauses, strict=True)):
+        if ids[at]:
+            owners.append(ids[at])
+        elif head.target or head.denied:
+            owners.append(None)
+        elif read.names(head):
+            owners.append(read.best(head.tokens))
+            seen.setdefault(tuple(owners[-1] or ()), []).append(at)
+        elif head.hits and head.words & words.ONE and head.words & words.DEFINITE and len(clause) > 1:
+            owners.append(read.best(head.tokens))  # "and the red one for a green one"
+        else:
+            other_id = any(token.kind == "id" for token in head.tokens)
+            other_thing = len(clause) > 1 and clause[1].target and read.strange(head) and not head.words & words.PAYMENT
+            owners.append([] if other_id or other_thing else None)
+    for alike, places in seen.items():
+        if len(alike) == len(places) > 1:  # "one kettle for this and the other kettle for that"
+            for option, at in zip(alike, places, strict=True):
+                owners[at] = [option]
+    # Things belong to the order that their sentence gives: the next one, or the last if orders are said first.
+    first = next((at for at, found in enumerate(ids) if found), None)
+    if first is not None:
+        opening = [t for phrase in clauses[first] for t in phrase.tokens if t.owners or read.naming(t)]
+        ids_first = bool(opening[0].owners) and not any(owners[:first])
+        near: list[int] = []
+        for at in range(len(clauses)) if ids_first else reversed(range(len(clauses))):
+            near = ids[at] or near
+            if owners[at] and not ids[at] and read.best(heads[at].tokens, near):
+                owners[at] = near
+            if not ids_first and heads[at].joint == "stop":
+                near = []
+    return owners
