@@ -13,9 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-
+from benchmarks.rig.report import report
 from tests.support import servers
 from ticketplan.audit.chain import files
 from ticketplan.audit.records.decisions import recorded_facts, recorded_result
@@ -131,14 +129,8 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000], help="numbers of decisions")
     options = parser.parse_args()
-    table = Table("Command", "Decisions", "Peak MB", "Wall s", "CPU s", "Decisions/s", "Per CPU s")
     with servers.postgres() as postgres, tempfile.TemporaryDirectory() as folder:
-        for row in rows(postgres.url, Path(folder), sorted(set(options.sizes))):
-            table.add_row(*map(str, row.values()))
-            if options.json:
-                print(json.dumps(row), flush=True)
-    if not options.json:
-        Console().print(table)
+        report(list(rows(postgres.url, Path(folder), sorted(set(options.sizes)))))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,15 @@
 """How long planning and `policy check` take, in CPU time, with langgoap on the same problems in the same run."""
 
 import argparse
-import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from statistics import fmean, median
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-
 from benchmarks.planner_peer import prepare
 from benchmarks.planner_problems import busy_tickets, shared_prerequisite, support_desk, tangled_desk
+from benchmarks.rig.report import report
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.values import Facts
 from ticketplan.planner.proofs.policy_check import check
@@ -51,14 +48,14 @@ def planning(problem: str, policy: Policy, tickets: Sequence[Facts], limit_s: fl
 
 def checking(problem: str, policy: Policy) -> Row:
     runs = [timed(partial(check, policy)) for _ in range(3)]
-    report = runs[0][1]
+    found = runs[0][1]
     return {
         "problem": problem,
         "system": "ticketplan",
         "median_ms": round(median(ms for ms, _ in runs), 1),
-        "combinations": report.combinations,
-        "proved": report.proved,
-        "complete": report.complete,
+        "combinations": found.combinations,
+        "proved": found.proved,
+        "complete": found.complete,
     }
 
 
@@ -72,26 +69,11 @@ def measure(limit_s: float) -> Iterator[Row]:
         yield checking(f"check_{name}", policy)
 
 
-def outcome(row: Row) -> str:
-    if "combinations" in row:
-        verdict = "proved" if row["proved"] else "not proved"
-        return f"{row['combinations']:,} combinations, {verdict}, {'complete' if row['complete'] else 'cut short'}"
-    cost = "" if row["mean_cost"] is None else f", mean cost {row['mean_cost']}"
-    return f"solved {row['solved']} of {row['runs']}{cost}"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--peer-limit", type=float, default=15, metavar="SECONDS", help="for each of langgoap's plans")
-    options = parser.parse_args()
-    table = Table("Problem", "System", "Median CPU ms", "Result")
-    for row in measure(options.peer_limit):
-        table.add_row(row["problem"], row["system"], f"{row['median_ms']:,}", outcome(row))
-        if options.json:
-            print(json.dumps(row), flush=True)
-    if not options.json:
-        Console().print(table)
+    report(list(measure(parser.parse_args().peer_limit)))
 
 
 if __name__ == "__main__":
