@@ -4,19 +4,11 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from ticketplan.domain.errors import UsageError
-from ticketplan.importers.input_files import MAX_RECORD_CHARS, TOO_LONG, Line
+from ticketplan.importers.input_files import MAX_RECORD_CHARS, TOO_LONG, Line, Row
 
 _BAD_QUOTE = "a quote in this row is not closed; close it, and double any quote inside a quoted cell"
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    text: str
-    problem: str | None = None
 
 
 def split_rows(lines: Iterable[Line], delimiter: str, name: str) -> Iterator[Row]:

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ticketplan.domain.events import MAX_EVENT_BYTES
 from ticketplan.domain.sanitiser import MAX_DEPTH, clean_json
-from ticketplan.importers.csv_rows import Row
 from ticketplan.importers.file_formats import open_file
-from ticketplan.importers.input_files import ReadOptions, Rejected, TextFile
+from ticketplan.importers.input_files import ReadOptions, Record, Rejected, TextFile
 from ticketplan.importers.json_records import may_be_json, read_records, starts_as_json
 from ticketplan.importers.tables import Table, find_table, match_columns, require_chosen
 from ticketplan.importers.values import Values, whole_id
@@ -43,32 +43,20 @@ def _from_table(table: Table, options: ReadOptions) -> Iterator[Customer | Rejec
     keys = {at for field, at in table.columns.items() if field in CUSTOMER_COLUMNS}
     values = Values(table, {*range(len(names))} - keys, options)
     places = [(name, at) for at, name in enumerate(names)]
-    for row in table.rows():
-        if not isinstance(row, Row):
-            yield row
-            continue
-        try:
-            yield _checked(values.record(row, places), row.text)
-        except ValueError as error:
-            yield table.file.rejected(row.line, str(error), row.text)
+    return table.file.read_each(table.rows(), lambda row: [_checked(values.record(row, places), row.text)])
 
 
 def _from_json(file: TextFile, chosen: Mapping[str, str]) -> Iterator[Customer | Rejected]:
-    keys: list[str] = []
-    names: list[str] = []
-    for record in read_records(file):
-        if isinstance(record, Rejected):
-            yield record
-            continue
-        try:
-            document = _parsed(record.text)
-            if list(document) != keys:
-                keys = list(document)
-                names = _names([snake_case(key) or key for key in keys], match_columns(keys, CUSTOMER_COLUMNS, chosen))
-            pairs = zip(names, document.values(), strict=True)
-            yield _checked({name: value for name, value in pairs if value not in (None, "")}, record.text)
-        except ValueError as error:
-            yield file.rejected(record.line, str(error), record.text)
+    @lru_cache(maxsize=1)
+    def names_of(*keys: str) -> list[str]:
+        return _names([snake_case(key) or key for key in keys], match_columns(list(keys), CUSTOMER_COLUMNS, chosen))
+
+    def read(record: Record) -> list[Customer]:
+        document = _parsed(record.text)
+        pairs = zip(names_of(*document), document.values(), strict=True)
+        return [_checked({name: value for name, value in pairs if value not in (None, "")}, record.text)]
+
+    return file.read_each(read_records(file), read)
 
 
 def _parsed(text: str) -> Customer:

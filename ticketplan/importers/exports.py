@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ticketplan.importers.csv_rows import Row
+from ticketplan.importers.input_files import Row
 from ticketplan.importers.tables import Table
 from ticketplan.text.keywords import plain
 

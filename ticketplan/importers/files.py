@@ -7,8 +7,8 @@ from pathlib import Path
 from ticketplan.domain.errors import InvalidEventError
 from ticketplan.domain.events import Event, parse_event
 from ticketplan.importers.file_formats import open_file
-from ticketplan.importers.input_files import ReadOptions, Rejected, TextFile
-from ticketplan.importers.json_records import Record, may_be_json, read_records, starts_as_json
+from ticketplan.importers.input_files import ReadOptions, Record, Rejected, TextFile
+from ticketplan.importers.json_records import may_be_json, read_records, starts_as_json
 from ticketplan.importers.mail_files import holds_mail, read_mails
 from ticketplan.importers.ticket_table import find_ticket_table, has_text, read_tickets
 from ticketplan.importers.vocabulary import TICKET_COLUMNS
@@ -30,15 +30,9 @@ def _read_text(file: TextFile, options: ReadOptions) -> Iterator[Event | Rejecte
     table = None if starts_as_json(file) else find_ticket_table(file, options)
     if table and (has_text(table) or not may_be_json(file)):
         yield from read_tickets(table, options)
-        return
-    for record in read_records(file, list_under="tickets"):
-        if isinstance(record, Rejected):
-            yield record
-            continue
-        try:
-            yield from _events(record, options, file.where(record.line))
-        except InvalidEventError as error:
-            yield file.rejected(record.line, str(error), record.text)
+    else:
+        records = read_records(file, list_under="tickets")
+        yield from file.read_each(records, lambda record: _events(record, options, file.where(record.line)))
 
 
 def _events(record: Record, options: ReadOptions, where: str) -> Sequence[Event]:

@@ -5,14 +5,14 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple, TypeVar
 
-from ticketplan.domain.errors import UsageError
+from ticketplan.domain.errors import InvalidEventError, UsageError
 from ticketplan.domain.events import MAX_EVENT_BYTES
 
 # Well above an event's limit, so that a record which is merely too big is still told from its neighbours.
@@ -57,6 +57,22 @@ class Line(NamedTuple):
     cut: bool
 
 
+class Record(NamedTuple):
+    line: int
+    text: str
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str
+    problem: str | None = None
+
+
+R = TypeVar("R", Record, Row)
+T = TypeVar("T")
+
+
 class TextFile:
     """A file that can be read more than once, though only by one reader at a time."""
 
@@ -96,6 +112,17 @@ class TextFile:
 
     def rejected(self, line: int, reason: str, text: str) -> Rejected:
         return Rejected(self.where(line), reason, text.rstrip("\r\n").encode(errors="surrogateescape"))
+
+    def read_each(self, records: Iterable[R | Rejected], read: Callable[[R], Iterable[T]]) -> Iterator[T | Rejected]:
+        """What `read` makes of each. One that it finds fault with is rejected, and the others go on."""
+        for record in records:
+            if isinstance(record, Rejected):
+                yield record
+                continue
+            try:
+                yield from read(record)
+            except (InvalidEventError, ValueError) as error:
+                yield self.rejected(record.line, str(error), record.text)
 
 
 def is_decoded(text: str) -> bool:

@@ -2,20 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ticketplan.importers.input_files import MAX_RECORD_CHARS, TOO_LONG, Rejected, TextFile, is_decoded
+from ticketplan.importers.input_files import MAX_RECORD_CHARS, TOO_LONG, Record, Rejected, TextFile, is_decoded
 
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _REMARKS = ("#", "//", "```")
 _OBJECT = re.compile(r"""\{\s*(["'}]|$)""")
 _LIST = re.compile(r"\[\s*(\{|\]|$)")
 _TOKEN = re.compile(r'\\[\\"]?|["{}\[\],]|[^\\"{}\[\],]+')
-
-
-class Record(NamedTuple):
-    line: int
-    text: str
 
 
 def starts_as_json(file: TextFile) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ticketplan.domain.errors import UsageError
-from ticketplan.importers.csv_rows import Row, split_rows
-from ticketplan.importers.input_files import Line, Rejected, TextFile, is_decoded
+from ticketplan.importers.csv_rows import split_rows
+from ticketplan.importers.input_files import Line, Rejected, Row, TextFile, is_decoded
 from ticketplan.text.keywords import plain, snake_case
 
 MAX_COLUMNS = 5000

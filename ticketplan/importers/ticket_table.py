@@ -10,9 +10,8 @@ from typing import Any
 
 from ticketplan.domain.errors import InvalidEventError, UsageError
 from ticketplan.domain.events import Changes, Event
-from ticketplan.importers.csv_rows import Row
 from ticketplan.importers.exports import Export, export_of
-from ticketplan.importers.input_files import ReadOptions, Rejected, TextFile
+from ticketplan.importers.input_files import ReadOptions, Rejected, Row, TextFile
 from ticketplan.importers.table_history import History, RowEvents, short_hash
 from ticketplan.importers.tables import Table, find_table, require_chosen
 from ticketplan.importers.values import Values, whole_id
@@ -45,14 +44,7 @@ def read_tickets(table: Table, options: ReadOptions) -> Iterator[Event | Rejecte
     _require_text(table, export, options.columns)
     layout = _Layout(table, export, options)
     with closing(History()) as history:
-        for row in table.rows():
-            if isinstance(row, Rejected):
-                yield row
-                continue
-            try:
-                yield from history.events(layout.reading(row), row.line)
-            except (InvalidEventError, ValueError) as error:
-                yield table.file.rejected(row.line, str(error), row.text)
+        yield from table.file.read_each(table.rows(), lambda row: history.events(layout.reading(row), row.line))
 
 
 def _require_text(table: Table, export: Export, chosen: Mapping[str, str]) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC
 
-from ticketplan.importers.csv_rows import Row
-from ticketplan.importers.input_files import ReadOptions
+from ticketplan.importers.input_files import ReadOptions, Row
 from ticketplan.importers.tables import Table
 from ticketplan.importers.vocabulary import is_placeholder
 from ticketplan.text.dates import parse_time, settle_order, zone_named
