@@ -65,7 +65,7 @@ def _with_prompt(playbook: Playbook, file: Path) -> Playbook:
     if is_template(text := read_text(file).strip()):
         raise UsageError(f"{file} cannot be a template, or a customer's words could instruct the model.")
     actions = list(playbook.policy.actions)
-    drafts = [at for at, one in enumerate(actions) if getattr(playbook.kind(one), "draft", None)]
+    drafts = [at for at, one in enumerate(actions) if (kind := playbook.kind(one)) and kind.drafting]
     if not drafts:
         raise UsageError(
             f"The policy {playbook.policy.name} drafts no reply, so it has no prompt. Name one with --policy."

@@ -4,10 +4,10 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
-from typing import IO, NamedTuple, Self, TypeVar
+from typing import NamedTuple, TypeVar
 
 import psycopg
 
@@ -32,11 +32,12 @@ _CHUNK = 200
 _OUTAGE_PATIENCE = 15.0
 
 
-class Spool:
+class Spool(ExitStack):
     """The input, read to its end before anything is sent, so that an unusable file changes nothing."""
 
     def __init__(self, items: Iterable[Event | Rejected]) -> None:
-        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
+        super().__init__()
+        self._file = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self.events = 0
         self.tickets: dict[str, str] = {}
         """Key to the ticket's id in its source, in the order of first mention."""
@@ -50,12 +51,6 @@ class Spool:
                 self.tickets[key := key_of(item.source, item.subject)] = item.subject
                 self._offsets[key].append(self._file.tell())
                 self._file.write(f"{item.to_json()}\n".encode())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
 
     def chunks(self) -> Iterator[list[bytes]]:
         """A ticket's events stay together, so that no step starts on half of its history."""
@@ -128,7 +123,8 @@ class FileRun:
                     self._uow_factory.broker.drop_work_queues()
 
     def results(self) -> Iterator[Ticket]:
-        for keys in _batches(self._spool.tickets, _CHUNK):
+        left = iter(self._spool.tickets)
+        while keys := list(islice(left, _CHUNK)):
             with self._uow_factory.database.transaction(self._tenant) as transaction:
                 found = tickets.read(transaction, keys)
             yield from (found[key] for key in keys if key in found)
@@ -216,9 +212,3 @@ class FileRun:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.5)
-
-
-def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch

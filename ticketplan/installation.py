@@ -103,10 +103,14 @@ class Installation(ExitStack):
 
     @cached_property
     def uow_factory(self) -> "UnitOfWorkFactory":
+        return self.new_uow_factory(self.broker)
+
+    def new_uow_factory(self, broker: Broker, *, with_helpdesks: bool = False) -> "UnitOfWorkFactory":
         from ticketplan.actions.registry import installed_kinds
         from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
-        return UnitOfWorkFactory(self.database, self.broker, installed_kinds())
+        helpdesks = self.connections.helpdesks.values() if with_helpdesks else ()
+        return UnitOfWorkFactory(self.database, broker, installed_kinds(), helpdesks)
 
     @cached_property
     def connections(self) -> "Connections":
@@ -116,11 +120,7 @@ class Installation(ExitStack):
 
     def intake_uow_factory(self) -> "UnitOfWorkFactory":
         """One that knows the helpdesks, as one that accepts events must. It has a broker connection of its own."""
-        from ticketplan.actions.registry import installed_kinds
-        from ticketplan.service.unit_of_work import UnitOfWorkFactory
-
-        broker = open_broker(self.broker.config)
-        return UnitOfWorkFactory(self.database, broker, installed_kinds(), self.connections.helpdesks.values())
+        return self.new_uow_factory(open_broker(self.broker.config), with_helpdesks=True)
 
     def gauges(self) -> "Gauges":
         from ticketplan.service.gauges import Gauges

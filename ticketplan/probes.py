@@ -5,12 +5,12 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from socketserver import ThreadingMixIn
-from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
+from wsgiref.simple_server import WSGIRequestHandler
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import structlog
 from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics, make_wsgi_app, values
+from prometheus_client.exposition import ThreadingWSGIServer
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
@@ -71,7 +71,7 @@ def exposing(settings: Settings, worker_loop: WorkerLoop, *collectors: Collector
         return [f"{troubles.get(path, 'Try /metrics.') or 'ok'}\n".encode()]
 
     listener = listen(settings.metrics_host, settings.metrics_port, "TICKETPLAN_METRICS_PORT")
-    with listener, _Server(("", 0), _Quiet, bind_and_activate=False) as server:
+    with listener, ThreadingWSGIServer(("", 0), _Quiet, bind_and_activate=False) as server:
         server.socket.close()
         server.socket, server.server_name, server.server_port = (
             listener,
@@ -88,10 +88,6 @@ def exposing(settings: Settings, worker_loop: WorkerLoop, *collectors: Collector
             yield
         finally:
             server.shutdown()
-
-
-class _Server(ThreadingMixIn, WSGIServer):
-    daemon_threads = True
 
 
 class _Quiet(WSGIRequestHandler):

@@ -8,6 +8,7 @@ from tests.support.shop import AGENT, CUSTOMER, changed, created, customer, even
 from ticketplan.domain.errors import CheckError
 from ticketplan.planner.expressions.evaluator import evaluate
 from ticketplan.planner.proofs.authority import bypasses
+from ticketplan.store import controls
 
 UNVERIFIED = CUSTOMER | {"verified": False}
 SIGNED_OFF = """
@@ -208,7 +209,9 @@ def test_raising_it_again_lifts_no_actions_own_restraint(bench):
     bench.controls.set_mode("draft", actions=["refund"])
     bench.controls.set_mode("shadow")
 
-    assert bench.controls.set_mode("live").mode_of("shop", "refund") != "live"
+    bench.controls.set_mode("live")
+
+    assert bench.controls.database.run(bench.name, controls.current).mode_of("shop", "refund") != "live"
 
 
 def test_replies_to_one_unverified_address_are_capped_whatever_their_source(bench):

@@ -84,14 +84,11 @@ def run(
 
 
 def _uow_factory(here: "Installation", run: str | None) -> "UnitOfWorkFactory":
-    from ticketplan.actions.registry import installed_kinds
     from ticketplan.consumers.brokers.factory import open_broker
-    from ticketplan.service.unit_of_work import UnitOfWorkFactory
 
     broker = here.enter_context(closing(open_broker(here.broker.config.model_copy(update={"run": run}))))
     # A deployment has registered its own helpdesks, and this machine's file may name others.
-    helpdesks = here.connections.helpdesks.values() if run or not here.settings.database_url else ()
-    return UnitOfWorkFactory(here.database, broker, installed_kinds(), helpdesks)
+    return here.new_uow_factory(broker, with_helpdesks=bool(run or not here.settings.database_url))
 
 
 def _report_input(working: "FileRun", spool: "Spool", *, live: bool, policy: Path | None) -> None:

@@ -1,28 +1,21 @@
 """What the gateway needs to know about its deployment. Each field is the setting of the same name."""
 
-import ipaddress
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
+from ticketplan.domain.cleartext import is_local
 from ticketplan.domain.jobs import TENANT_NAME
 from ticketplan.domain.sanitiser import MAX_DEPTH
 
 _MB = 1024 * 1024
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
 def protected(url: str) -> str:
     """Secrets go to this address, so it is https or on this machine."""
     parts = urlsplit(url)
-    if not parts.hostname or parts.scheme not in (("https", "http") if is_loopback(parts.hostname) else ("https",)):
+    if not parts.hostname or parts.scheme not in (("https", "http") if is_local(url) else ("https",)):
         raise ValueError("it should start with https://, or with http:// on loopback")
     return url
 

@@ -4,23 +4,28 @@ A route that does not say who may use it cannot be declared.
 """
 
 import inspect
-from collections.abc import Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 
+from ticketplan.engine.context import Playbook
 from ticketplan.gateway import problems
 from ticketplan.gateway.access.scopes import Caller, Scope
 from ticketplan.gateway.bodies import json_of
 from ticketplan.gateway.inputs import Inputs
 from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.services import Services
+from ticketplan.service.controller import Controller
+from ticketplan.store import policies
 from ticketplan.store.database import Transaction
+
+T = TypeVar("T")
 
 ACCESS = "x-access"
 
@@ -41,15 +46,28 @@ class Visit:
     caller: Caller
     traceparent: str | None = None
 
-    @contextmanager
-    def reading(self) -> Iterator[Transaction]:
-        with self.services.database.transaction(self.caller.tenant, snapshot=True) as transaction:
-            yield transaction
+    def reading(self) -> AbstractContextManager[Transaction]:
+        return self.services.database.transaction(self.caller.tenant, snapshot=True)
 
-    @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        with self.services.database.transaction(self.caller.tenant) as transaction:
-            yield transaction
+    def writing(self) -> AbstractContextManager[Transaction]:
+        return self.services.database.transaction(self.caller.tenant)
+
+    async def query(self, read: Callable[[Transaction], T]) -> T:
+        """For the event loop, which must not wait for the database."""
+
+        def work() -> T:
+            with self.reading() as transaction:
+                return read(transaction)
+
+        return await self.services.quick.run(work, repeatable=True)
+
+    def playbook(self, transaction: Transaction, policy: str | None = None) -> Playbook:
+        """By default, the one in force."""
+        return self.services.uow_factory().playbook(transaction, policy or policies.in_force(transaction).hash)
+
+    def controller(self, note: str | None) -> Controller:
+        self.services.uow_factory().register_helpdesks(self.caller.tenant)
+        return Controller(self.services.database, self.caller.tenant, self.caller.name, note)
 
 
 def services_of(request: Request) -> Services:

@@ -3,6 +3,7 @@
 import time
 from functools import cache
 
+from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ticketplan.telemetry.instruments import counter, histogram
@@ -18,21 +19,18 @@ _GROUPS = {
 _STATUSES = ("2xx", "3xx", "401", "429", "4xx", "5xx")
 
 
-class Meters:
-    def __init__(self) -> None:
-        self.requests = counter("http_requests", "Requests to the gateway.", route=tuple(_GROUPS), status=_STATUSES)
-        self.seconds = histogram("http_seconds", "Until the gateway begins its answer.", route=tuple(_GROUPS))
-
-
 @cache
-def meters() -> Meters:
-    return Meters()
+def _meters() -> tuple[Counter, Histogram]:
+    return (
+        counter("http_requests", "Requests to the gateway.", route=tuple(_GROUPS), status=_STATUSES),
+        histogram("http_seconds", "Until the gateway begins its answer.", route=tuple(_GROUPS)),
+    )
 
 
 class Metered:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._meters = meters()
+        self._requests, self._seconds = _meters()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in ("/healthz", "/readyz"):
@@ -45,10 +43,10 @@ class Metered:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                self._meters.seconds.labels(route).observe(time.monotonic() - started)
+                self._seconds.labels(route).observe(time.monotonic() - started)
             await send(message)
 
         try:
             await self._app(scope, receive, noting)
         finally:
-            self._meters.requests.labels(route, str(status) if status in (401, 429) else f"{status // 100}xx").inc()
+            self._requests.labels(route, str(status) if status in (401, 429) else f"{status // 100}xx").inc()

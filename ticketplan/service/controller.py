@@ -56,14 +56,14 @@ def inherit_restore(database: Database, tenant: str) -> None:
 
 @dataclass(frozen=True)
 class Controller:
-    """One person at a tenant's controls. Each method gives them as they then stand."""
+    """One person at a tenant's controls."""
 
     database: Database
     tenant: str
     by: str
     note: str | None = None
 
-    def set_mode(self, mode: Mode | None, *, actions: Sequence[str] = (), helpdesk: str | None = None) -> Controls:
+    def set_mode(self, mode: Mode | None, *, actions: Sequence[str] = (), helpdesk: str | None = None) -> None:
         """Of the tenant, unless actions or a helpdesk are named. None takes back an action's own mode."""
         if actions and helpdesk:
             raise UsageError("Name either actions or a helpdesk. An action's mode holds for every helpdesk.")
@@ -79,20 +79,17 @@ class Controller:
                 if not helpdesk and MODES.index(mode) <= MODES.index(current.mode):
                     current.action_modes = _lowered(current.action_modes, mode)
                 (_helpdesk(current, helpdesk) if helpdesk else current).mode = mode
-        return current
 
-    def set_cut_over(self, helpdesk: str, moment: datetime) -> Controls:
+    def set_cut_over(self, helpdesk: str, moment: datetime) -> None:
         with self._changing(f"set the cut-over of {helpdesk} to {timestamp(moment)}") as current:
             _helpdesk(current, helpdesk).cut_over = moment
-        return current
 
-    def pause(self, actions: Sequence[str] = ()) -> Controls:
+    def pause(self, actions: Sequence[str] = ()) -> None:
         with self._changing(f"paused {', '.join(actions) or 'the tenant'}", actions) as current:
             current.paused |= not actions
             current.paused_actions = sorted({*current.paused_actions, *actions})
-        return current
 
-    def resume(self, actions: Sequence[str] = ()) -> Controls:
+    def resume(self, actions: Sequence[str] = ()) -> None:
         """Resuming the tenant leaves the actions that were paused by name."""
         with self._changing(f"resumed {', '.join(actions) or 'the tenant'}", actions) as current:
             if running := [name for name in actions if name not in current.paused_actions]:
@@ -103,19 +100,16 @@ class Controller:
                 raise CheckError(f"Tenant {self.tenant} is not paused.{advice}")
             current.paused &= bool(actions)
             current.paused_actions = [name for name in current.paused_actions if name not in actions]
-        return current
 
-    def note_restore(self, moment: datetime) -> Controls:
+    def note_restore(self, moment: datetime) -> None:
         with self._changing("noted a restore from a backup") as current:
             current.restored_at, current.caught_up = moment, False
-        return current
 
-    def note_caught_up(self) -> Controls:
+    def note_caught_up(self) -> None:
         with self._changing("caught up after a restore") as current:
             current.caught_up = True
-        return current
 
-    def set_caps(self, general: Mapping[str, CapValue], actions: Mapping[str, CapValue]) -> Controls:
+    def set_caps(self, general: Mapping[str, CapValue], actions: Mapping[str, CapValue]) -> None:
         """`general` has any of each_action, recipient, domain, steps and tokens."""
         said = ", ".join(f"{name}={value}" for name, value in (*general.items(), *actions.items()))
         with self._changing(f"set the caps {said}", list(actions)) as current:
@@ -132,7 +126,6 @@ class Controller:
         if "tokens" in general:
             with self.database.transaction(self.tenant) as transaction:
                 spending.wake_waiting(transaction)
-        return current
 
     def clear_bounce(self, address: str) -> None:
         """Mail may go to the address again. Tickets that were handed off for it stay with people."""

@@ -27,21 +27,16 @@ async def inbox(view: PageView) -> Response:
         raise Problem(404, "The inbox has no such part.")
     services = view.services
     # Before the cards are brought up to date, so that the page hears of all that they may lack.
-    horizon = await services.quick.run(partial(horizon_of, view), repeatable=True)
+    horizon = await view.visit.query(feed.now)
     is_current = await services.cards.refresh(view.caller.tenant)
     return await services.quick.run(partial(_page, view, horizon, is_current), repeatable=True)
-
-
-def horizon_of(view: PageView) -> feed.Horizon:
-    with view.reading() as transaction:
-        return feed.now(transaction)
 
 
 def _page(view: PageView, horizon: feed.Horizon, is_current: bool) -> Response:
     may_read, skip = view.may(Scope.READ), view.number("skip")
     need, limit = (view["need"] or None, PER_PAGE) if may_read else ("approval", _SEARCHED_FOR_AN_APPROVER)
     counts: Counter[str] = Counter()
-    with view.reading() as transaction:
+    with view.visit.reading() as transaction:
         rows = read_model.inbox(transaction, need, limit + 1, skip)
         loaded = [(row, tickets.loaded_anyhow(row.source, row.subject, row.state)) for row in rows[:limit]]
         items = [(row, ticket, asks) for row, ticket in loaded if (asks := asks_of(view, transaction, ticket))]

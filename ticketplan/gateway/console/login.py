@@ -63,7 +63,7 @@ async def enter(view: PageView) -> Response:
 @pages.post("/sign-out", ())
 def sign_out(view: PageView) -> Response:
     assert view.caller.user is not None
-    with view.services.database.transaction(view.caller.tenant) as transaction:
+    with view.visit.writing() as transaction:
         credentials.end_sessions(transaction, view.caller.user)
     sessions.end(view.request, response := view.go("/sign-in", "You are signed out."))
     return response

@@ -10,9 +10,8 @@ from fastapi import Response
 from ticketplan.domain.controls import MODES
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console import charts
-from ticketplan.gateway.console.pages import Pages, PageView
+from ticketplan.gateway.console.pages import Pages, PageView, act
 from ticketplan.gateway.problems import Problem
-from ticketplan.service.controller import Controller
 from ticketplan.service.overview import overview as state_of
 from ticketplan.store import evaluations, read_model, spending
 from ticketplan.store.database import Transaction
@@ -29,35 +28,31 @@ async def overview(view: PageView) -> Response:
 
 
 @pages.post("/controls", (Scope.CONTROLS,))
-def control(view: PageView) -> Response:
-    caller, services = view.caller, view.services
-    services.uow_factory().register_helpdesks(caller.tenant)
-    controller = Controller(services.database, caller.tenant, caller.name, view["note"] or None)
+@act
+def control(view: PageView) -> str:
+    controller = view.visit.controller(view["note"] or None)
     actions, helpdesk = [view["action"]] if view["action"] else [], view["helpdesk"] or None
     what = view["action"] or helpdesk or "The agent"
 
-    def change() -> str:
-        if mode := next((mode for mode in MODES if mode == view["mode"]), None):
-            controller.set_mode(mode, helpdesk=helpdesk)
-            return f"{what} is now in {mode} mode."
-        if view["act"] not in ("pause", "resume"):
-            raise Problem(422, "The form names no mode, and neither pauses nor resumes.")
-        (controller.pause if view["act"] == "pause" else controller.resume)(actions)
-        return f"{what} is paused. Tickets wait, and none is lost." if view["act"] == "pause" else f"{what} goes on."
-
-    return view.act(change)
+    if mode := next((mode for mode in MODES if mode == view["mode"]), None):
+        controller.set_mode(mode, helpdesk=helpdesk)
+        return f"{what} is now in {mode} mode."
+    if view["act"] not in ("pause", "resume"):
+        raise Problem(422, "The form names no mode, and neither pauses nor resumes.")
+    (controller.pause if view["act"] == "pause" else controller.resume)(actions)
+    return f"{what} is paused. Tickets wait, and none is lost." if view["act"] == "pause" else f"{what} goes on."
 
 
 def _page(view: PageView, is_current: bool) -> Response:
     if (span := view.number("days", SPANS[1])) not in SPANS:
         raise Problem(422, f"days must be one of {', '.join(map(str, SPANS))}.")
-    with view.reading() as transaction:
+    with view.visit.reading() as transaction:
         today = transaction.now().date()
         days = [today - timedelta(days=ago) for ago in reversed(range(span))]
         counts = _by_day(read_model.by_day(transaction, days[0]), days, "tickets", "unaided", "met", "missed")
         spent = _by_day(spending.by_day(transaction, days[0]), days, "input", "output")
         hand_offs, scores = read_model.hand_offs(transaction, days[0]), _scores(transaction, days)
-        controls, actions = state_of(transaction), [one.name for one in view.playbook(transaction).policy.actions]
+        controls, actions = state_of(transaction), [one.name for one in view.visit.playbook(transaction).policy.actions]
     helped = [whole - part for whole, part in zip(counts["tickets"], counts["unaided"], strict=True)]
     total = {name: sum(values) for name, values in (counts | spent).items()}
     drawn = {

@@ -1,10 +1,9 @@
 """Stands before every page: the session, the scope and the form's token first. A page must say who may see it."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from http import HTTPStatus
 from typing import Any, Literal
 from urllib.parse import parse_qsl, urlencode
@@ -15,14 +14,11 @@ from starlette.routing import Route
 
 from ticketplan.domain.errors import CheckError, UsageError
 from ticketplan.domain.sanitiser import clean_text
-from ticketplan.engine.context import Playbook
 from ticketplan.gateway.access.scopes import Caller, Scope
 from ticketplan.gateway.console import renderer, sessions
-from ticketplan.gateway.guard import services_of
+from ticketplan.gateway.guard import Visit, services_of
 from ticketplan.gateway.problems import Problem, problem_of
 from ticketplan.gateway.services import Services
-from ticketplan.store import policies
-from ticketplan.store.database import Transaction
 
 ANYONE = None
 
@@ -63,14 +59,9 @@ class PageView:
     def may(self, scope: str) -> bool:
         return self.signed_in is not None and scope in self.signed_in.scopes
 
-    @contextmanager
-    def reading(self) -> Iterator[Transaction]:
-        with self.services.database.transaction(self.caller.tenant, snapshot=True) as transaction:
-            yield transaction
-
-    def playbook(self, transaction: Transaction, policy: str | None = None) -> Playbook:
-        """By default, the one in force."""
-        return self.services.uow_factory().playbook(transaction, policy or policies.in_force(transaction).hash)
+    @property
+    def visit(self) -> Visit:
+        return Visit(self.services, self.caller)
 
     @property
     def here(self) -> str:
@@ -92,13 +83,6 @@ class PageView:
         if notice:
             sessions.notify(self.request, response, notice, tone)
         return response
-
-    def act(self, do: Callable[[], str]) -> Response:
-        """Goes back to the form's page, with what `do` says or with why it could not be done."""
-        try:
-            return self.go(self["back"], do())
-        except (CheckError, UsageError) as error:
-            return self.go(self["back"], str(error), "bad")
 
 
 Handler = Callable[[PageView], Any]
@@ -152,6 +136,19 @@ class Pages(list[ConsolePage]):
 
     def post(self, path: str, needs: tuple[Scope, ...] | None, *, slow: bool = False) -> Callable[[Handler], None]:
         return lambda handler: self.append(ConsolePage("POST", path, handler, needs, slow))
+
+
+def act(do: Callable[[PageView], str]) -> Handler:
+    """For a button. It goes back to the form's page, with what `do` says or with why it could not be done."""
+
+    @wraps(do)
+    def handler(view: PageView) -> Response:
+        try:
+            return view.go(view["back"], do(view))
+        except (CheckError, UsageError) as error:
+            return view.go(view["back"], str(error), "bad")
+
+    return handler
 
 
 async def signed_in(request: Request) -> Caller:

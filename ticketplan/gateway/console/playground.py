@@ -13,7 +13,6 @@ from ticketplan.domain.readings import validate
 from ticketplan.engine.context import Playbook
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.pages import Pages, PageView
-from ticketplan.gateway.guard import Visit
 from ticketplan.gateway.playground import MAX_CHARACTERS, plan_for, reading_of
 from ticketplan.planner.policy.values import match
 from ticketplan.planner.search.decisions import decide_on
@@ -32,19 +31,14 @@ def try_form(view: PageView) -> Response:
 @pages.post("/try", (Scope.READ,))
 async def try_text(view: PageView) -> Response:
     run = view.services.quick.run
-    playbook, text = await run(partial(_in_force, view), repeatable=True), view["text"].replace("\r\n", "\n")
+    playbook, text = await view.visit.query(view.visit.playbook), view["text"].replace("\r\n", "\n")
     extraction, trouble = _carried(view, playbook, text), None
     if not 0 < len(text) <= MAX_CHARACTERS:
         trouble = f"Type what a customer might write, in up to {MAX_CHARACTERS:,} characters."
     elif extraction is None and playbook.reads_text and view["reading"] != "none":
-        extraction, trouble = await reading_of(Visit(view.services, view.caller), playbook, text)
+        extraction, trouble = await reading_of(view.visit, playbook, text)
     trial = await run(partial(_trial, view, playbook, text[:MAX_CHARACTERS], extraction)) if text else None
     return await run(partial(view.page, "try.html", trial=trial, trouble=trouble, longest=MAX_CHARACTERS))
-
-
-def _in_force(view: PageView) -> Playbook:
-    with view.reading() as transaction:
-        return view.playbook(transaction)
 
 
 def _carried(view: PageView, playbook: Playbook, text: str) -> Extraction | None:

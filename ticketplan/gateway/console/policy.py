@@ -12,7 +12,7 @@ from ticketplan.audit.diff.summary import summarise
 from ticketplan.audit.records.export import recent_decisions
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.graph import graph_of
-from ticketplan.gateway.console.pages import Pages, PageView
+from ticketplan.gateway.console.pages import Pages, PageView, act
 from ticketplan.gateway.console.policy_text import kept_examples, text_of
 from ticketplan.gateway.problems import Problem
 from ticketplan.planner.errors import PolicyError
@@ -31,11 +31,11 @@ pages = Pages()
 
 @pages.get("/policy", (Scope.READ, Scope.POLICIES), slow=True)
 def policy_page(view: PageView) -> Response:
-    with view.reading() as transaction:
+    with view.visit.reading() as transaction:
         history = policies.history(transaction)
         if (number := view.number("version") or len(history)) > len(history):
             raise Problem(404, f"There is no version {number}; the newest is {len(history)}.")
-        policy = view.playbook(transaction, history[number - 1].hash).policy
+        policy = view.visit.playbook(transaction, history[number - 1].hash).policy
     shown = {"policy": policy, "shown": history[number - 1], "history": history[::-1], "text": text_of(policy)}
     return view.page("policy.html", report=_checked(policy), graph=graph_of(policy), **shown)
 
@@ -56,7 +56,7 @@ def weigh_or_publish(view: PageView) -> Response:
     overtaken = view.number("based_on") != version
     # A draft that was edited after it was weighed is weighed again.
     if view["act"] == "publish" and view["weighed"] == new.hash and not overtaken and prove(new).proved:
-        with view.services.database.transaction(view.caller.tenant) as transaction:
+        with view.visit.writing() as transaction:
             policies.lock(transaction)
             if not (overtaken := policies.in_force(transaction).version != version):
                 note = view["note"][:_NOTE_LENGTH]
@@ -68,21 +68,19 @@ def weigh_or_publish(view: PageView) -> Response:
 
 
 @pages.post("/policy/roll-back", (Scope.POLICIES,))
-def roll_back(view: PageView) -> Response:
-    def restore() -> str:
-        with view.services.database.transaction(view.caller.tenant) as transaction:
-            earlier, version, changed = policies.roll_back(
-                transaction, view.number("version"), note="", by=view.caller.name
-            )
-        return f"Version {earlier.version} is in force again, as version {version}." if changed else "Nothing changed."
-
-    return view.act(restore)
+@act
+def roll_back(view: PageView) -> str:
+    with view.visit.writing() as transaction:
+        earlier, version, changed = policies.roll_back(
+            transaction, view.number("version"), note="", by=view.caller.name
+        )
+    return f"Version {earlier.version} is in force again, as version {version}." if changed else "Nothing changed."
 
 
 def _in_force(view: PageView) -> tuple[int, Policy]:
-    with view.reading() as transaction:
+    with view.visit.reading() as transaction:
         current = policies.in_force(transaction)
-        return current.version, view.playbook(transaction, current.hash).policy
+        return current.version, view.visit.playbook(transaction, current.hash).policy
 
 
 def _draft(view: PageView, text: str, based_on: int, status: int = 200, **found: Any) -> Response:
@@ -93,7 +91,7 @@ def _draft(view: PageView, text: str, based_on: int, status: int = 200, **found:
 def _weighed(view: PageView, old: Policy, new: Policy) -> dict[str, Any]:
     speaking = {name for name, kind in installed_kinds().items() if kind.speaks_to_customer}
     diff = Diff(new, lambda action: action.kind in speaking)
-    with view.reading() as transaction:
+    with view.visit.reading() as transaction:
         lines = list(recent_decisions(transaction, COMPARED_TICKETS))
     edits = difflib.unified_diff(text_of(old).splitlines(), text_of(new).splitlines(), n=2, lineterm="")
     changed_examples = [

@@ -8,8 +8,8 @@ from urllib.parse import quote, urlsplit
 
 from fastapi import Request, Response
 
+from ticketplan.domain.cleartext import is_local
 from ticketplan.gateway.access.scopes import Caller
-from ticketplan.gateway.config import is_loopback
 from ticketplan.gateway.guard import services_of
 from ticketplan.gateway.problems import Problem
 
@@ -96,7 +96,7 @@ def _is_over_tls(request: Request) -> bool:
         any(sign.lower().startswith("https") for sign in signs)
         or "proto=https" in headers.get("forwarded", "").lower().replace('"', "")
         # Browsers send this header over TLS and to loopback alone.
-        or ("sec-fetch-site" in headers and not is_loopback(request.url.hostname))
+        or ("sec-fetch-site" in headers and not is_local(str(request.url)))
     )
 
 

@@ -47,9 +47,9 @@ def named_ticket(view: PageView, transaction: Transaction) -> Ticket:
 
 @pages.get("/tickets/{key}", (Scope.READ,))
 def ticket_page(view: PageView) -> Response:
-    with view.reading() as transaction:
+    with view.visit.reading() as transaction:
         ticket = named_ticket(view, transaction)
-        playbook, current = cache(partial(view.playbook, transaction)), terms.read(transaction, [ticket])
+        playbook, current = cache(partial(view.visit.playbook, transaction)), terms.read(transaction, [ticket])
         account, policy = (
             account_of(transaction, ticket, playbook),
             playbook(ticket.pinned_policy or current.policy).policy,

@@ -12,7 +12,6 @@ from ticketplan.domain.events import Priority, Status
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Method, Query
 from ticketplan.domain.ticket import TicketState
-from ticketplan.engine.context import Playbook
 from ticketplan.gateway import playground
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.guard import Visit
@@ -24,7 +23,7 @@ from ticketplan.gateway.ticket_names import TicketName
 from ticketplan.planner.errors import unknown
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.values import Value, spell
-from ticketplan.store import articles, policies, read_model
+from ticketplan.store import articles, read_model
 from ticketplan.store.search import search
 
 SOURCE = "mcp"
@@ -83,15 +82,15 @@ async def search_tickets(
     filters = {"standing": outcome, "status": status, "priority": priority, "team": team, "assignee": assignee}
     filters |= {"tag": tag, "source": source}
 
-    def rows() -> list[read_model.Card]:
-        with visit.reading() as transaction:
-            return read_model.search(transaction, query, filters, paging.after_time(), limit + 1)
+    rows = await visit.query(
+        lambda transaction: read_model.search(transaction, query, filters, paging.after_time(), limit + 1)
+    )
 
     def shown(row: read_model.Card) -> list[Answer]:
         rest = {name: value for name, value in row._asdict().items() if name not in ("key", "subject", "standing")}
         return [{"ticket": row.subject, "outcome": row.standing} | rest]
 
-    return paging.page(await _query(visit, rows), lambda row: row[:2], shown) | {"indexed": is_current}
+    return paging.page(rows, lambda row: row[:2], shown) | {"indexed": is_current}
 
 
 @_tool(Scope.READ)
@@ -116,15 +115,11 @@ async def search_knowledge(
     """Find the help articles that best answer a question. The answer's `by` says how they were searched: by text
     alone if no embedding was to be had. From `min_score` on, the agent would count an article as found."""
 
-    def imported() -> dict[str, list[str | None]]:
-        with visit.reading() as transaction:
-            return {row.source: row.models for row in articles.sources(transaction)}
-
     def hits(asked: Query) -> list[Answer]:
         with visit.services.database.transaction(visit.caller.tenant, by_key=True) as transaction:
             return [hit.model_dump() for hit in search(transaction, asked)]
 
-    known = await _query(visit, imported)
+    known = {row.source: row.models for row in await visit.query(articles.sources)}
     for name in set(sources or ()) - known.keys():
         raise Problem(422, unknown("source", name, known))
     models = {model for name in sources or known for model in known[name] if model}
@@ -157,11 +152,7 @@ async def try_plan(
     """What the policy in force would plan for a text, for given facts, or for both. Nothing is executed or kept.
     The answer lists every fact with the values that it can take."""
 
-    def in_force() -> Playbook:
-        with visit.reading() as transaction:
-            return visit.services.uow_factory().playbook(transaction, policies.in_force(transaction).hash)
-
-    playbook, extraction = await _query(visit, in_force), None
+    playbook, extraction = await visit.query(visit.playbook), None
     policy = playbook.policy
     by_hand = {name: _value(policy, name, value) for name, value in (facts or {}).items()}
     if text.strip() and playbook.reads_text:

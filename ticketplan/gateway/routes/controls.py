@@ -109,7 +109,5 @@ def get_report(
 
 
 def _change(visit: Visit, given: Noted, change: Callable[[Controller], object]) -> dict[str, Any]:
-    caller, services = visit.caller, visit.services
-    services.uow_factory().register_helpdesks(caller.tenant)
-    change(Controller(services.database, caller.tenant, caller.name, given.note))
+    change(visit.controller(given.note))
     return get_controls(visit)

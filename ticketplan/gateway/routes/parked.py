@@ -8,7 +8,7 @@ import structlog
 from pydantic import BaseModel, Field
 
 from ticketplan.consumers.roles.ingest import release_quarantined
-from ticketplan.domain.errors import InvalidEventError
+from ticketplan.domain.errors import CheckError, InvalidEventError
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.actor import Act, step_in
 from ticketplan.gateway.guard import Visit, Visiting, needs, router
@@ -94,14 +94,19 @@ def resolve_quarantined(visit: Visiting, id: uuid.UUID) -> Released:
     return _release(visit, id, retry=False)
 
 
-def _release(visit: Visit, key: uuid.UUID, *, retry: bool) -> Released:
-    services, caller = visit.services, visit.caller
+def release(visit: Visit, key: str, *, retry: bool, advice: str) -> bool:
+    """False if it is not in quarantine. `advice` is for one that is still broken."""
     try:
-        found = release_quarantined(services.uow_factory(), caller.tenant, str(key), retry=retry)
+        found = release_quarantined(visit.services.uow_factory(), visit.caller.tenant, key, retry=retry)
     except InvalidEventError as error:
-        raise Problem(409, f"The event is still broken ({error}). Send a mended one, then resolve this.") from None
-    if not found:
+        raise CheckError(f"The event is still broken ({error}). {advice}") from None
+    if found:
+        # It belongs to no ticket, and so to no audit chain.
+        log.info("quarantine_released", tenant=visit.caller.tenant, id=key, by=visit.caller.name, retried=retry)
+    return found
+
+
+def _release(visit: Visit, key: uuid.UUID, *, retry: bool) -> Released:
+    if not release(visit, str(key), retry=retry, advice="Send a mended one, then resolve this."):
         raise Problem(404, f"Nothing in quarantine has the id {key}.")
-    # It belongs to no ticket, and so to no audit chain.
-    log.info("quarantine_released", tenant=caller.tenant, id=str(key), by=caller.name, retried=retry)
     return Released(id=key, outcome="accepted" if retry else "dropped")

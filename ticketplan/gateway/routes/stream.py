@@ -51,12 +51,8 @@ async def stream(
 async def stream_ticket(request: Request, visit: Visiting, name: Named, wish: Wished, last_id: LastId) -> Response:
     """The events of one ticket, from its start."""
 
-    def source() -> str:
-        with visit.reading() as transaction:
-            return name.find(transaction).source
-
-    found = await visit.services.quick.run(source, repeatable=True)
-    return await _open(request, visit, replace(wish, ticket=name.subject, source=found), last_id)
+    found = await visit.query(name.find)
+    return await _open(request, visit, replace(wish, ticket=name.subject, source=found.source), last_id)
 
 
 async def _open(request: Request, visit: Visit, wish: Wish, last_id: str | None) -> Response:
