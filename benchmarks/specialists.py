@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.rig import system, workload
 from benchmarks.rig.report import report
 from benchmarks.rig.shipped import Ticketplan
-from tests.specialists.scripts import call
+from tests.actions.specialists.scripts import call
 from tests.support import servers
 from tests.support.fake_llm import FakeLlm
 from tests.support.remote import Answer, Remote

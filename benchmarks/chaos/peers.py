@@ -15,8 +15,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from benchmarks.chaos.evidence import TENANTS
 from benchmarks.chaos.stand_ins import Shop
-from tests.protocols.a2a_peer import Reviewer
-from tests.protocols.hosting import hosted
+from tests.actions.clients.a2a_peer import Reviewer
+from tests.support.hosting import hosted
 from tests.support.remote import DROP, Request
 
 

@@ -8,8 +8,8 @@ import zlib
 
 import pytest
 
+from tests.actions.clients import test_mcp_client as mcp
 from tests.actions.test_sql import orders, refunds, run  # noqa: F401
-from tests.protocols import test_mcp_client as mcp
 from tests.support.remote import Answer
 from ticketplan.actions.a2a import A2a
 from ticketplan.actions.call_runner import perform

@@ -1,7 +1,7 @@
 import httpx2
 import pytest
 
-from tests.console.visiting import Visitor, link_for
+from tests.gateway.console.visiting import Visitor, link_for
 from ticketplan.gateway.access import links
 
 

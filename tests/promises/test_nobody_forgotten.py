@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.console.visiting import Visitor, link_for
+from tests.gateway.console.visiting import Visitor, link_for
 from tests.promises.shops import ASK, LARGE, dated, needs
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, SHOP, changed, created, customer, event, message, updated
 from ticketplan.consumers.brokers.factory import open_broker

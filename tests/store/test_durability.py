@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.brokers.test_refusals import commands
+from tests.consumers.brokers.test_refusals import commands
 from tests.support import servers
 from tests.support.bench import Bench
 from tests.support.tenant import ticketplan

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.console.visiting import Visitor, link_for
+from tests.gateway.console.visiting import Visitor, link_for
 from tests.support.shop import APPROVED_BY_A_LEAD
 
 

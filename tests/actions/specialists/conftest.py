@@ -1,6 +1,6 @@
 import pytest
 
-from tests.specialists.scripts import POLICY
+from tests.actions.specialists.scripts import POLICY
 from tests.support.bench import Bench
 from tests.support.fake_llm import FakeLlm
 

@@ -5,8 +5,8 @@ import pytest
 from a2a.client import A2AClientError
 from a2a.utils import errors
 
-from tests.protocols.clients import A2a, history, meanwhile, state, text
 from tests.support import shop
+from tests.support.agent_clients import A2a, history, meanwhile, state, text
 from tests.support.api import gateway
 from tests.support.waiting import wait_until
 from ticketplan.domain.jobs import Queue

@@ -10,7 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.specialists.scripts import FINISH, LOOK_UP, POLICY, call, complaint, delegate, endings, events, script
+from tests.actions.specialists.scripts import (
+    FINISH,
+    LOOK_UP,
+    POLICY,
+    call,
+    complaint,
+    delegate,
+    endings,
+    events,
+    script,
+)
 from tests.support.deployment import Deployment, Gate
 from tests.support.fake_llm import FakeLlm
 from tests.support.listening import Listening
@@ -19,7 +29,7 @@ from tests.support.waiting import wait_until
 from tests.telemetry.collector import Collector
 from ticketplan.supervisor import Role
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "examples" / "investigation"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.support.tenant import ticketplan
 
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
+TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
 
 
 def squeezed(text):

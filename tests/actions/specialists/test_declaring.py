@@ -2,7 +2,7 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from tests.specialists.scripts import POLICY, changed
+from tests.actions.specialists.scripts import POLICY, changed
 from tests.support import shop
 from tests.support.tenant import ticketplan
 from ticketplan.actions.registry import installed_kinds

@@ -12,7 +12,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.console.visiting import HOSTILE, link_for, place_of
+from tests.gateway.console.visiting import HOSTILE, link_for, place_of
 from tests.support.api import gateway
 from tests.support.provider import identity_provider
 from tests.support.shop import APPROVED_BY_A_LEAD, REFUND, created, customer

@@ -1,6 +1,6 @@
 """The model is tiny, so this shows the protocol: a real server takes each turn's schema, and keeps to it."""
 
-from tests.specialists.scripts import PARTIAL, changed, complaint, endings, events, refusals, results
+from tests.actions.specialists.scripts import PARTIAL, changed, complaint, endings, events, refusals, results
 from tests.support.bench import Bench
 from tests.support.llama import llama_server
 

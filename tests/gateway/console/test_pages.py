@@ -4,7 +4,7 @@ from datetime import date
 import psycopg
 import pytest
 
-from tests.console.visiting import place_of
+from tests.gateway.console.visiting import place_of
 from tests.support.remote import DROP
 from tests.support.shop import APPROVED_BY_A_LEAD, changed, created, message, now
 from tests.support.waiting import wait_until

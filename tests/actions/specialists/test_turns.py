@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.specialists.scripts import (
+from tests.actions.specialists.scripts import (
     FINISH,
     LOOK_UP,
     ORDER,

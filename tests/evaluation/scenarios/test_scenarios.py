@@ -161,7 +161,7 @@ def test_a_mistake_is_named_with_its_file_and_line(old, new, line, words):
 
 
 def test_the_example_in_the_manual_passes():
-    manual = (Path(__file__).parents[2] / "docs" / "scenarios.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs" / "scenarios.md").read_text()
     assert verdict_of(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]).passed
 
 

@@ -3,7 +3,7 @@
 import httpx2
 import pytest
 
-from tests.console.visiting import Visitor, link_for, place_of
+from tests.gateway.console.visiting import Visitor, link_for, place_of
 from tests.support.api import gateway
 from tests.support.shop import created
 from ticketplan.domain.keys import key_of

@@ -7,8 +7,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from tests.knowledge.helping import QUESTION, load
-from tests.protocols.clients import Mcp, meanwhile
 from tests.support import forking
+from tests.support.agent_clients import Mcp, meanwhile
 from tests.support.api import gateway
 from tests.support.shop import APPROVED_BY_A_LEAD, EMAIL, REFUND, created
 from ticketplan.gateway import playground

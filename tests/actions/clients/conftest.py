@@ -1,8 +1,8 @@
 import pytest
 
-from tests.protocols.a2a_peer import Reviewer
-from tests.protocols.asking import POLICY
-from tests.protocols.hosting import hosted
+from tests.actions.clients.a2a_peer import Reviewer
+from tests.actions.clients.asking import POLICY
+from tests.support.hosting import hosted
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import sys
 import psutil
 import pytest
 
-from tests.protocols import mcp_peer
-from tests.protocols.hosting import hosted
+from tests.actions.clients import mcp_peer
 from tests.support import shop
+from tests.support.hosting import hosted
 from tests.support.servers import free_ports
 from ticketplan.actions.call_runner import perform
 from ticketplan.actions.connections import Connection

@@ -4,8 +4,8 @@ from datetime import timedelta
 import psycopg
 import pytest
 
+from tests.actions.specialists.scripts import FINISH, call, changed, complaint, events, script, situations
 from tests.knowledge.helping import QUESTION, load
-from tests.specialists.scripts import FINISH, call, changed, complaint, events, script, situations
 from ticketplan.service.wakeups import fire_due
 from ticketplan.settings import Settings
 

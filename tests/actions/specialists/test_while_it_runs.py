@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from tests.console.visiting import Visitor, link_for, place_of
-from tests.specialists.scripts import (
+from tests.actions.specialists.scripts import (
     FINISH,
     LOOK_UP,
     ORDER,
@@ -20,6 +19,7 @@ from tests.specialists.scripts import (
     script,
     situations,
 )
+from tests.gateway.console.visiting import Visitor, link_for, place_of
 from tests.support import shop
 from tests.support.streams import so_far
 from ticketplan.audit.explain.call_tree import call_tree

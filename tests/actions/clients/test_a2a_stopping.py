@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.protocols.asking import POLICY, beside, until_it_waits
-from tests.protocols.clients import A2a, state
+from tests.actions.clients.asking import POLICY, beside, until_it_waits
 from tests.support import shop
+from tests.support.agent_clients import A2a, state
 from tests.support.remote import Answer
 from tests.support.waiting import wait_until
 from ticketplan.consumers.roles.effects import Effects

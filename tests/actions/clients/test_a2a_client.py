@@ -3,17 +3,17 @@ from pathlib import Path
 import pytest
 from a2a.utils.errors import InvalidParamsError, TaskNotFoundError
 
-from tests.protocols.a2a_peer import Reviewer
-from tests.protocols.asking import POLICY, beside, until_it_waits
-from tests.protocols.clients import A2a
-from tests.protocols.hosting import hosted
+from tests.actions.clients.a2a_peer import Reviewer
+from tests.actions.clients.asking import POLICY, beside, until_it_waits
 from tests.support import shop
+from tests.support.agent_clients import A2a
 from tests.support.api import gateway
+from tests.support.hosting import hosted
 from tests.support.streams import so_far
 from ticketplan.actions.connections import Connection
 from ticketplan.actions.probes import probe
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "compliance"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "compliance"
 READ_ONLY = shop.changed("within:", "read_only: true, within:", POLICY)
 
 
