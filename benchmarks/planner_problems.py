@@ -164,9 +164,11 @@ def shared_prerequisite(goals: int = 20) -> Policy:
 
 
 def many_requests(count: int = 50) -> Policy:
-    """Each request collects four answers, checks two requirements, confirms and writes. All read `verified`."""
+    """Each request collects four answers, checks two requirements, confirms and writes. All share one look-up."""
     facts: dict[str, Any] = {"verified": {"from": "record", "expr": "message.author.verified", "default": False}}
     policy: dict[str, Any] = {"version": 1, "name": "requests", "facts": facts, "goals": [], "actions": [], "rules": []}
+    facts["orders.read"] = {"from": "record", "expr": "results.orders is defined"}
+    policy["actions"].append({"name": "orders", "gives": {"orders.read": True}})
     for number in range(count):
         part = json.loads(json.dumps(_request()).replace("R.", f"request_{number}."))
         facts |= part.pop("facts")
@@ -184,7 +186,7 @@ def _request() -> dict[str, Any]:
     settled = going | dict.fromkeys(known, True) | dict.fromkeys(required, "met")
     write = {"needs": settled | {"R.confirmed": True, "verified": True}, "gives": {"R.done": True}}
     looked_up = {"R.looked_up": True, "R.ready": True}
-    actions: dict[str, dict[str, Any]] = {"R.look_up": {"needs": going, "gives": looked_up}}
+    actions: dict[str, dict[str, Any]] = {"R.look_up": {"needs": going | {"orders.read": True}, "gives": looked_up}}
     for at, name in enumerate(known):
         gives = {name: True} | dict.fromkeys(required[at : at + 1], "met")
         needs = going | {"R.ready": True, name: False} | dict.fromkeys(known[:at], True)

@@ -1,19 +1,13 @@
 """Everything that can be known about a policy before it runs."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ticketplan.planner.policy.model import Policy
-from ticketplan.planner.proofs.atlas import Atlas
 from ticketplan.planner.proofs.authority import Bypass, bypasses
-from ticketplan.planner.proofs.dead_ends import DeadEnd, DeadEnds
+from ticketplan.planner.proofs.dead_ends import DeadEnd
+from ticketplan.planner.proofs.gaps import find_gaps
 from ticketplan.planner.proofs.prover import PROOF_BUDGET, Proof, prove
-from ticketplan.planner.proofs.regression import World
-from ticketplan.planner.proofs.usage import Usage
-from ticketplan.planner.search.budget import Meter, SearchBudgetError
-from ticketplan.planner.search.encoding import members
-from ticketplan.planner.search.planner import Planner
 
 CHECK_BUDGET = 600_000
 """Units of work for dead ends and unused actions: about one node of a decision diagram each."""
@@ -58,28 +52,16 @@ class Report(Proof):
 def check(policy: Policy, budget: int = CHECK_BUDGET) -> Report:
     """The rules get a budget of their own, in proportion, so by default the verdict is that of `prove`."""
     proof = prove(policy, budget * PROOF_BUDGET // CHECK_BUDGET)
-    planner, meter = Planner(policy), Meter(budget)
-    atlas = Atlas(World(planner.encoding), meter)
-    dead_ends, usage = DeadEnds(atlas, meter), Usage(planner, atlas, meter)
-    groups = sorted(atlas.groups, key=lambda group: group.actions.bit_count())
-    choices = {}
-    # Diagrams recurse once for each fact, so hundreds of facts in one group are too large in another way.
-    with suppress(SearchBudgetError, RecursionError):
-        for group in groups:
-            choice, unmet = atlas.selection(group)
-            for aim, states in unmet.items():
-                dead_ends.add(aim, states)
-            choices[group] = choice
-        usage.decide(choices)
+    gaps, names = find_gaps(policy, budget), [action.name for action in policy.actions]
     priority = {goal.name: index for index, goal in enumerate(policy.goals)}
     return Report(
         violations=proof.violations,
         not_proved=proof.not_proved,
-        dead_ends=tuple(sorted(dead_ends.all_known, key=lambda case: priority[case.goal])),
-        missing_data=tuple(sorted(dead_ends.missing_data, key=lambda case: priority[case.goal])),
-        unused_actions=tuple(policy.actions[index].name for index in members(usage.unused)),
-        undecided_actions=tuple(policy.actions[index].name for index in members(usage.undecided)),
+        dead_ends=tuple(sorted(gaps.dead_ends, key=lambda case: priority[case.goal])),
+        missing_data=tuple(sorted(gaps.missing_data, key=lambda case: priority[case.goal])),
+        unused_actions=tuple(name for name in names if name not in gaps.used and name not in gaps.undecided),
+        undecided_actions=tuple(name for name in names if name in gaps.undecided),
         approval_bypasses=tuple(bypasses(policy)),
-        complete=len(choices) == len(groups) and not dead_ends.cut_short and not usage.undecided,
+        complete=gaps.complete,
         combinations=math.prod(len(fact.values) for fact in policy.facts.values()),
     )

@@ -1,3 +1,6 @@
+import json
+import random
+import re
 from collections import Counter
 from itertools import combinations, product
 
@@ -7,7 +10,8 @@ from tests.support import brute_force
 from tests.support.random_policies import random_policy, random_situation, values_of
 from ticketplan.planner.explain.counterfactuals import why_not
 from ticketplan.planner.policy.model import Policy
-from ticketplan.planner.proofs import usage
+from ticketplan.planner.proofs import gaps, usage
+from ticketplan.planner.proofs.components import components, shared_steps
 from ticketplan.planner.proofs.policy_check import check
 from ticketplan.planner.proofs.prover import prove
 from ticketplan.planner.search.planner import Planner
@@ -84,6 +88,54 @@ def test_dead_ends_and_unused_actions_equal_brute_force_with_and_without_shortcu
         totals.update(unused=len(report.unused_actions))
     assert min(totals.values()) > 5
     assert approximate <= 5
+
+
+def clusters_with_shared_steps(seed):
+    """Three random policies side by side, whose actions and goals may need two look-ups, or spoil them."""
+    rng, data = random.Random(seed), random_policy(seed, facts=3, actions=4, goals=2)
+    for prefix in "pq":
+        other = json.dumps(random_policy(f"{prefix}{seed}", facts=3, actions=4, goals=2))
+        other = json.loads(re.sub(r'"([fag]\d)"', rf'"{prefix}\1"', other))
+        data["facts"] |= other["facts"]
+        data["goals"] += other["goals"]
+        data["actions"] += other["actions"]
+    for entry in (*data["actions"], *data["goals"]):
+        key = "needs" if "gives" in entry else rng.choice(["when", *["want"] * 19])
+        if isinstance(entry.setdefault(key, {}), dict) and rng.random() < 0.5:
+            entry[key][rng.choice(["read", "more"])] = rng.random() < 0.95
+    data["facts"] |= {"read": {"from": "record", "expr": "requester.anything"}, "more": {"from": "agent"}}
+    data["facts"]["may"] = {"from": "text"}
+    data["actions"].insert(0, {"name": "read", "needs": {"may": True}, "gives": {"read": True}, "cost": 2})
+    data["actions"].append({"name": "more", "needs": {"read": True, "more": False}, "gives": {"more": True}})
+    return data
+
+
+def test_checking_part_by_part_finds_the_same_dead_ends_and_calls_no_used_action_unused(monkeypatch):
+    seen = Counter()
+    for seed in range(80):
+        data = clusters_with_shared_steps(seed)
+        policy = Policy.model_validate(data)
+        with monkeypatch.context() as patch:
+            patch.setattr(gaps, "components", lambda policy: [policy])
+            whole = check(policy)
+        with monkeypatch.context() as patch:
+            patch.setattr(gaps, "_LARGE", 0)
+            split = check(policy)
+        if not whole.complete:
+            continue
+        assert split.complete, seed
+        assert check(policy).unused_actions == whole.unused_actions, seed
+        assert set(split.unused_actions) <= set(whole.unused_actions), seed
+        for draw in range(40):
+            rng = random.Random(draw)
+            facts = policy.starting_facts()
+            facts |= {name: rng.choice(f.values) for name, f in policy.facts.items() if f.source != "agent"}
+            unmet = {one.goal for one in Planner(policy).plan(facts).unmet}
+            assert {case.goal for case in split.dead_ends if covers(case, facts)} == unmet, seed
+        assert {case.goal for case in split.dead_ends} == {case.goal for case in whole.dead_ends}, seed
+        is_split = len(components(policy, shared_steps(policy))) > len(components(policy))
+        seen.update(split=is_split, exact=is_split and split.unused_actions == whole.unused_actions)
+    assert seen["exact"] >= 0.9 * seen["split"] > 30
 
 
 def test_a_check_that_runs_out_of_budget_says_so_and_claims_nothing_false():

@@ -1,8 +1,9 @@
 import json
 
-from benchmarks.planner_problems import support_desk, tangled_desk
+from benchmarks.planner_problems import many_requests, shared_prerequisite, support_desk, tangled_desk
 from tests.support.small_policies import SHOP, shop, small
 from ticketplan.planner.explain.graph import mermaid
+from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.proofs.policy_check import check
 from ticketplan.planner.proofs.prover import prove
 
@@ -128,3 +129,17 @@ def test_the_graph_joins_facts_actions_goals_and_rules():
 
 def test_names_stay_text_in_the_graph():
     assert 'action0["a#34;#93; --#62; #60;b#62;<br>cost 1"]' in mermaid(small("""actions: [{name: 'a"] --> <b>'}]"""))
+
+
+def test_fifty_requests_that_share_a_look_up_are_checked_completely():
+    report = check(many_requests(50))
+    assert (report.proved, report.complete, report.unused_actions) == (True, True, ())
+    assert len(report.dead_ends) == 50 * len(check(many_requests(1)).dead_ends)
+
+
+def test_a_step_that_pays_only_when_many_goals_share_it_counts_as_used():
+    data = json.loads(shared_prerequisite(21).canonical())
+    data["actions"][0]["cost"] = 10
+    report = check(Policy.model_validate(data))
+    assert report.complete
+    assert report.unused_actions == ()
