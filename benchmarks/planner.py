@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import Any
 
 from benchmarks.planner_peer import prepare
-from benchmarks.planner_problems import busy_tickets, shared_prerequisite, support_desk, tangled_desk
+from benchmarks.planner_problems import busy_tickets, many_requests, shared_prerequisite, support_desk, tangled_desk
 from benchmarks.rig.report import report
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.values import Facts
@@ -67,6 +67,11 @@ def measure(limit_s: float) -> Iterator[Row]:
     yield from planning("shared_prerequisite", shared, [shared.starting_facts()], limit_s)
     for name, policy in desks.items():
         yield checking(f"check_{name}", policy)
+    requests = many_requests(50)
+    plan = partial(Planner(requests).plan, requests.starting_facts() | {"verified": True, "request_25.open": True})
+    median_ms = median(timed(plan)[0] for _ in range(ROUNDS * TICKETS))
+    yield {"problem": "50_requests", "system": "ticketplan", "median_ms": round(median_ms, 3)}
+    yield checking("check_50_requests", requests)
 
 
 def main() -> None:
