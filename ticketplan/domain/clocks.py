@@ -1,12 +1,15 @@
 """A ticket's timers and SLA clocks. They follow from its history and the time, so nothing has to be kept ticking."""
 
 from bisect import insort
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
+from operator import itemgetter
+from typing import Any
 
 from ticketplan.domain.calendars import WorkingTime
+from ticketplan.domain.field_groups.base import WORKFLOW_FIELDS
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.sla import Clock, sla_clocks
 from ticketplan.domain.ticket import Ticket
@@ -18,6 +21,9 @@ from ticketplan.planner.policy.schedules import Timer
 from ticketplan.planner.policy.values import Facts
 
 MOMENT_OF_STATUS = {"new": "running", "open": "running", "pending": "pending", "solved": "solved", "closed": "solved"}
+
+_REOPENS = "a customer's message"
+_UNTIL_SET = {"status": "new", "priority": "normal"}
 
 
 @dataclass
@@ -43,6 +49,18 @@ def note_own(ticket: Ticket, now: datetime, kind: str) -> None:
     ticket.agenda.moments.append((timestamp(now), kind))
 
 
+def note_field(ticket: Ticket, time: str, name: str, value: Any) -> None:
+    """Call it before the field changes."""
+    if name not in WORKFLOW_FIELDS:
+        return
+    history = ticket.field_history
+    if (name in ticket.reported or name in ticket.agenda.written) and not any(one[1] == name for one in history):
+        # The ticket was stored before histories were kept. Its value has stood all along, and past its newest message.
+        for since in ("", *(ticket.message.stamp[:1] if ticket.message else ())):
+            insort(history, (since, name, ticket.fields().get(name)), key=itemgetter(0))
+    insort(history, (time, name, value), key=itemgetter(0))
+
+
 def read_timers(ticket: Ticket, policy: Policy, fields: Mapping[str, object], now: datetime) -> Clocks:
     clocks = Clocks()
     for name, timer in policy.timers.items():
@@ -54,9 +72,40 @@ def read_timers(ticket: Ticket, policy: Policy, fields: Mapping[str, object], no
 
 
 def timer_due(ticket: Ticket, timer: Timer, fields: Mapping[str, object]) -> datetime | None:
+    """Only the time in which the ticket matched `while` counts. None while it does not match."""
     since = _since(ticket, timer)
-    matches = all(not allowed or fields.get(key) in allowed for key, allowed in timer.during)
-    return _after(since, timer) if since and matches else None
+    if not (since and _matches(timer, fields)):
+        return None
+    try:
+        due = datetime.fromisoformat(since) + timer.after
+        for start, end in _pauses(ticket, timer, fields):
+            if end > since and (paused := datetime.fromisoformat(max(start, since))) < due:
+                due += datetime.fromisoformat(end) - paused
+    except OverflowError:
+        return None
+    return due
+
+
+def _matches(timer: Timer, fields: Mapping[str, object]) -> bool:
+    return all(not allowed or fields.get(key) in allowed for key, allowed in timer.during)
+
+
+def _pauses(ticket: Ticket, timer: Timer, fields: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """The spans in which the ticket did not match, oldest first."""
+    changes = [change for change in ticket.field_history if getattr(timer.during, change[1])]
+    if any(name == "status" for _, name, _ in changes):
+        messages = [(time, "status", _REOPENS) for time, kind in ticket.timeline if kind == "customer"]
+        changes = sorted([*messages, *changes], key=itemgetter(0))
+    newest = {name: index for index, (_, name, _) in enumerate(changes)}
+    then: dict[str, Any] = {**fields, **{name: _UNTIL_SET.get(name) for name in newest}}
+    start = ""
+    for index, (time, name, value) in enumerate(changes):
+        if not _matches(timer, then):
+            yield start, time
+        if (name, value) == ("status", _REOPENS):
+            value = "open" if then[name] in ("pending", "solved") else then[name]
+        # The newest change may have been overruled, or only simulated.
+        then[name], start = fields.get(name) if index == newest[name] else value, time
 
 
 def read_sla(clocks: Clocks, ticket: Ticket, policy: Policy, facts: Facts, now: datetime) -> None:
@@ -101,10 +150,3 @@ def _since(ticket: Ticket, timer: Timer) -> str | None:
         return max((time for time, kind in moments if kind in ("response", "reply")), default=None)
     stamp = ticket.created if timer.since == "created" else ticket.message and ticket.message.stamp
     return stamp[0] if stamp else None
-
-
-def _after(since: str, timer: Timer) -> datetime | None:
-    try:
-        return datetime.fromisoformat(since) + timer.after
-    except OverflowError:
-        return None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_event
+from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_event, note_field
 from ticketplan.domain.events import Author, Changes, Created, Event, Message, Said, Stamp, Updated
 from ticketplan.domain.field_groups.messages import CustomerMessage, CustomerText
 from ticketplan.domain.keys import digest, key_of
@@ -101,6 +101,7 @@ def _repeats_the_agent(ticket: Ticket, data: Said) -> bool:
 def _change_fields(ticket: Ticket, changes: dict[str, Any], stamp: Stamp, author: Author | None) -> None:
     by_a_person = author is not None and author.role == "agent"
     for name, value in changes.items():
+        note_field(ticket, stamp[0], name, value)
         if name not in ticket.reported or stamp > ticket.reported[name][0]:
             ticket.reported[name] = (stamp, value)
             # People come first, whatever their clock says.

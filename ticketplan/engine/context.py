@@ -10,7 +10,7 @@ from ticketplan.actions.kinds import Call, Kind
 from ticketplan.actions.write_back import WriteBack
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import Bar, PendingCall
-from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_own
+from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_field, note_own
 from ticketplan.domain.controls import Controls, Mode
 from ticketplan.domain.drafts import Advice
 from ticketplan.domain.errors import OutageError
@@ -150,6 +150,7 @@ class TicketContext:
 
     def write(self, name: str, value: Any) -> None:
         """Change a ticket field in the agent's name."""
+        note_field(self.ticket, timestamp(self.now), name, value)
         self.ticket.write(name, value)
         if name == "status":
             note_own(self.ticket, self.now, MOMENT_OF_STATUS[value])

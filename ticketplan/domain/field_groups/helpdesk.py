@@ -105,6 +105,8 @@ class TimeFields(FieldGroup):
     """After a restore it got an event that states no time, and that may be an old one sent again."""
     timeline: list[tuple[str, str]] = Field(default_factory=list)
     """The times and kinds of the events that SLA clocks and timers count from."""
+    field_history: list[tuple[str, str, str | None]] = Field(default_factory=list)
+    """When each field that a timer's `while` can name took which value."""
     solved_at: list[Stamp] = Field(default_factory=list)
     clocks: dict[str, Value | None] = Field(default_factory=dict)
     """The SLA, its targets and the timers, as the audit log last had them."""
@@ -119,6 +121,7 @@ class TimeFields(FieldGroup):
             history_until=ticket.history_until,
             undated=ticket.undated,
             timeline=ticket.timeline,
+            field_history=ticket.field_history,
             solved_at=[scope.blank(stamp) for stamp in ticket.solved_at],
             clocks=ticket.clocks,
             clocks_change_at=ticket.clocks_change_at if scope.spares_message(ticket) else None,
