@@ -36,12 +36,27 @@ class TextDetail(_Frozen):
     many: bool = Field(False, exclude_if=lambda many: not many)
 
 
+class Meaning(_Frozen):
+    describe: str = ""
+    examples: tuple[str, ...] = ()
+
+
+class Dialogue(_Frozen):
+    """What a customer can ask for. With no requests, only the language is read."""
+
+    languages: tuple[str, ...] = ()
+    requests: dict[str, Meaning] = {}
+    values: dict[str, dict[str, Meaning]] = {}
+    """By "request.answer", then by value: the fixed lists, such as the reasons for a return."""
+
+
 class Questions(_Frozen):
     """The part of a policy that concerns reading. It is all that the NLP service learns of the policy."""
 
     facts: dict[str, TextFact] = {}
     details: dict[str, TextDetail] = {}
     timezone: str = Field("UTC", exclude_if=lambda timezone: timezone == "UTC")
+    dialogue: Dialogue | None = Field(None, exclude_if=lambda dialogue: dialogue is None)
 
     @cached_property
     def hash(self) -> str:
@@ -89,6 +104,33 @@ class Found(_Frozen):
     """The customer says that it is not this one."""
 
 
+OTHER = "(other)"
+"""The clause wants something, or reports a trouble, that no request covers."""
+NOTHING = "(nothing)"
+"""The clause wants nothing: it is an answer, background, courtesy, or a wish that is negated."""
+PERSON = "(person)"
+WITHDRAW = "(withdraw)"
+
+
+class Clause(_Frozen):
+    """A span of the text that holds at most one wish."""
+
+    start: int
+    end: int
+    plausible: tuple[str, ...] = Field(min_length=1)
+    """Names of requests, or the four above, likeliest first. With one entry, the model is sure."""
+
+
+class Utterance(_Frozen):
+    """What one text says in a dialogue."""
+
+    language: str | None = None
+    """None where the text does not show it, as with "ok", an order number or an address."""
+    clauses: tuple[Clause, ...] = ()
+    values: dict[str, str] = {}
+    """By "request.answer", the value of a fixed list that the text surely states."""
+
+
 class Extraction(_Frozen):
     """What one text says."""
 
@@ -102,3 +144,5 @@ class Extraction(_Frozen):
     usage: Usage | None = None
     evidence: dict[str, str] = {}
     """By fact, the sentence that its value rests on. Only when asked for."""
+    utterance: Utterance | None = Field(None, exclude_if=lambda utterance: utterance is None)
+    """Only where the questions have a dialogue."""
