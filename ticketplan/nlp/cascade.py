@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ticketplan.domain.errors import UnreadableError
-from ticketplan.domain.extraction import Extraction, Questions
+from ticketplan.domain.extraction import OTHER, Extraction, Questions, Utterance
 from ticketplan.nlp.chat.extractor import LlmExtractor
 from ticketplan.nlp.heads.extractor import EmbeddedExtractor
 from ticketplan.nlp.token_budget import TokenBudget
@@ -31,7 +31,8 @@ class Cascade:
         self, questions: Questions, text: str, first: Extraction, token_budget: TokenBudget, evidence: bool
     ) -> Extraction:
         unsure = {name: fact for name, fact in questions.facts.items() if len(first.facts[name].plausible) > 1}
-        trained_model = self._second.learn(Questions(facts=unsure, details=questions.details))
+        dialogue = questions.dialogue if _is_unsure(first.utterance) else None
+        trained_model = self._second.learn(Questions(facts=unsure, details=questions.details, dialogue=dialogue))
         try:
             [second] = self._second.read(trained_model, [text], token_budget, evidence=evidence)
         except UnreadableError:
@@ -47,4 +48,10 @@ class Cascade:
             evidence=quotes | {name: words for name, words in second.evidence.items() if name in settled},
             model=f"{first.model}, then {second.model}",
             usage=second.usage,
+            utterance=second.utterance or first.utterance,
         )
+
+
+def _is_unsure(utterance: Utterance | None) -> bool:
+    """A wish that no request seems to cover is handed off, so it is worth a second reading too."""
+    return any(len(one.plausible) > 1 or OTHER in one.plausible for one in (utterance or Utterance()).clauses)

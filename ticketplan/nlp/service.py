@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Protocol
 from ticketplan.domain.async_steps import Question, SpecialistTurn
 from ticketplan.domain.drafts import Brief, Draft, quote
 from ticketplan.domain.errors import UnreadableError
-from ticketplan.domain.extraction import Extraction, Questions
+from ticketplan.domain.extraction import Extraction, Questions, Utterance
 from ticketplan.domain.sanitiser import clean_text
 from ticketplan.domain.similarity import Embedding
 from ticketplan.nlp.config import NlpConfig
 from ticketplan.nlp.details import Mentions, find_mentions, with_mentions
+from ticketplan.nlp.languages import language_spoken
 from ticketplan.nlp.metrics import meters
 from ticketplan.nlp.readings import why_unlearnable
 from ticketplan.nlp.shared_state import SharedState
@@ -61,8 +62,13 @@ def _without_settled_details(trained_model: "TrainedModel", mentions: Sequence[M
     if len(asked) == len(questions.details):
         return trained_model
     narrowed = copy(trained_model)
-    vars(narrowed)["questions"] = Questions(facts=questions.facts, details=asked)
+    vars(narrowed)["questions"] = Questions(facts=questions.facts, details=asked, dialogue=questions.dialogue)
     return narrowed
+
+
+def _with_language(extraction: Extraction, text: str) -> Extraction:
+    utterance = (extraction.utterance or Utterance()).model_copy(update={"language": language_spoken(text)})
+    return extraction.model_copy(update={"utterance": utterance})
 
 
 class Reader:
@@ -106,6 +112,8 @@ class Reader:
             trained_model = _without_settled_details(trained_model, mentions)
         vectors = self._embed(texts) if embed else [None] * len(texts)
         read = self._extractor.read(trained_model, texts, token_budget or TokenBudget(), evidence=evidence)
+        if questions.dialogue:
+            read = [_with_language(extraction, text) for extraction, text in zip(read, texts, strict=True)]
         return [
             with_mentions(extraction, questions, text, found).model_copy(update={"embedding": vector})
             for extraction, text, found, vector in zip(read, texts, mentions, vectors, strict=True)

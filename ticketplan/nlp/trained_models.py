@@ -16,7 +16,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
 from ticketplan.domain.errors import UsageError
-from ticketplan.domain.extraction import Questions, Value
+from ticketplan.domain.extraction import Dialogue, Questions, Value
+from ticketplan.nlp.dialogue.scorer import DialogueHeads
 from ticketplan.nlp.heads.scorer import Heads
 from ticketplan.nlp.heads.tfidf import plain
 
@@ -34,6 +35,10 @@ class TrainedModel:
     @cached_property
     def heads(self) -> Heads:
         return Heads(self.arrays)
+
+    @cached_property
+    def dialogue_heads(self) -> DialogueHeads:
+        return DialogueHeads(self.arrays)
 
     @cached_property
     def labels(self) -> dict[tuple[str, str], list[Value]]:
@@ -119,7 +124,10 @@ def _stored(paths: Iterable[Path]) -> Iterator[tuple[Path, Questions]]:
 
 
 def _texts(questions: Questions) -> set[str]:
-    return {example.text for fact in questions.facts.values() for example in fact.examples}
+    texts = {example.text for fact in questions.facts.values() for example in fact.examples}
+    dialogue = questions.dialogue or Dialogue()
+    meanings = (meaning for group in (dialogue.requests, *dialogue.values.values()) for meaning in group.values())
+    return texts.union(*(meaning.examples for meaning in meanings))
 
 
 def _digest(name: str) -> str:

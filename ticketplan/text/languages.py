@@ -14,11 +14,21 @@ _ENOUGH_CHARACTERS = 1000
 
 def plain_language(text: str) -> str | None:
     """One of English, German, Spanish, French and Chinese. None over "ok", a number, an address or a name."""
-    words = _WORD.findall(folded(NO_WORDS.sub(" ", text[:_ENOUGH_CHARACTERS])))
+    words = _words(text)
     # Kana, which make the Chinese characters beside them Japanese, and any other script.
     if 5 * sum("\u0370" <= word[0] < "\u3400" or word[0] > "\u9fff" for word in words) > len(words) / 2:
         return None
     return language_by_words(words)
+
+
+def common_share(text: str, language: str) -> float:
+    """How much of the text is made of that language's commonest words."""
+    words, speakers = _words(text), _speakers()
+    return sum(language in speakers.get(word, ()) for word in words) / max(len(words), 1)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(folded(NO_WORDS.sub(" ", text[:_ENOUGH_CHARACTERS])))
 
 
 def language_by_words(words: Sequence[str]) -> str | None:

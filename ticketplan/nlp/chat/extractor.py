@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ticketplan.domain.extraction import Example, Extraction, Questions, TextFact
+from ticketplan.domain.extraction import Dialogue, Example, Extraction, Meaning, Questions, TextFact
 from ticketplan.nlp.chat.form import Form
 from ticketplan.nlp.chat.provider import Provider
 from ticketplan.nlp.token_budget import TokenBudget
@@ -22,7 +22,13 @@ class LlmExtractor:
 
     def learn(self, questions: Questions) -> TrainedModel:
         facts = {name: fact.model_copy(update={"examples": _few(fact)}) for name, fact in questions.facts.items()}
-        return TrainedModel(Questions(facts=facts, details=questions.details, timezone=questions.timezone), {})
+        dialogue = questions.dialogue and Dialogue(
+            languages=questions.dialogue.languages,
+            requests=_briefly(questions.dialogue.requests),
+            values={key: _briefly(values) for key, values in questions.dialogue.values.items()},
+        )
+        kept = Questions(facts=facts, details=questions.details, timezone=questions.timezone, dialogue=dialogue)
+        return TrainedModel(kept, {})
 
     def read(
         self, trained_model: TrainedModel, texts: Sequence[str], token_budget: TokenBudget, *, evidence: bool
@@ -35,6 +41,12 @@ class LlmExtractor:
             return Extraction(facts={}, model="patterns")
         filled, model, usage = self._provider.ask(partial(form.prompt, text), token_budget)
         return filled.model_copy(update={"model": model, "usage": usage})
+
+
+def _briefly(meanings: dict[str, Meaning]) -> dict[str, Meaning]:
+    each = EXAMPLES_A_VALUE if len(meanings) * EXAMPLES_A_VALUE <= EXAMPLES_A_FACT else 1
+    short = {name: [t for t in one.examples if len(t) <= EXAMPLE_CHARACTERS] for name, one in meanings.items()}
+    return {name: Meaning(describe=one.describe, examples=tuple(short[name][:each])) for name, one in meanings.items()}
 
 
 def _few(fact: TextFact) -> tuple[Example, ...]:

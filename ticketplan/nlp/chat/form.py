@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, create_model
 
 from ticketplan.domain.extraction import Extraction, Questions, Reading, TextFact, Value
 from ticketplan.nlp.chat.prompts import Prompt, as_json, object_of, parse
+from ticketplan.nlp.chat.wishes import Wish, Wishes
 from ticketplan.nlp.masking import Mask
 
 MAX_DETAIL_CHARACTERS = 200
@@ -30,7 +31,11 @@ class Form:
         }
         self._evidence = {_free_key(f"{name}_rests_on", keys): name for name in self._facts if evidence}
         self._unsure = _free_key("unsure", keys)
-        self.is_empty = not (self._facts or self._details)
+        dialogue = questions.dialogue
+        self._wishes = Wishes(dialogue) if dialogue and dialogue.requests else None
+        self._wishes_key = _free_key("wishes", keys)
+        self._values = {_free_key(name, keys): name for name in dialogue.values} if dialogue and self._wishes else {}
+        self.is_empty = not (self._facts or self._details or self._wishes)
         self.schema = self._schema()
         self._answer = self._answer_model()
 
@@ -40,8 +45,10 @@ class Form:
             for name, fact in self._facts.items()
             for example in fact.examples
         ]
+        examples += self._wishes.notes(mask.hide) if self._wishes else []
         notes = "\n".join(["Examples of what the values mean:", *examples]) if examples else ""
         tokens = 32 * len(self._facts) + MAX_DETAIL_CHARACTERS * (len(self._details) + len(self._evidence))
+        tokens += self._wishes.tokens if self._wishes else 0
         return Prompt(
             "ticket_facts", _TASK, self.schema, mask.hide(text), tokens, partial(self._read, text, mask), notes
         )
@@ -51,7 +58,12 @@ class Form:
         unsure = given[self._unsure] or ()
         copied = {key: mask.restore((given[key] or "").strip()) for key in (*self._details, *self._evidence)}
         quoted = {key: words for key, words in copied.items() if _stands_in(text, words)}
+        utterance = None
+        if self._wishes:
+            wishes = [Wish(**wish | {"words": mask.restore(wish["words"])}) for wish in given[self._wishes_key]]
+            utterance = self._wishes.read(text, wishes, {name: given[key] for key, name in self._values.items()})
         return Extraction(
+            utterance=utterance,
             facts={name: _reading(fact, given[name], name in unsure) for name, fact in self._facts.items()},
             details={name: (quoted[key],) for key, (name, _) in self._details.items() if key in quoted},
             evidence={name: quoted[key] for key, name in self._evidence.items() if key in quoted},
@@ -68,6 +80,9 @@ class Form:
                 "maxLength": MAX_DETAIL_CHARACTERS,
                 "description": f"{describe}: copied word for word from the ticket, or null",
             }
+        if self._wishes:
+            properties[self._wishes_key] = self._wishes.schema()
+            properties |= {key: self._wishes.value_schema(name) for key, name in self._values.items()}
         if self._facts:
             properties[self._unsure] = {
                 "type": "array",
@@ -81,7 +96,8 @@ class Form:
         # Aliases, because a fact may be named like an attribute of BaseModel.
         fields: list[Any] = [(_one_of(fact.values), Field(alias=name)) for name, fact in self._facts.items()]
         fields += [(str | None, Field(None, alias=key, coerce_numbers_to_str=True)) for key in self._details]
-        fields += [(str | None, Field(None, alias=key)) for key in self._evidence]
+        fields += [(str | None, Field(None, alias=key)) for key in (*self._evidence, *self._values)]
+        fields += [(list[Wish], Field(alias=self._wishes_key))] if self._wishes else []
         fields.append((list[str] | None, Field(None, alias=self._unsure)))
         return create_model("Answer", **{f"field_{number}": field for number, field in enumerate(fields)})
 

@@ -1,0 +1,1 @@
+"""Reads which requests a message makes."""
