@@ -15,8 +15,8 @@ from ticketplan.domain.ticket import Ticket
 from ticketplan.nlp.service import Reader
 
 
-def tickets_of(events: Iterable[Event], rulebook: Rulebook) -> list[Ticket]:
-    """Those in which a customer has written."""
+def tickets_of(events: Iterable[Event], rulebook: Rulebook, at: datetime | None = None) -> list[Ticket]:
+    """Those in which a customer has written. `at` is the time of the events that state none."""
     tickets: dict[tuple[str, str], Ticket] = {}
     seen, now = set(), datetime.now(UTC)
     for number, event in enumerate(events):
@@ -25,6 +25,8 @@ def tickets_of(events: Iterable[Event], rulebook: Rulebook) -> list[Ticket]:
             ticket = tickets.setdefault(
                 (event.source, event.subject), Ticket(source=event.source, subject=event.subject)
             )
+            if at and event.time is None:
+                event = event.model_copy(update={"time": at + timedelta(microseconds=number)})
             fold(ticket, event, place(ticket, event, now + timedelta(microseconds=number)).stamp, rulebook.policy)
     return [ticket for ticket in tickets.values() if ticket.unread]
 

@@ -1,15 +1,15 @@
 """`ticketplan nlp extract`."""
 
-from typing import TYPE_CHECKING, Any
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import Complaints, console, count, emit, excerpt, printable, say, show, table
+from ticketplan.domain.errors import UsageError
 from ticketplan.planner.policy.values import spell
-
-if TYPE_CHECKING:
-    pass
 
 _TICKETS_AT_ONCE = 128
 _TICKETS_SHOWN = 50
@@ -28,6 +28,10 @@ def extract(
     encoding: options.Encoding = "utf-8",
     dates: options.Dates = None,
     timezone: options.Timezone = "UTC",
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="When messages that state no time were written, as 2026-03-27T09:00."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Show what the model reads in the files' tickets, and the sentence that each fact rests on. Needs no server."""
@@ -48,7 +52,7 @@ def extract(
     )
 
     events = problems.sift(item for file in files for item in read_file(file, how))
-    tickets = offline_reader.tickets_of(events, rulebook)
+    tickets = offline_reader.tickets_of(events, rulebook, _moment(at, rulebook.policy.timezone) if at else None)
     wanted = tickets if as_json else tickets[:_TICKETS_SHOWN]
     prepare(settings.nlp, say)
     reader = Reader(settings.nlp)
@@ -70,7 +74,20 @@ def extract(
     raise typer.Exit(1 if problems.count else 0)
 
 
+def _moment(written: str, timezone: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(written)
+    except ValueError:
+        raise UsageError(f"--at takes a time such as 2026-03-27T09:00, and not {written!r}.") from None
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(timezone))
+    if moment > datetime.now(UTC):
+        raise UsageError(f"--at: {written} has not come yet, so no message can have been written then.")
+    return moment
+
+
 def _show(result: dict[str, Any]) -> None:
+
+    from ticketplan.domain.extraction import spelled
 
     rows = table(printable(result["ticket"]), "Value", "Confidence", "Or perhaps", "Rests on")
     for name, fact in result["facts"].items():
@@ -79,7 +96,11 @@ def _show(result: dict[str, Any]) -> None:
         cells = name, spell(fact["value"]), f"{fact['confidence']:.0%}", doubt, excerpt(fact["evidence"] or "", 90)
         rows.add_row(*map(printable, cells), style="yellow" if others else None)
     for name, found in result["details"].items():
-        rows.add_row(printable(name), excerpt(found, 60))
+        words = found if isinstance(found, str) else ", ".join(found)
+        if name in result["values"]:
+            rows.add_row(printable(name), excerpt(spelled(result["values"][name]), 60), "", "", excerpt(words, 90))
+        else:
+            rows.add_row(printable(name), excerpt(words, 60))
     for name, (first, *rest) in result["unsure_details"].items():
         rows.add_row(printable(name), excerpt(first, 60), "", excerpt(", ".join(rest), 60), style="yellow")
     console().print(rows)

@@ -131,6 +131,15 @@ class Utterance(_Frozen):
     """By "request.answer", the value of a fixed list that the text surely states."""
 
 
+def spelled(value: JsonValue) -> str:
+    """A detail's value as staff see it, such as "20.00 EUR"."""
+    if isinstance(value, list):
+        return ", ".join(map(spelled, value))
+    if isinstance(value, dict):
+        return f"{value['value']} {value.get('currency', '')}".strip()
+    return str(value)
+
+
 class Extraction(_Frozen):
     """What one text says."""
 

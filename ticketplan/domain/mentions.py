@@ -1,6 +1,7 @@
 """What a ticket's texts say of each detail, and which of it still holds."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 from pydantic import JsonValue
 
@@ -33,12 +34,12 @@ def note_mentions(ticket: Ticket, text: CustomerText, extraction: Extraction, na
 
 def affirmed(found: Sequence[Found]) -> list[Found]:
     """The mentions of one text, less those whose value it denies anywhere."""
-    denied = [value for one in found if one.denied for value in one.values]
-    return [one for one in found if not one.denied and not is_denied(one.values, denied)]
+    denied = _keys(value for one in found if one.denied for value in one.values)
+    return [one for one in found if not _is_among(one.values, denied)]
 
 
-def is_denied(values: Iterable[JsonValue], denied: Sequence[JsonValue]) -> bool:
-    return any(_may_be_same(value, other) for value in values for other in denied)
+def is_denied(values: Iterable[JsonValue], denied: Iterable[JsonValue]) -> bool:
+    return _is_among(values, _keys(denied))
 
 
 def value_of(mention: Mention) -> JsonValue:
@@ -66,15 +67,24 @@ def _set(mention: Mention, said: Iterable[_Said]) -> None:
 
 
 def _withdraw(mention: Mention, denied: Sequence[JsonValue]) -> None:
-    left = [(words, values) for words, values in _said(mention) if not is_denied(values, denied)]
+    keys = _keys(denied)
+    left = [(words, values) for words, values in _said(mention) if not _is_among(values, keys)]
     if len(left) < len(mention.matches):
         # That one of two was not meant does not show that the other was.
         _set(mention, left if mention.many else ())
 
 
-def _may_be_same(one: JsonValue, other: JsonValue) -> bool:
-    if isinstance(one, dict) and isinstance(other, dict):
-        return all(one[key] == other[key] for key in one.keys() & other.keys())
-    if isinstance(one, str) and isinstance(other, str):
-        return one.casefold() == other.casefold()
-    return one == other
+def _keys(values: Iterable[JsonValue]) -> dict[str, set[JsonValue]]:
+    """Each value, with the currencies in which it is named."""
+    keys: dict[str, set[JsonValue]] = {}
+    for value in values:
+        if isinstance(value, dict):
+            keys.setdefault(f"{Decimal(str(value['value'])).normalize():f}", set()).add(value.get("currency"))
+        else:
+            keys[str(value).casefold()] = {None}
+    return keys
+
+
+def _is_among(values: Iterable[JsonValue], keys: dict[str, set[JsonValue]]) -> bool:
+    """An amount with no currency may be that amount in any."""
+    return any(key in keys and (None in named | keys[key] or named & keys[key]) for key, named in _keys(values).items())

@@ -71,10 +71,11 @@ def _attached(text: str, extraction: Extraction, questions: Questions) -> dict[s
     values, denied = {}, {}
     for name, found in extraction.found.items():
         if name in questions.details and questions.details[name].type and (meant := affirmed(found)):
-            values[name] = [value for one in meant for value in one.values]
+            values[name] = list({repr(value): value for one in meant for value in one.values}.values())
         if words := [text[one.start : one.end] for one in found if one.denied]:
-            denied[name] = words
-    return {key: some for key, some in (("values", values), ("denied", denied)) if some}
+            denied[name] = list(dict.fromkeys(words))
+    many = [name for name in extraction.details if name in questions.details and questions.details[name].many]
+    return {key: some for key, some in (("values", values), ("denied", denied), ("many", many)) if some}
 
 
 def give_up_reading(ctx: TicketContext, reason: str) -> None:

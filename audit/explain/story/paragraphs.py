@@ -17,6 +17,7 @@ from ticketplan.audit.explain.story import async_steps, controls, knowledge, peo
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
+from ticketplan.domain.extraction import spelled
 from ticketplan.planner.policy.values import spell
 
 _WHO = {"customer": "The customer", "agent": "A member of staff", "system": "A system", None: "The helpdesk"}
@@ -110,7 +111,13 @@ def _extraction(data: payloads.Extraction, text: Data) -> Paragraph:
     if data["facts"]:
         yield ", ".join(_reading(name, fact) for name, fact in data["facts"].items())
     for name, matches in text.get("details", {}).items():
-        yield f"{name}: {' or '.join(matches)}" + (" (unsure, so not used)" if len(matches) > 1 else "")
+        meanings = [spelled(value) for value in text.get("values", {}).get(name, matches)]
+        if name in text.get("many", ()):
+            yield f"{name}: {', '.join(meanings)}"
+        else:
+            yield f"{name}: {' or '.join(meanings)}" + (" (unsure, so not used)" if len(meanings) > 1 else "")
+    for name, matches in text.get("denied", {}).items():
+        yield f"{name}: not {' or '.join(matches)}, which the customer denied"
 
 
 def _reading(name: str, fact: payloads.Reading) -> str:

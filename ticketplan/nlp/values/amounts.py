@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from ticketplan.domain.extraction import Found
 from ticketplan.nlp.values import currencies
 from ticketplan.nlp.values.contacts import PHONE
+from ticketplan.nlp.values.date_words import MONTHS
 from ticketplan.nlp.values.dates import date_spans
 from ticketplan.nlp.values.plain_text import ARTICLES, SCALES, PlainText
 from ticketplan.nlp.values.words import ANY_SMALL_WORD, END, HAN, START, WORD, any_of
@@ -29,9 +30,9 @@ _CENT = any_of("cent cents centime centimes centimo centimos centavo centavos pe
 _CENTS = re.compile(
     rf"(?P<joint> (?:and|und|con|y|et))? (?P<cents>[0-9]{{1,2}})(?![.,:/]?[0-9])(?P<unit> ?{_CENT})?{END}"
     rf"|(?P<tenths>[0-9])(?:[毛角](?:(?P<hundredths>[0-9])分?)?|(?![0-9{HAN}]))"
-    r"|(?<=€)(?P<close>[0-9]{{2}})(?![0-9])"
+    r"|(?<=€)(?P<close>[0-9]{2})(?![0-9])"
 )
-_ONLY_CENTS = re.compile(rf" ?{_CENT}{END}|(?P<tenths>[毛角])钱?")
+_ONLY_CENTS = re.compile(rf" ?{_CENT}{END}(?!\.? ?m\b)|(?P<tenths>[毛角])钱?")
 _CLOCK = re.compile(
     rf"{START}(?:\d\d?(?::\d\d){{1,2}}|\d\d? (?:past|to) \d\d?(?= ?[ap]\.?m\b)|(?:\d\d?|half|quarter) past \d\d?|"
     rf"\d\d?(?:[ .]\d\d)? ?(?:[ap]\.?m\b|o'?clock|uhr|h(?:\d\d)?\b|in the (?:morning|afternoon|evening)"
@@ -115,19 +116,25 @@ def _numbers(plain: PlainText, today: date) -> Iterator[_Number]:
         start, end = match.span()
         if start < done or len(match[0]) > 2 * _MOST_DIGITS:
             continue
-        values = _values(match["digits"], plain.languages) if match["digits"] else (Decimal(1),)
+        languages = frozenset({"en"}) if plain.before(start, 1) in ("$", "£") else plain.languages
+        values = _values(match["digits"], languages) if match["digits"] else (Decimal(1),)
         values = tuple(value * SCALES.get(match["scale"], 1) for value in values if value < 10**_MOST_DIGITS)
         if not values:
             continue
         number = _Number(start, end, values)
         is_counted = bool(match["digits"] or match["scale"])
         priced = _with_currency(plain, number, done)
-        if priced and (is_counted or text[end : end + 1] == " ") and not _is_code(plain, priced):
+        if priced and (is_counted or _is_one_of_it(plain, number, priced)) and not _is_code(plain, priced):
             done = priced.end
             yield priced
         elif not taken[start] and (_stands_free(plain, number) if is_counted else _counts_one(plain, match)):
             is_negative = re.search(r"(?:\A|[ (:])-\Z", plain.before(start, 2)) and text[start].isdigit()
             yield _Number(start - 1, end, tuple(-value for value in values)) if is_negative else number
+
+
+def _is_one_of_it(plain: PlainText, article: _Number, priced: _Number) -> bool:
+    """As in "a euro", and not in "a euro account"."""
+    return plain.text[article.end : article.end + 1] == " " and _next_word(plain, priced.end) in ("", *ANY_SMALL_WORD)
 
 
 def _is_phone(words: str) -> bool:
@@ -141,6 +148,9 @@ def _values(digits: str, languages: frozenset[str]) -> tuple[Decimal, ...]:
         whole, _, fraction = digits.partition(sign)
         if (not fraction or fraction.isdigit()) and (not whole or whole.isdigit() or _GROUPED.fullmatch(whole)):
             readings[sign] = Decimal(f"0{re.sub('[^0-9]', '', whole)}.{fraction}")
+    # English does not group with spaces, so "2 100 dollar vouchers" may be two of them.
+    if " " in digits and languages == {"en"} and readings:
+        return (max(readings.values()), *_values(digits.rpartition(" ")[2], languages))
     if len(set(readings.values())) < 2:
         return tuple(set(readings.values()))
     signs = {_DECIMAL_SIGN.get(language) for language in languages}
@@ -171,13 +181,15 @@ def _with_currency(plain: PlainText, number: _Number, done: int) -> _Number | No
         if not cents["cents"] or cents["unit"] or (is_last and len(cents["cents"]) == 2):
             part = cents["cents"] or cents["close"] or cents["tenths"] + (cents["hundredths"] or "0")
             end, values = cents.end(), tuple(value + Decimal(part) / 100 for value in values)
-    if re.search(r"(?:\A|[ (:])-\Z", plain.before(start, 2)) and plain.before(start, 2) != "\n-" and start > 1:
+    if re.search(r"(?:\A|[ (:])-\Z", plain.before(start, 2)) and start > 1:
         start, values = start - 1, tuple(-value for value in values)
     return _Number(start, end, values, named[1], is_money=True)
 
 
 def _is_code(plain: PlainText, number: _Number) -> bool:
-    return bool(re.search(r"(?:[a-z]|[a-z]-)\Z", plain.before(number.start, 2)))
+    """Or the Chinese for "together", which is written like "one yuan"."""
+    is_together = plain.words(number.start, number.end) == "一块" and _next_word(plain, number.end) not in ("", "的")
+    return is_together or bool(re.search(r"[a-z]-?\Z", plain.before(number.start, 2)))
 
 
 def _stands_free(plain: PlainText, number: _Number) -> bool:
@@ -185,6 +197,8 @@ def _stands_free(plain: PlainText, number: _Number) -> bool:
     if _JOINED_BEFORE.search(before) and not re.search(r"\bx\Z", before):
         return False
     if _JOINED_AFTER.match(plain.text, number.end) or re.match(r"0[0-9]", digits):
+        return False
+    if re.fullmatch(r"(?:19|20)\d\d", digits) and "".join(before.split()[-1:]) in MONTHS:
         return False
     if _LABELLED.search(before) and not _VERB_ORDER.search(before):
         return False

@@ -51,7 +51,9 @@ def phones(text: str, language: str | None) -> Iterator[Found]:
             continue
         is_alone = len(text) < 40 and folded.strip(" \n.。") == match[0]
         looks_like_one = len(digits) >= _FEWEST_UNANNOUNCED and (digits[0] == "0" or not match[0].isdigit())
-        is_chinese = re.fullmatch(r"1[3-9]\d{9}", digits) and re.search(f"[{HAN}]", before + folded[match.end() :][:20])
+        is_chinese = re.fullmatch(r"1[3-9]\d{9}", digits) and re.search(
+            f"[{HAN}]", before + folded[match.end() : match.end() + 20]
+        )
         if not (digits[0] == "+" or is_alone or looks_like_one or is_chinese or _CALLED.search(before)):
             continue
         number = _international(re.sub("^00", "+", digits), "CN" if is_chinese else region_of(language))

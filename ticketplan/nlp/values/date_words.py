@@ -58,6 +58,17 @@ UNITS = _table({
     YEAR: "years? jahr(?:e|en|es)? anos? ans? annees? 年",
 })  # fmt: skip
 
+# The month and the day, as 1225.
+FEASTS = _table({
+    101: "new_year'?s_day neujahr ano_nuevo jour_de_l'an 元旦",
+    1224: "christmas_eve heiligabend nochebuena 平安夜",
+    1225: "christmas(?:_day)? navidad noel 圣诞节",
+    1231: "new_year'?s_eve silvester nochevieja saint_sylvestre",
+})  # fmt: skip
+
+# What a number that might be a day is more likely to count.
+COUNTED = "mal|versuch|stock|tag|platz|uhr|vez|piso|fois|etage|h|heures?|horas?|euros?"
+
 PAST_TENSE = (
     "was were did didn't had since ago paid bought sent made spent lost got took came went ordered placed received "
     "arrived charged happened opened issued delivered cancelled returned "
@@ -65,6 +76,6 @@ PAST_TENSE = (
     "fue era hice compre pedi recibi llego cobraron etait depuis achete recu ai_(?:commande|paye|fait|passe)"
 )
 FUTURE_TENSE = (
-    "will shall can could would want need please until till by schedule book supposed "
-    "wird werde bitte bis mochte kann soll quiero puede hasta para veux voudrais pouvez jusqu'a"
+    "will shall can could would want need please until till by for schedule book supposed "
+    "fur wird werde bitte bis mochte kann soll quiero puede hasta para pour veux voudrais pouvez jusqu'a"
 )

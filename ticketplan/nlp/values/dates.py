@@ -6,7 +6,7 @@ A rule is a pattern and a function that gives the days which a match may mean. O
 import re
 from calendar import monthrange
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -38,12 +38,13 @@ _LINK = rf",? (?:{_OF} ?)?(?:{_THE} ?)?"
 _PARTS = {
     "DAY": r"(?<![0-9][.,:/])(?P<day>[0-3]?[0-9](?![0-9])|(?:one|un|uno)\b)(?P<ordinal>º|\.(?![0-9])|e\b)?",
     "MONTH": rf"(?P<month>{_one_of(words.MONTHS)})(?![a-z])",
-    "YEAR": rf"(?:\.?,? (?:{_OF} )?(?:ano )?(?P<year>(?:19|20) ?[0-9]{{2}}|'[0-9]{{2}})(?![.,:]?[0-9])"
+    "YEAR": rf"(?:(?:\.?,? (?:{_OF} )?(?:ano )?|-)(?P<year>(?:19|20) ?[0-9]{{2}}|'[0-9]{{2}}|(?<=[a-z]-)[0-9]{{2}})"
+    r"(?![.,:]?[0-9]| ?(?:[€$£]|eur|dol|pound|usd|gbp))"
     rf"|{_LINK}(?:(?P<years>{_SHIFT}) {_A_YEAR}|{_A_YEAR} (?P<years_>{_SHIFT})))?",
     "WEEKDAY": rf"(?P<weekday>{_one_of(words.WEEKDAYS)})(?:morgen|vormittag|mittag|nachmittag|abend|nacht)?",
     "WEEKS": rf"(?:(?P<weeks>{_SHIFT}|{_COMING}) {_WEEK}|{_WEEK} (?P<weeks_>{_SHIFT}|{_COMING}|after next))",
     "MONTHS": rf"(?:(?P<months>{_SHIFT}|{_COMING}) {_A_MONTH}|{_A_MONTH} (?P<months_>{_SHIFT}|{_COMING}))",
-    "SPAN": rf"(?<![0-9][.,-])(?P<count>[0-9]{{1,4}}|{any_of(ARTICLES)}) ?(?P<unit>{_UNIT})",
+    "SPAN": rf"(?<![0-9][.,])(?P<count>[0-9]{{1,4}}|{any_of(ARTICLES)}) ?(?P<unit>{_UNIT})",
     "NAMED": rf"(?P<named>{_one_of(words.DAYS_FROM_TODAY)})",
     "LINK": _LINK,
 }
@@ -51,6 +52,8 @@ _ROUGHLY = "(?:(?:about|around|almost|exactly|etwa|genau|fast|unos|unas|casi|env
 _PAST, _FUTURE = (re.compile(rf"{START}{any_of(tense)}{END}") for tense in (words.PAST_TENSE, words.FUTURE_TENSE))
 _ON_WORDS = any_of("on by until till from since before after for am vom zum bis ab seit para hasta desde pour depuis")
 _ON = re.compile(rf"{START}{_ON_WORDS} (?:{_THE} )?\Z")
+_OR = rf"(?: ?[-/~、] ?| {any_of('to until till through or and bis bis_zum oder und al a o y au ou et')} |[到至或和])"
+_NEARER_DAYS = 45
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,10 @@ class _Said:
         return self.plain.text[self.match.end() : self.match.end() + 40]
 
     @property
+    def is_alone(self) -> bool:
+        return len(self.plain.text) <= len(self.match[0]) + 2
+
+    @property
     def day(self) -> int:
         return int(self["day"]) if self["day"].isdigit() else 1
 
@@ -90,22 +97,31 @@ class _Said:
         return 1 if re.fullmatch(_COMING, self[part]) else _look_up(words.SHIFTS, self[part])
 
     @property
-    def looks_back(self) -> bool:
-        if self.prefer:
-            return self.prefer == "past"
+    def tense(self) -> str | None:
         before = re.split(r"[.!?;\n。] ?(?![0-9])", self.plain.before(self.match.start(), 100))[-1]
         sentence = before + " " + re.split("[.!?;。,]", self.after)[0]
-        if "zh" in self.plain.languages:
-            return bool(re.search("[买到付下发扣][了的]|[单款货]的", sentence))
-        return bool(_PAST.search(sentence)) and not _FUTURE.search(" ".join(before.split()[-5:]))
+        if _FUTURE.search(" ".join(before.split()[-5:])):
+            return "future"
+        return "past" if _PAST.search(sentence) or re.search("[买到付下发扣][了的]|[单款货]的", sentence) else None
+
+    @property
+    def looks_back(self) -> bool:
+        return (self.prefer or self.tense) == "past"
 
     def nearest(self, days: Iterable[date]) -> list[date]:
-        if self.looks_back:
-            return sorted(day for day in days if day <= self.today)[-1:]
-        return sorted(day for day in days if day >= self.today)[:1]
+        days = sorted(days)
+        behind, ahead = [day for day in days if day <= self.today][-1:], [day for day in days if day >= self.today][:1]
+        taken, other = (behind, ahead) if self.looks_back else (ahead, behind)
+        # On March 15, a bare "March 3" may well be the one just gone.
+        if taken and other and not self.prefer and self.tense != "future":
+            near, far = abs(other[0] - self.today).days, abs(taken[0] - self.today).days
+            return behind + ahead if near < _NEARER_DAYS < far else taken
+        return taken
 
     def on(self, month: int, day: int) -> list[date]:
-        if year := re.sub("[^0-9]", "", self["year"]):
+        # "Twenty fifteen" is a year, and "20 15" a time of day.
+        is_clock = " " in self["year"] and not self.plain.is_spelled(*self.match.span("year"))
+        if not is_clock and (year := re.sub("[^0-9]", "", self["year"])):
             century = 0 if len(year) == 4 else 2000 if int(year) <= self.today.year % 100 + 20 else 1900
             return _valid(century + int(year), month, day)
         if self["years"]:
@@ -123,17 +139,26 @@ class _Said:
         return self._by_weekday([one for one in days if abs(one - self.today).days < 32]) or self.nearest(days)
 
     def _by_weekday(self, days: list[date]) -> list[date]:
-        return [day for day in days if day.weekday() == self.weekday][-1:] if self["weekday"] else []
+        days = [day for day in days if self["weekday"] and day.weekday() == self.weekday]
+        return self.nearest(days)[-1:] or days[-1:]
 
     def in_week(self, weeks: int) -> date:
         return self.today + timedelta(days=7 * weeks + self.weekday - self.today.weekday())
 
     @property
-    def span(self) -> relativedelta:
-        count, unit = int(self["count"]) if self["count"].isdigit() else 1, _look_up(words.UNITS, self["unit"])
-        if unit in (words.MONTH, words.YEAR):
-            return relativedelta(months=count * (12 if unit == words.YEAR else 1))
-        return relativedelta(days=count * unit)
+    def spans(self) -> list[relativedelta]:
+        """Two for "2 or 3 days ago" and "in a day or two"."""
+        before = self.plain.before(self.match.start("count"))
+        others = re.findall(rf"\b([0-9]{{1,3}}){_OR}\Z", before)
+        others += re.findall(r"\A or ([0-9]{1,3})\b(?! [a-z])", self.after)
+        return [_span(count, self["unit"]) for count in dict.fromkeys((self["count"], *others))]
+
+
+def _span(count: str, unit: str) -> relativedelta:
+    times, days = int(count) if count.isdigit() else 1, _look_up(words.UNITS, unit)
+    if days in (words.MONTH, words.YEAR):
+        return relativedelta(months=times * (12 if days == words.YEAR else 1))
+    return relativedelta(days=times * days)
 
 
 def _valid(year: int, month: int, day: int) -> list[date]:
@@ -161,13 +186,14 @@ def _named(said: _Said) -> list[date]:
     is_morning = re.search(r"\b(?:guten|am|jeden|den|[a-z]+tag|mittwoch|la|cada|una|buena) \Z", before)
     if (name in ("morgen", "manana") and is_morning) or (name == "hier" and "fr" not in said.plain.languages):
         return []
-    if re.match("[前后]", name) and re.search(r"[0-9之以]\Z", before):
+    if re.match("[前后]", name) and re.search(r"[之以最然目提]\Z", before):
         return []
     return [said.today + timedelta(days=_look_up(words.DAYS_FROM_TODAY, name))]
 
 
 @_rule(
-    rf"(?:(?P<shift>{_COMING}|this past|{_SHIFT}) )?<WEEKDAY>(?: (?P<shift_>{_COMING}|{_SHIFT})(?! {_UNIT}\b))?",
+    rf"(?:(?P<shift>{_COMING}|this past|{_SHIFT}) )?<WEEKDAY>"
+    rf"(?: (?P<shift_>{_COMING}|{_SHIFT}|after next)(?! {_UNIT}\b))?",
     rf"(?P<shift>{_SHIFT})?(?:周|星期|礼拜)(?:的?(?:周|星期|礼拜))?(?P<weekday>[一二三四五六日天])",
 )
 def _weekday(said: _Said) -> list[date]:
@@ -189,7 +215,9 @@ def _weekday(said: _Said) -> list[date]:
     if weeks < 0:
         return [behind + timedelta(weeks=weeks + 1)]
     if weeks == 0 and day != said.today:
-        return [behind if said.looks_back else ahead]
+        return [behind if (said.looks_back if day < said.today else said.tense == "past") else ahead]
+    if shift == "after next":
+        return sorted({ahead + timedelta(weeks=1), day})
     # Said on a Tuesday, "vendredi prochain" is in three days for some and in ten for others.
     is_disputed = weeks == 1 and shift not in ("next", "following") and (ahead - said.today).days > 1
     return sorted({ahead, day}) if is_disputed else [day]
@@ -208,23 +236,25 @@ def _weekday_of_a_week(said: _Said) -> list[date]:
 )
 def _ahead(said: _Said) -> list[date]:
     if said["weekday"]:
-        return [said.in_week(0) + said.span]
-    return [said.today + said.span]
+        return [said.in_week(0) + span for span in said.spans]
+    return [said.today + span for span in said.spans]
 
 
 @_rule(rf"(?:vor|hace|il y a|seit) {_ROUGHLY}<SPAN>", "<SPAN>(?: ago| back| atras|[之以]?前)")
 def _ago(said: _Said) -> list[date]:
-    return [said.today - said.span]
+    return [said.today - span for span in said.spans]
 
 
-@_rule(
-    "<SPAN> (?:(?P<back>before|vor|antes de|avant)|from|after|nach|ab|despues de|desde|a partir de?|apres|on)"
-    "(?: el |[ '])(?:<NAMED>|<WEEKDAY>)",
-    "<NAMED> (?:in|en) <SPAN>",
-)
-def _from_a_day(said: _Said) -> list[date]:
-    days = (_named if said["named"] else _weekday)(said)
-    return [day - said.span if said["back"] else day + said.span for day in days]
+@_rule("<NAMED> (?:in|en) <SPAN>")
+def _ahead_of_a_day(said: _Said) -> list[date]:
+    return [day + span for day in _named(said) for span in said.spans]
+
+
+@_rule(rf"(?P<feast>{_one_of(words.FEASTS)})<YEAR>")
+def _feast(said: _Said) -> list[date]:
+    # "My Christmas order" names no day.
+    is_a_day = not said["feast"].isascii() or (_ON.search(said.before) and not _counts(said)) or said.is_alone
+    return said.on(*divmod(_look_up(words.FEASTS, said["feast"]), 100)) if is_a_day else []
 
 
 _WEEKDAY_FIRST = rf"(?:(?:{_SHIFT} )?<WEEKDAY>(?: {_SHIFT})?\.?,? (?:{_THE} )?)?"
@@ -242,9 +272,6 @@ def _day_and_month(said: _Said) -> list[date]:
     is_plain = not (said["ordinal"] or said["year"] or "de " in said.match[0] or _ON.search(said.before))
     if is_plain and not is_day_last and (said["month"] == "ago" or (said["month"] == "may" and _is_verb(said))):
         return []
-    if said["year"] and (currencies.after(said.plain, said.match.end()) or _is_clock(said)):
-        shorter = said.match.re.match(said.plain.text, said.match.start(), said.match.start("year") - 1)
-        return _day_and_month(_Said(shorter, said.plain, said.today, said.prefer)) if shorter else []
     return said.on(words.MONTHS[said["month"]], said.day)
 
 
@@ -252,10 +279,6 @@ def _is_verb(said: _Said) -> bool:
     return said["day"] == "one" or bool(
         re.match(r" (?:be|have|not|also|still|need|i|we|arrive|come|work)\b", said.after)
     )
-
-
-def _is_clock(said: _Said) -> bool:
-    return " " in said["year"] and not said.plain.is_spelled(*said.match.span("year"))
 
 
 @_rule(
@@ -277,10 +300,12 @@ def _in_digits(said: _Said) -> list[date]:
     is_announced = bool(said["weekday"] or _ON.search(said.before) or re.search(r"\b(?:el|le|den) \Z", said.before))
     if not said["year"]:
         # "12.50" is a price, "2-3 days" a range and "1/2 price" a fraction.
-        is_alone = len(plain.text) <= len(said.match[0]) + 2
+        is_alone = said.is_alone
         is_german = said["dot"] and (is_alone or plain.languages == {"de"} or is_announced)
         is_padded = sign == "/" and len(said["first"] + said["second"]) > 2 and (first, second) != (24, 7)
-        if not (is_german or is_padded or (is_announced and not _counts(said)) or (is_alone and sign == "/")):
+        if not (
+            is_german or is_padded or (is_announced and not _counts(said)) or (is_alone and sign == "/" and first != 24)
+        ):
             return []
         if currencies.after(plain, said.match.end()) or re.match(rf"\.? ?(?:uhr|h|[ap]m|{_UNIT})\b", said.after):
             return []
@@ -302,7 +327,14 @@ def _in_digits(said: _Said) -> list[date]:
 def _counts(said: _Said) -> bool:
     """Whether a noun follows, as in "the 3rd time"."""
     word = re.match(rf" ?({WORD.pattern}|[%€$£])", said.after)
-    return word is not None and (word[1] not in ANY_SMALL_WORD or word[1] in ("of", "de", "des", "du", "del"))
+    if word is None:
+        return False
+    if word[1] in ("of", "de", "des", "du", "del", "%", "€", "$", "£") or re.fullmatch(words.COUNTED, word[1]):
+        return True
+    # Only in English is a noun the likely word after the article and a number.
+    is_foreign = re.search(r"\b(?:am|vom|zum|el|le) \Z", said.before) and not said.match[0].endswith("º")
+    is_capital = said.plain.words(said.match.end() + word.start(1), said.match.end() + word.end(1))[0].isupper()
+    return is_capital if is_foreign or said.plain.languages == {"de"} else word[1] not in ANY_SMALL_WORD
 
 
 @_rule(
@@ -332,11 +364,17 @@ def _day_alone(said: _Said) -> list[date]:
     # "The first" is more often one of a list.
     if said["ordinal"] and said.plain.is_spelled(*said.match.span("day")) and not is_announced and said.day < 10:
         return []
-    if said["ordinal"] == "." and not said.before and not said["weekday"]:
+    # "I am 25."
+    if said["ordinal"] == "." and not said["weekday"] and (not said.before or said.before.endswith("i am ")):
         return []
     days = said.in_some_month()
+    is_hour = (
+        not said["ordinal"] and re.match(r" (?:in the|to|at|bis|a|de|por)\b", said.after) and "the" not in said.match[0]
+    )
+    if said["weekday"] and is_hour and said.plain.languages <= {"en", "de"}:
+        return []
     if said["weekday"] and days and days[0].weekday() != said.weekday:
-        return days + _weekday(said)
+        return days + _weekday(said) if said["ordinal"] or said.day > 24 else []
     return days
 
 
@@ -360,22 +398,63 @@ def _place_in_a_month(said: _Said) -> list[date]:
     return said.nearest(day for years in (-1, 0, 1) for day in within(date(said.today.year + years, month, 1)))
 
 
-def _meanings(plain: PlainText, today: date, prefer: str | None) -> Iterator[tuple[int, int, list[date]]]:
+_Meaning = tuple[int, int, list[date]]
+_OFFSET = re.compile(
+    rf"{START}(?:{_PARTS['SPAN']}|the day|el dia|le jour|am tag) "
+    r"(?:(?P<back>before|vor|antes del?|avant)|from|after|nach|ab|despues del?|desde|a partir d[eu']l?|apres)"
+    rf" ?(?:{_THE} )?\Z"
+)
+_DAY_BEFORE = re.compile(rf"{START}{_PARTS['DAY']}(?={_OR}(?:{_THE} )?\Z)")
+_DAY_AFTER = re.compile(
+    rf"{_OR}(?:the )?{_PARTS['DAY']}(?![.,:/]?[0-9]|[ ]?(?:[ap]\.?m\b|[月点]|(?:of )?{_one_of(words.MONTHS)}\b))[日号]?"
+)
+
+
+def _meanings(plain: PlainText, today: date, prefer: str | None) -> Iterator[_Meaning]:
     matches = [(match, rule) for pattern, rule in _RULES for match in pattern.finditer(plain.text)]
     taken = bytearray(len(plain.text))
     for match, rule in sorted(matches, key=lambda pair: -len(pair[0][0])):
-        start, end = match.span()
-        if any(taken[start:end]):
+        if any(taken[match.start() : match.end()]):
             continue
+        said = _Said(match, plain, today, prefer)
         try:
-            days = rule(_Said(match, plain, today, prefer))
+            meanings = [_with_offset(said, days)] if (days := rule(said)) else []
         except (ValueError, OverflowError):  # "9999 years ago"
             continue
-        # No part of "31 February" is a date either.
-        if days or (rule in (_day_and_month, _year_first) and not match["day"].isalpha()):
-            taken[start:end] = b"\1" * (end - start)
-        if days:
-            yield start, end, days
+        if rule in (_day_and_month, _year_first):
+            # No part of "31 February" is a date either.
+            meanings = [*meanings, *_beside(said, days[-1])] if days else [(*match.span(), [])]
+        for start, end, days in meanings:
+            if not any(taken[start:end]):
+                taken[start:end] = b"\1" * (end - start)
+                yield from [(start, end, days)] if days else ()
+
+
+def _with_offset(said: _Said, days: list[date]) -> _Meaning:
+    """As in "a week from Friday"."""
+    start, end = said.match.span()
+    offset = _OFFSET.search(said.plain.text, max(start - 40, 0), start)
+    if offset is None:
+        return start, end, days
+    span = _span(offset["count"] or "1", offset["unit"] or "day")
+    # "For 3 days from Monday" begins on Monday.
+    if re.search(r"\b(?:for|fur|por|durante|pour|pendant) \Z", said.plain.before(offset.start())):
+        return start, end, days
+    return offset.start(), end, [day - span if offset["back"] else day + span for day in days]
+
+
+def _beside(said: _Said, known: date) -> Iterator[_Meaning]:
+    """The other day of "3 to 5 March" or "March 3 or 5", which shares the month."""
+    start, end = said.match.span()
+    if said.match.start("day") < said.match.start("month"):
+        other = _DAY_BEFORE.search(said.plain.text, max(start - 20, 0), start)
+    else:
+        other = _DAY_AFTER.match(said.plain.text, end)
+    # Not the 2 of "May 5 and 2 more items".
+    if other and other["day"].isdigit() and (other.start() < start or not _counts(replace(said, match=other))):
+        day = int(other["day"])
+        month = known - relativedelta(months=other.start() < start and day > known.day)
+        yield other.start("day"), other.end(), _valid(month.year, month.month, day)
 
 
 def dates(plain: PlainText, today: date, prefer: str | None) -> Iterator[Found]:

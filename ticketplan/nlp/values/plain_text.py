@@ -107,6 +107,9 @@ def _numerals(folded: str, likely: frozenset[str]) -> Iterator[Edit]:
             is_doubtful = words in _FALSE_FRIENDS or number.is_ordinal
             if words in _NEVER_ALONE or (is_doubtful and language not in likely) or number.value >= 1e15:
                 continue
+            is_month = words == "sept" and (earlier[:1].isdigit() or re.match(r"\.? ?[0-9]", folded[end : end + 3]))
+            if is_month:
+                continue
             if earlier.isdigit() and (words in SCALES or words.startswith("cent")):
                 continue
             yield start, end, _digits(number.value) + "º" * number.is_ordinal
