@@ -37,7 +37,7 @@ def json_body(webhook: Webhook) -> dict[str, Any]:
 
 @contextmanager
 def expecting(what: str) -> Iterator[None]:
-    """Turns a missing key or a value of the wrong type into BadEvent, without quoting the value."""
+    """Turns a missing key or a value of the wrong type into InvalidEventError, without quoting the value."""
     try:
         yield
     except _SHAPE_ERRORS as error:
@@ -52,6 +52,11 @@ def moment(text: str) -> datetime:
     """From ISO 8601. Without an offset it is UTC."""
     parsed = datetime.fromisoformat(text)
     return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def as_utc(time: datetime) -> str:
+    """In ISO 8601 and whole seconds, as the helpdesks' searches take it."""
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S}Z"
 
 
 def fingerprint(value: object) -> str:

@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from ticketplan.connectors import marker
 from ticketplan.connectors.api import ApiHelpdesk, basic, not_signed_in, refused
 from ticketplan.connectors.base import ChangePage, FieldChanges, Finding, Heard, Post, Snapshot, Webhook
-from ticketplan.connectors.event_builders import Gathered, as_html, expecting, fingerprint, json_body
+from ticketplan.connectors.event_builders import Gathered, as_html, as_utc, expecting, fingerprint, json_body
 from ticketplan.connectors.feed import OVERLAP, Change, read_feed
 from ticketplan.connectors.generic_events import GenericEvents, time_of, value_of
 from ticketplan.connectors.generic_mapping import (
@@ -115,10 +115,7 @@ class Generic(ApiHelpdesk):
             before_body="" if signed_at is None else signed_at + how.separator,
         )
         if signed_at is not None:
-            when = None
-            with suppress(ValueError):
-                when = parse_time(signed_at, "dmy", UTC)
-            check_age(when, webhook)
+            check_age(signed_at, lambda text: parse_time(text, "dmy", UTC), webhook)
 
     def hear(self, webhook: Webhook) -> Heard:
         scope = {**self.variables, "body": json_body(webhook), "headers": dict(webhook.headers), "polls": self.polls}
@@ -149,7 +146,7 @@ class Generic(ApiHelpdesk):
             # In the same second it may change again and look no different, so a fresh one is read once more.
             state = [id, time.isoformat(), self._events.fields(scope), datetime.now(UTC) - time < _FRESH]
             state += [value_of(changed.mark, scope)] if changed.mark else []
-            return Change(_iso(time), time, fingerprint(state), id)
+            return Change(as_utc(time), time, fingerprint(state), id)
 
         def read(id: str, gathered: Gathered) -> None:
             scope = listed.get(id) or self._read(id)
@@ -160,7 +157,7 @@ class Generic(ApiHelpdesk):
             gathered.events += events
 
         overlap = _MARK_WATCHED if changed.mark else OVERLAP
-        page = read_feed(cursor, since, lambda at: self._changed(changed, at or _iso(since)), describe, read, overlap)
+        page = read_feed(cursor, since, lambda at: self._changed(changed, at or as_utc(since)), describe, read, overlap)
         # The shipped ones are known to answer a bad token with 401.
         if not listed and not shipped(self.kind):
             self._ensure_signed_in()
@@ -296,7 +293,7 @@ class Generic(ApiHelpdesk):
 
     def _check_reading(self, changed: Changed) -> Finding:
         since = datetime.now(UTC) - timedelta(days=30)
-        for ticket in self._listed(changed, since=_iso(since), since_seconds=int(since.timestamp())):
+        for ticket in self._listed(changed, since=as_utc(since), since_seconds=int(since.timestamp())):
             scope = {**self.variables, "ticket": ticket}
             try:
                 with expecting("a ticket as the mapping describes one"):
@@ -307,7 +304,3 @@ class Generic(ApiHelpdesk):
                 return Finding("reading", False, f"A recent ticket cannot be read: {error}.")
             return Finding("reading", True, f"ticket {id}, with {count} messages")
         return Finding("reading", True, "The list of changes answers, and holds no ticket to try the mapping on.")
-
-
-def _iso(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S}Z"

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property, partial
 from heapq import merge
 from typing import Any, ClassVar, Self
@@ -13,7 +13,7 @@ from pydantic import model_validator
 from ticketplan.connectors import marker
 from ticketplan.connectors.api import ApiHelpdesk, refused, segment
 from ticketplan.connectors.base import ChangePage, FieldChanges, Finding, Heard, Post, Snapshot, Webhook
-from ticketplan.connectors.event_builders import Gathered, expecting, fingerprint, json_body, moment
+from ticketplan.connectors.event_builders import Gathered, as_utc, expecting, fingerprint, json_body, moment
 from ticketplan.connectors.feed import Change, all_pages, by_time, read_feed
 from ticketplan.connectors.github_events import TEAM_LABEL, GitHubEvents, ticket_id
 from ticketplan.connectors.markdown import as_markdown
@@ -106,8 +106,7 @@ class GitHub(ApiHelpdesk):
             return [issue | {"ticket": ticket_id(repository, issue["number"])} for issue in issues]
 
         def listing(start: str | None) -> Iterator[Any]:
-            first = start or f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%S}Z"
-            each = (by_time(partial(page, name), first, _PAGE) for name in self.repositories)
+            each = (by_time(partial(page, name), start or as_utc(since), _PAGE) for name in self.repositories)
             return iter(merge(*each, key=lambda issue: issue["updated_at"]))
 
         def describe(issue: Any) -> Change:

@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -47,10 +48,12 @@ def check_secret(secret: SecretStr | None, webhook: Webhook, header: str = SECRE
         raise NotAuthentic(f"Send the connection's secret in {header}, as a bearer token or as a basic password.")
 
 
-def check_age(signed_at: datetime | None, webhook: Webhook, limit: timedelta = MAX_AGE) -> None:
+def check_age(signed_at: str, read: Callable[[str], datetime], webhook: Webhook) -> None:
     """For a signature that covers a time. Check the signature first."""
-    if signed_at is None or abs(webhook.now - signed_at) > limit:
-        raise NotAuthentic("The signature's time is missing or too far from now. Check both machines' clocks.")
+    with suppress(ValueError, OverflowError):
+        if abs(webhook.now - read(signed_at)) <= MAX_AGE:
+            return
+    raise NotAuthentic("The signature's time is missing or too far from now. Check both machines' clocks.")
 
 
 def _key(secret: SecretStr | None) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from ticketplan.connectors import marker
 from ticketplan.connectors.api import ApiHelpdesk, refused, segment
 from ticketplan.connectors.base import ChangePage, FieldChanges, Finding, Heard, Post, Snapshot, Webhook
-from ticketplan.connectors.event_builders import Gathered, expecting, json_body, moment
+from ticketplan.connectors.event_builders import Gathered, as_utc, expecting, json_body, moment
 from ticketplan.connectors.feed import Change, all_pages, by_time, read_feed
 from ticketplan.connectors.markdown import without_placeholders
 from ticketplan.connectors.names import NAMED, Names, same
@@ -81,8 +81,7 @@ class Zammad(ApiHelpdesk):
                     events.append(self._events.message(ticket, article))
             gathered.events += events
 
-        first = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%S}Z"
-        return read_feed(cursor, since, lambda start: by_time(page, start or first, _PAGE), describe, read)
+        return read_feed(cursor, since, lambda start: by_time(page, start or as_utc(since), _PAGE), describe, read)
 
     def _ticket(self, id: str) -> dict[str, Any]:
         ticket: dict[str, Any] = self.get(_path(id), expand="true")

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -59,10 +58,7 @@ class Zendesk(ApiHelpdesk):
     def verify(self, webhook: Webhook) -> None:
         signed_at = webhook.headers.get(_SIGNED_AT, "")
         check_hmac(self.secret, webhook, "X-Zendesk-Webhook-Signature", in_base64=True, before_body=signed_at)
-        when = None
-        with suppress(ValueError, OverflowError):
-            when = moment(signed_at)
-        check_age(when, webhook)
+        check_age(signed_at, moment, webhook)
 
     def hear(self, webhook: Webhook) -> Heard:
         body = json_body(webhook)

@@ -200,7 +200,7 @@ class LiveStage(Stage):
                 arguments = {field: value for field, value in self.ticket.fields().items() if field in named}
                 arguments |= attached.get("fields", {}) | {k: attached[k] for k in ("query",) if k in attached}
                 arguments |= {"reason": data["reason"]} if name == HAND_OFF else {}
-            writes = isinstance(kind, Call) and kind.writes and not kind.tells_staff
+            writes = bool(kind and kind.writes_outside and not kind.tells_staff)
             about = {
                 "action": name,
                 "kind": data["do"],
