@@ -51,8 +51,8 @@ class Copies:
         self._transaction = transaction
         self._texts: dict[str, list[str]] = defaultdict(list)
         self._names = set(person.emails if person else ())
-        for key, author, title, body in audit_erasure.said(transaction, keys):
-            is_theirs = person is not None and person.wrote(author)
+        for key, source, author, title, body in audit_erasure.said(transaction, keys):
+            is_theirs = person is not None and person.wrote(source, author)
             if is_theirs or not partly:
                 self._texts[key] += filter(None, (body, title and f"{title}\n{body or ''}"))
             # A first name alone is many people's.

@@ -6,10 +6,10 @@ from datetime import timedelta
 from typing import Any
 
 from ticketplan.audit.erasure.copies import Copies
-from ticketplan.audit.erasure.people import Person, identify, mentions
+from ticketplan.audit.erasure.people import Account, Person, identify, mentions, without
 from ticketplan.audit.erasure.ticket_eraser import Erased, TicketEraser
 from ticketplan.audit.records import payloads
-from ticketplan.domain.customers import Customer, email_key, requester_key
+from ticketplan.domain.customers import Customer, email_key, id_key, requester_key
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.needs import needs_of
@@ -42,6 +42,8 @@ class Eraser:
     cases: set[tuple[str, str]] = field(default_factory=set)
     still_mentioned: list[str] = field(default_factory=list)
     """Other people's tickets in which the customer's address occurs."""
+    namesakes: list[Account] = field(default_factory=list)
+    """Those who have the customer's id in another source, and were left alone."""
     _counted: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
@@ -63,12 +65,13 @@ class Eraser:
             self._release_records(transaction, unclaimed, records, {key_of(ticket.source, id_) for id_ in events})
         yield from erased
 
-    def customer(self, name: str) -> Iterator[Erased]:
+    def customer(self, name: str, source: str | None = None) -> Iterator[Erased]:
         """Their records go last, since they say which ids and addresses are one person."""
         with self.database.transaction(self.tenant, snapshot=True) as transaction:
-            person = identify(transaction, name)
+            person = identify(transaction, name, source)
             own, visited = _tickets_of(transaction, person)
             found = audit_erasure.find_customers(transaction, ids=[*person.record_keys, *own], emails=[])
+        self.namesakes = sorted(person.namesakes)
         self._check_note(person.emails)
         self._quarantine(person, list(own.values()))
         for keys, only_by in ((sorted(visited), person), (sorted(own), None)):
@@ -79,11 +82,13 @@ class Eraser:
                     )
                 yield from erased
         self.customer_records = len(found)
+        with self.database.transaction(self.tenant) as transaction:
+            self._drop_records(transaction, person, [*person.record_keys, *own])
         if not self.dry_run:
             with self.database.transaction(self.tenant) as transaction:
-                audit_erasure.change_customers(transaction, dropped=[*person.record_keys, *own], kept={})
-            with self.database.transaction(self.tenant) as transaction:
-                StoredKeys(transaction).seal_names([*person.emails, *person.ids])
+                StoredKeys(transaction).seal_names(
+                    {*person.emails, *person.ids, *(id_ for _, id_ in person.shared_ids)}
+                )
             with self.database.transaction(self.tenant, snapshot=True) as transaction:
                 self.still_mentioned = audit_erasure.mentioning(transaction, person.emails)
 
@@ -130,6 +135,19 @@ class Eraser:
                 copies.erase()
         self.tickets += len(erased)
         return erased
+
+    def _drop_records(self, transaction: Transaction, person: Person, dropped: list[str]) -> None:
+        """The record under a shared id only loses their part."""
+        kept = {}
+        for key, text in audit_erasure.lock_customers(transaction, [id_key(one.id) for one in person.shared_ids]):
+            record = Customer.model_validate_json(text)
+            if (rest := without(person, record)) is None:
+                dropped.append(key)
+            elif rest != record:
+                kept[key] = rest
+            self.customer_records += rest != record
+        if not self.dry_run:
+            audit_erasure.change_customers(transaction, dropped, kept)
 
     def _release_records(
         self,
@@ -190,12 +208,12 @@ def _is_open(ticket: Ticket) -> bool:
 def _tickets_of(transaction: Transaction, person: Person) -> tuple[dict[str, tuple[str, str]], set[str]]:
     """The source and id of each ticket that they opened or that was opened for them, and the others they wrote on."""
     opened, visited = set[str](), set[str]()
-    for key, author, requester, type_ in audit_erasure.authors(transaction):
-        if person.wrote(author) or person.wrote(requester and requester | {"role": "customer"}):
+    for key, source, author, requester, type_ in audit_erasure.authors(transaction):
+        if person.wrote(source, author) or person.wrote(source, requester and requester | {"role": "customer"}):
             (opened if type_ == "ticket.created" else visited).add(key)
     own = {
         key: (source, subject)
         for key, source, subject, customer_id, email in audit_erasure.requesters(transaction)
-        if key in opened or person.is_named(customer_id, email)
+        if key in opened or person.is_named(source, customer_id, email)
     }
     return own, visited - own.keys()

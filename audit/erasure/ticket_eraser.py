@@ -75,7 +75,8 @@ class TicketEraser:
 
     def _part(self, locked: Locked, person: Person) -> dict[str, Any] | None:
         events = audit_erasure.events_of(self._transaction, locked.key)
-        if not (theirs := [(seq, event, at) for seq, author, event, at in events if person.wrote(author)]):
+        source = locked.ticket.source
+        if not (theirs := [(seq, event, at) for seq, author, event, at in events if person.wrote(source, author)]):
             return None
         seqs, ids, times = zip(*theirs, strict=True)
         derived = audit_erasure.derived(self._transaction, locked.key, after=seqs[0])

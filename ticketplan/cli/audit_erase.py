@@ -2,6 +2,7 @@
 
 import getpass
 import re
+import shlex
 import time
 from dataclasses import asdict
 from datetime import timedelta
@@ -43,8 +44,8 @@ def erase(
     given = [clean_text(one) for one in (named, ticket, customer, older_than) if one is not None]
     if len(given) != 1 or not given[0].strip():
         raise UsageError("Say what to erase, with one of --ticket ID, --customer ID_OR_EMAIL and --older-than DAYS.")
-    if source and not (named or ticket):
-        raise UsageError("--source goes with --ticket only. A customer or an age is erased in every source.")
+    if source and older_than is not None:
+        raise UsageError("--source goes with --ticket or --customer. An age is erased in every source.")
     days = None if older_than is None else _days(older_than)
     why = reason or ("on request" if days is None else f"no activity for {days:g} days")
     with options.installation() as here:
@@ -54,7 +55,7 @@ def erase(
         if days is not None:
             erased = chain.from_iterable(eraser.older_than(timedelta(days=days)))
         else:
-            erased = chain(eraser.customer(given[0]) if customer else eraser.ticket(given[0], source))
+            erased = chain(eraser.customer(given[0], source) if customer else eraser.ticket(given[0], source))
         for number, one in enumerate(erased):
             keys.add(key_of(one.source, one.ticket))
             if as_json:
@@ -114,7 +115,8 @@ def _sum_up(eraser: "Eraser", files: list[str], as_json: bool) -> None:
     if as_json:
         names = "dry_run", "tickets", "customer_records", "quarantined", "spared", "still_mentioned"
         copies = {"examples": len(eraser.examples), "cases": len(eraser.cases), "out_of_reach": files}
-        emit({"kind": "summary"} | {name: getattr(eraser, name) for name in names} | copies)
+        namesakes = {"same_id_elsewhere": [one._asdict() for one in eraser.namesakes]}
+        emit({"kind": "summary"} | {name: getattr(eraser, name) for name in names} | copies | namesakes)
         return
     show(
         f"{'Would erase' if eraser.dry_run else 'Erased'} text from {count(eraser.tickets, 'ticket')}, "
@@ -131,6 +133,13 @@ def _sum_up(eraser: "Eraser", files: list[str], as_json: bool) -> None:
         )
     for file in files:
         show(f"Out of reach: {file}", "yellow")
+    for source, customer_id in eraser.namesakes:
+        how = shlex.join(["--customer", customer_id, "--source", source]) if source else "that record's address"
+        show(
+            f"Left alone: the id {customer_id} in {source or 'the imported records'}, which may be someone else's. "
+            f"If it is the same person, erase again with {how}.",
+            "yellow",
+        )
     if eraser.still_mentioned:
         tickets = ", ".join(eraser.still_mentioned)
         show(f"The address still occurs in other people's tickets: {tickets}. --ticket erases one.", "yellow")

@@ -28,19 +28,19 @@ class Customer(BaseModel):
         given, own = _address_key(email), self.email_key
         if given and given == own:
             return True
-        return source not in self.other_sources and (not given or not own or source in self._known_in)
+        return source not in self.other_sources and (not given or not own or source in self.known_in)
 
     def admit(self, source: str, email: object) -> bool:
         """As `is_meant`, and the answer is remembered for when the source gives another address or none."""
         meant = self.is_meant(source, email)
         if meant and _address_key(email):
-            self.sources = sorted({source, *self._known_in})
+            self.sources = sorted({source, *self.known_in})
         elif not meant and source not in (IMPORT, *self.other_sources):
             self.other_sources.append(source)
         return meant
 
     @property
-    def _known_in(self) -> list[str]:
+    def known_in(self) -> list[str]:
         """In a record that lists no sources, the stamp tells where its address came from."""
         if self.sources or not self.values.get("email"):
             return self.sources

@@ -29,8 +29,8 @@ def requesters(transaction: Transaction) -> Iterator[tuple[str, str, str, str | 
     return transaction.stream("erasure.requesters")
 
 
-def authors(transaction: Transaction) -> Iterator[tuple[str, Author, Author, str]]:
-    """The ticket's key, the author, the requester and the type of every event."""
+def authors(transaction: Transaction) -> Iterator[tuple[str, str, Author, Author, str]]:
+    """The ticket's key and source, the author, the requester and the type of every event."""
     return transaction.stream("erasure.authors")
 
 
@@ -39,8 +39,8 @@ def events_of(transaction: Transaction, key: str) -> list[tuple[int, Author, str
     return transaction.rows("erasure.authors_of", ticket=key)
 
 
-def said(transaction: Transaction, keys: Collection[str]) -> list[tuple[str, Any, str | None, str | None]]:
-    """The ticket's key, the author, the title and the body of each event."""
+def said(transaction: Transaction, keys: Collection[str]) -> list[tuple[str, str, Any, str | None, str | None]]:
+    """The ticket's key and source, the author, the title and the body of each event."""
     return transaction.rows("erasure.said", ids=list(keys))
 
 

@@ -3,9 +3,10 @@ SELECT id::text, source, subject, state ->> 'requester_id' AS customer_id, state
 FROM tickets WHERE audit_seq > erased_seq;
 
 -- name: authors
-SELECT r.ticket_id::text, a.body::json #> '{content,author}' AS author,
+SELECT r.ticket_id::text, t.source, a.body::json #> '{content,author}' AS author,
        a.body::json #> '{content,requester}' AS requester, r.body::json #>> '{data,type}' AS type
-FROM audit_records r JOIN audit_attachments a USING (tenant_id, ticket_id, seq) WHERE r.kind = 'event';
+FROM audit_records r JOIN audit_attachments a USING (tenant_id, ticket_id, seq)
+JOIN tickets t ON (t.tenant_id, t.id) = (r.tenant_id, r.ticket_id) WHERE r.kind = 'event';
 
 -- name: authors_of
 SELECT r.seq, a.body::json #> '{content,author}' AS author, a.body::json #>> '{content,id}' AS event,
@@ -103,9 +104,10 @@ DELETE FROM cards WHERE ticket_id IN (
     SELECT ticket_id FROM cards WHERE ticket_id = ANY (%(ids)s::uuid[]) ORDER BY ticket_id FOR UPDATE);
 
 -- name: said
-SELECT r.ticket_id::text, a.body::json #> '{content,author}' AS author,
+SELECT r.ticket_id::text, t.source, a.body::json #> '{content,author}' AS author,
        a.body::json #>> '{content,title}' AS title, a.body::json #>> '{content,body}' AS body
 FROM audit_records r JOIN audit_attachments a USING (tenant_id, ticket_id, seq)
+JOIN tickets t ON (t.tenant_id, t.id) = (r.tenant_id, r.ticket_id)
 WHERE r.ticket_id = ANY (%(ids)s::uuid[]) AND r.kind = 'event';
 
 -- name: corrected
