@@ -10,11 +10,14 @@ from functools import cache
 from typing import Any
 
 import structlog
-from celery import Celery, signals
+from celery import Celery, bootsteps, signals
+from celery.concurrency import asynpool, prefork
 from celery.exceptions import SecurityWarning
+from celery.utils.threads import bound_open_broker_sockets
 from kombu import Exchange
 from kombu import Queue as KombuQueue
 
+from ticketplan.consumers.brokers.amqp_connection import CLOSE_TIMEOUT
 from ticketplan.consumers.brokers.base import task_name
 from ticketplan.consumers.brokers.rabbitmq import work_queue_arguments
 from ticketplan.consumers.brokers.tls import address_of
@@ -37,6 +40,32 @@ _REDIS_OPTIONS = {
 }
 
 
+class _Child(asynpool.Worker):  # type: ignore[misc]
+    def _ensure_messages_consumed(self, completed: int) -> bool:
+        """A child would wait 30 s at its exit for the parent to read its results, and the parent for that exit.
+
+        A parent that stops forgets each task that it has handed over and not yet heard of, so it reads no result
+        of those. The wait serves nothing, since a result stays in its pipe.
+        """
+        return True
+
+
+class _Children(asynpool.AsynPool):  # type: ignore[misc]
+    Worker = _Child
+
+
+class _Pool(prefork.TaskPool):  # type: ignore[misc]
+    Pool = _Children
+
+
+class _CloseTimeout(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Celery would wait for good for a silent broker to answer its goodbye. A lost acknowledgement does no harm."""
+
+    def close(self, worker: Any) -> None:
+        if worker.consumer.connection:
+            bound_open_broker_sockets(worker.consumer.connection, CLOSE_TIMEOUT)
+
+
 def run_celery(
     config: ConsumerConfig, queue: Queue, concurrency: int, worker_loop: WorkerLoop, start: Callable[[], Handler]
 ) -> int:
@@ -56,6 +85,7 @@ def run_celery(
 
     app.task(name=task_name(queue), ignore_result=True)(handle)
     signals.worker_ready.connect(lambda **_: log.info("worker_ready", role=queue), weak=False)
+    signals.task_received.connect(lambda request, **_: worker_loop.expect_work(request.time_limits[0] or 0), weak=False)
     signals.worker_shutting_down.connect(lambda **_: worker_loop.stop(), weak=False)
     signals.worker_process_shutdown.connect(lambda **_: tracing.flush(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
@@ -63,7 +93,7 @@ def run_celery(
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker = app.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
-        pool_cls="prefork",
+        pool_cls=_Pool,
         concurrency=concurrency,
         quiet=True,
         without_gossip=True,
@@ -96,6 +126,7 @@ def _app(config: ConsumerConfig, queue: Queue) -> Celery:
     for foreign in [variable for variable in os.environ if variable.startswith("CELERY_")]:
         del os.environ[foreign]
     app = Celery("ticketplan", broker=address.url, fixups=[])
+    app.steps["worker"].add(_CloseTimeout)
     app.conf.update(
         accept_content=["json"],
         task_queues=[KombuQueue(name, Exchange(""), routing_key=name, queue_arguments=work_queue_arguments(config))],

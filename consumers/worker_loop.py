@@ -1,7 +1,7 @@
 """How a role's loop starts, stops and outlasts outages."""
 
+import faulthandler
 import signal
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -16,6 +16,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 _LONGEST_PAUSE = 2.0
+_TICK = 0.05
 
 
 class Stopping(BaseException):
@@ -23,15 +24,15 @@ class Stopping(BaseException):
 
 
 class WorkerLoop:
-    def __init__(self) -> None:
-        self._stop = threading.Event()
+    def __init__(self, grace: float | None = None) -> None:
+        """With `grace`, the process has that many seconds to exit once it is asked to stop."""
+        self._grace = grace
+        self._busy_until = 0.0
+        # No Event: a signal handler that sets one while its own thread waits on it can deadlock.
+        self.is_stopping = False
         self._heartbeat = time.monotonic()
         self.is_in_outage = False
         """The role waits for the database or the broker."""
-
-    @property
-    def is_stopping(self) -> bool:
-        return self._stop.is_set()
 
     @property
     def stuck_for(self) -> float:
@@ -42,7 +43,21 @@ class WorkerLoop:
         self._heartbeat = time.monotonic()
 
     def stop(self) -> None:
-        self._stop.set()
+        """Safe in a signal handler."""
+        if not self.is_stopping:
+            self.is_stopping = True
+            self._set_deadline()
+
+    def expect_work(self, seconds: float) -> None:
+        """Work has begun that may take this long. The grace begins after it."""
+        self._busy_until = max(self._busy_until, time.monotonic() + seconds)
+        if self.is_stopping:
+            self._set_deadline()
+
+    def _set_deadline(self) -> None:
+        if self._grace is not None:
+            # Its timer needs neither the GIL nor a running interpreter. It prints no values, and exits with 1.
+            faulthandler.dump_traceback_later(max(self._busy_until - time.monotonic(), 0) + self._grace, exit=True)
 
     def run(self, turn: Callable[[], object], ready: Callable[[], object] = lambda: None) -> None:
         """Repeat until SIGTERM or SIGINT, which let the current turn finish."""
@@ -50,7 +65,7 @@ class WorkerLoop:
             signal.signal(number, lambda *_: self.stop())
         ready()
         try:
-            while not self._stop.is_set():
+            while not self.is_stopping:
                 self.retry_during_outage(turn)
         except Stopping:
             return
@@ -73,8 +88,12 @@ class WorkerLoop:
                 return result
 
     def pause(self, seconds: float) -> None:
-        if self._stop.wait(seconds):
-            raise Stopping
+        end = time.monotonic() + seconds
+        while not self.is_stopping:
+            if (left := end - time.monotonic()) <= 0:
+                return
+            time.sleep(min(left, _TICK))
+        raise Stopping
 
 
 def describe(error: BaseException) -> str:

@@ -32,7 +32,8 @@ Run = Callable[[], int]
 def run_role(role: Role, settings: Settings, *, supervised: bool = False) -> int:
     """Returns the exit status after SIGTERM. Raises OutageError or Unusable if the role cannot start."""
     configure_logs(settings.log_level, role)
-    worker_loop, collectors = WorkerLoop(), []
+    reading = settings.llm_timeout if role is Role.NLP and settings.llm_base_url else 0
+    worker_loop, collectors = WorkerLoop(grace=reading + settings.stuck_after), []
     with counting(settings, supervised=supervised), ExitStack() as stack:
         meters()
         tracing.export_spans(role)

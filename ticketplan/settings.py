@@ -58,7 +58,7 @@ class Settings(BaseSettings, GatewayConfig, NlpSettings, QueueSettings):
     metrics_host: str = "127.0.0.1"
     """The address on which that port listens."""
     stuck_after: float = Field(300, gt=0)
-    """Seconds that a role's loop may stand still before its `/healthz` fails."""
+    """Seconds that a role's loop may stand still before its `/healthz` fails, and that it has to exit after SIGTERM."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe messages that are logged."""
 

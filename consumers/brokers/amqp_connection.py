@@ -16,6 +16,7 @@ from ticketplan.consumers.brokers.tls import Address
 from ticketplan.consumers.config import BATCH_BYTES
 
 PATIENCE = 30
+CLOSE_TIMEOUT = 2
 # The broker takes back what a worker holds after two or three of these seconds without a sign.
 _HEARTBEAT = 2
 # A worker that is alive, and has asked for nothing in this long, is stuck.
@@ -36,6 +37,8 @@ class Connection:
             address.url, ssl=address.tls, connect_timeout=5, heartbeat=heartbeat, transport_options=options
         )
         self.amqp: Any = settings.transport.establish_connection()
+        # The library would wait for good for an answer from a broker that has gone silent.
+        self._transport.sock.settimeout(PATIENCE)
         # Otherwise the library looks for that notice before every message.
         self.amqp.client_properties.get("capabilities", {}).pop("connection.blocked", None)
         self.channel = self.new_channel()
@@ -66,8 +69,9 @@ class Connection:
         self._transport.write(held)
 
     def close(self, *, politely: bool) -> None:
-        if politely:
+        if politely and self._transport.sock:
             with suppress(OSError, AMQPError):
+                self._transport.sock.settimeout(CLOSE_TIMEOUT)
                 self.amqp.close()
         with suppress(OSError, AMQPError):
             self.amqp.collect()

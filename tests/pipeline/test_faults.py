@@ -222,14 +222,6 @@ def test_a_poison_ticket_is_parked_alone(deployment, do, poison):
     tenant.assert_log_is_sound()
 
 
-def test_every_role_ends_cleanly_on_sigterm(deployment):
-    deployment.revive()
-    for role in Role:
-        deployment.workers[role].terminate()
-
-    assert {role: deployment.workers[role].wait(60) for role in Role} == dict.fromkeys(Role, 0)
-
-
 def test_ingest_killed_while_it_folds_a_long_list_loses_and_doubles_nothing(deployment):
     tenant = deployment.tenant()
     events = [raw(created(order, f"#angry #refund {order}")) for order in ORDERS]

@@ -33,7 +33,7 @@ def serve(host: Host = HOST, port: Port = PORT, as_json: options.Json = False) -
         here.enter_context(counting(here.settings))
         tracing.export_spans("gateway")
         meters()
-        worker_loop = WorkerLoop()
+        worker_loop = WorkerLoop(grace=here.settings.stuck_after)
         gateway = server(wiring(here), worker_loop)
         # The server sends itself the signal again once it has shut down.
         for number in (signal.SIGTERM, signal.SIGINT):

@@ -4,7 +4,7 @@ import getpass
 import os
 import signal
 import sys
-import threading
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -71,9 +71,8 @@ def up(
         # The embedded broker's address holds no secret. Any other is the user's own.
         address = None if here.settings.broker_url else here.broker_url
         structlog.get_logger().info("serving", installation=here.name)
-        stop = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: stop.set())
+            signal.signal(number, lambda *_: worker_loop.stop())
         if as_json:
             emit({"url": url, "sign_in_url": link, "events_queue": queue, "broker_url": address})
         else:
@@ -85,10 +84,10 @@ def up(
             show(f"POST events to {url}/v1/events, with a key from `{command('key', 'create')}`,")
             show(f"or publish them to {queue}" + (f" at {address}" if address else "") + ".")
             show("Ctrl-C stops it.")
-        while not stop.wait(0.25):
+        while not worker_loop.is_stopping:
             supervisor.tend()
             worker_loop.heartbeat()
-        worker_loop.stop()
+            time.sleep(0.25)
         say("Stopping.")
 
 
