@@ -47,8 +47,8 @@ class Installation:
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json"))
 
-    def start(self, name, *arguments, ready):
-        """Gives the first line of its output that holds `ready`."""
+    def start(self, name, *arguments, ready=None):
+        """Waits for the first line of its output that holds `ready`, and gives it."""
         with tempfile.NamedTemporaryFile("w", dir=self._folder, prefix=name, suffix=".log", delete=False) as log:
             how = {"env": self._environment, "cwd": self._folder, "stdout": log, "stderr": log}
             process = self._started[name] = subprocess.Popen([self._program, *arguments], start_new_session=True, **how)
@@ -58,7 +58,7 @@ class Installation:
             assert process.poll() is None, said
             return next((line for line in said.split("\n")[:-1] if ready in line), None)
 
-        return wait_until(greeting, _PATIENCE, f"{name} to start")
+        return ready and wait_until(greeting, _PATIENCE, f"{name} to start")
 
     def serve(self, command):
         """With `up` or `serve`."""
@@ -72,11 +72,13 @@ class Installation:
             process.terminate()
             process.wait(_PATIENCE)
 
-    def kill(self, name):
-        process = self._started.pop(name)
+    def signal(self, name, number):
         with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+            os.killpg(self._started[name].pid, number)
+
+    def kill(self, name):
+        self.signal(name, signal.SIGKILL)
+        self._started.pop(name).wait()
 
     def ask(self, path, body=None):
         """A POST if there is a body."""

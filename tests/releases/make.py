@@ -2,6 +2,7 @@
 
     python -m tests.releases.make NAME PATH/TO/THAT/RELEASE/bin/ticketplan
 
+Then run `make_interrupted` alike.
 The tests find each such folder by themselves. Never make one again: it stands for what users have stored.
 The keys in it were made for it, and open nothing else.
 """
@@ -36,17 +37,19 @@ ORDERS = {
     "in-long-list": "AB-100010",
     "in-events-queue": "AB-100011",
 }
-_ROLES = ("ingest", "nlp", "decide", "actions", "effects")
+ROLES = ("ingest", "nlp", "decide", "actions", "effects")
 _UNCLEAR = "Please refund order {}. Where is my order?"
 # They name the machine, and the servers write them anew.
 _LEFT_OUT = ("*.log", "*.log.*", "postmaster.opts")
 
 
-def set_up(here, folder):
+def set_up(here, folder, *, idempotent=True):
     here.run("policy", "init", "refunds", "--starter", "refunds")
     policy = folder / "refunds" / "policy.yaml"
     # The approval must still be waiting years from now.
     policy.write_text(policy.read_text().replace("{role: lead, expires: 2d}", "{role: lead}"))
+    if not idempotent:
+        policy.write_text(policy.read_text().replace("idempotent: true", "idempotent: false"))
     here.run("policy", "publish", "refunds", "--no-scenarios")
     here.run("user", "create", "lead-1", "--role", "lead", "--role", "admin")
     here.key = here.json("key", "create", "--scope", "all", "--user", "lead-1")["key"]
@@ -66,7 +69,7 @@ def fill(here, shop):
     assert [one["ticket"] for one in here.ask("questions")["items"]] == ["waits-for-answer"]
     here.serve("serve")
     here.stop("up")
-    for role in _ROLES:
+    for role in ROLES:
         if role != "actions":
             here.start(role, "worker", role, ready="worker_ready")
     broker = redis.Redis.from_url(greeting["broker_url"].replace("redis+socket", "unix"))

@@ -17,7 +17,10 @@ from tests.releases.shop import Shop
 PROGRAM = Path(sys.executable).with_name("ticketplan")
 RELEASES = sorted(archive.parent for archive in Path(__file__).parent.glob("*/home.tar.xz"))
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    return request.param
 
 
 def exported(release):
@@ -29,8 +32,8 @@ def hashes(export, kind=None):
     return {line["hash"] for line in lines if "seq" in line and kind in (None, line["kind"])}
 
 
-def unpack(release, folder):
-    with tarfile.open(release / "home.tar.xz") as archive:
+def unpack(release, folder, name="home"):
+    with tarfile.open(release / f"{name}.tar.xz") as archive:
         # For root this keeps the owners, and anyone else comes to own it all. Python 3.11.2 has no filters.
         archive.extraction_filter = getattr(tarfile, "tar_filter", None)
         archive.extractall(folder)
@@ -100,6 +103,55 @@ def test_its_home_opens_whole_and_each_refund_is_paid_once(release, where, tmp_p
         assert verified["checkpoints"] > 0
         assert replayed["decisions"] > len(hashes(exported(release), "decision"))
         assert hashes(exported(release)) < hashes(here.run("audit", "export"))
+
+
+@pytest.fixture(scope="module")
+def interrupted(release, tmp_path_factory):
+    """The upgraded installation once all its tickets have come to rest, its shop, and each ticket's order."""
+    outside, folder = json.loads((release / "interrupted.json").read_text()), tmp_path_factory.mktemp("interrupted")
+    unpack(release, folder, "interrupted")
+    as_if_stopped_here(folder / "home")
+    with Shop(outside["paid"]) as shop, Installation(PROGRAM, folder / "home", shop.url) as here:
+        here.run("migrate")
+        here.key = outside["key"]
+        here.serve("up")
+        here.come_to_rest(outside["orders"])
+        yield here, shop, outside["orders"]
+        assert here.json("audit", "verify")["ok"] and here.json("audit", "replay")["ok"]
+
+
+def refunds_sent(shop, order):
+    return sum(request.body["order"] == order for request in shop.posts())
+
+
+@pytest.mark.parametrize(
+    ("ticket", "applied"), [("parked-applied", True), ("parked-not-applied", False), ("frozen-in-call", True)]
+)
+def test_a_write_that_it_left_in_doubt_waits_for_a_person_and_is_paid_once(interrupted, ticket, applied):
+    here, shop, orders = interrupted
+    order = orders[ticket]
+    assert ticket in [one["ticket"] for one in here.ask("parked")["items"]]
+    assert (refunds_sent(shop, order), order in shop.paid.values(), here.replies(ticket)) == (0, applied, [])
+
+    here.ask(f"parked/{ticket}/resolve", {"done": applied})
+    assert here.come_to_rest([ticket])[ticket]["outcome"] == "done"
+    here.ask("events", request_for(f"again-{ticket}", order))
+    here.come_to_rest([f"again-{ticket}"])
+
+    assert refunds_sent(shop, order) == (0 if applied else 1)
+    assert sum(f"We have refunded order {order}" in reply for reply in here.replies(ticket)) == 1
+
+
+@pytest.mark.parametrize("ticket", ["dry-in-effects-queue", "dry-in-events-queue"])
+def test_a_dry_message_that_it_queued_stays_dry_and_uses_up_no_refund(interrupted, ticket):
+    here, shop, orders = interrupted
+    order = orders[ticket]
+    assert (here.tickets()[ticket]["outcome"], refunds_sent(shop, order)) == ("done", 0)
+
+    here.ask("events", request_for(f"live-{ticket}", order))
+    here.come_to_rest([f"live-{ticket}"])
+
+    assert refunds_sent(shop, order) == 1
 
 
 def test_its_export_verifies_and_replays(release, tmp_path):
