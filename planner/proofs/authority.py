@@ -1,5 +1,6 @@
 """The corrections that would get round an approval. Only someone who may give that approval may make them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -40,9 +41,10 @@ class Bypass:
 def bypasses(policy: Policy) -> list[Bypass]:
     """It goes by what actions need, not by a ticket's present state, so the order of corrections cannot matter."""
     found: dict[tuple[str, str, str], Bypass] = {}
+    links = _Links(policy)
     for approved in (action for action in policy.actions if action.approval):
         ways = [(name, value, None) for name, value in approved.gives.items()]
-        for name, value, through in (*ways, *_ways_round(policy, approved)):
+        for name, value, through in (*ways, *_ways_round(policy, links, approved)):
             found.setdefault((approved.name, name, spell(value)), Bypass(name, value, approved, through))
     return list(found.values())
 
@@ -63,12 +65,44 @@ def has_same_effect(one: Action, other: Action) -> bool:
     return one.do == other.do or bool(one.once and one.once == other.once) or (both_call and same_gives)
 
 
-def _ways_round(policy: Policy, approved: Action) -> Iterator[tuple[str, Value, str]]:
+class _Links:
+    """How actions lead to one another, by fact, since every approved action is compared with all its rivals."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._goals = policy.goals
+        self._whens: dict[str, list[Condition]] = {}
+        self.givers: dict[str, list[Action]] = defaultdict(list)
+        self._needers: dict[str, list[Action]] = defaultdict(list)
+        for action in policy.actions:
+            for name in action.gives:
+                self.givers[name].append(action)
+            for name in action.needs.facts:
+                self._needers[name].append(action)
+
+    def whens(self, action: Action) -> list[Condition]:
+        """Of the goals that want what the action gives, or what that leads to."""
+        if action.name not in self._whens:
+            givers, waiting = {action.name: action}, [action]
+            while waiting:
+                giver = waiting.pop()
+                for later in (later for name in giver.gives for later in self._needers[name]):
+                    if later.name not in givers and any(_relies_on(giver, clause) for clause in later.needs.clauses):
+                        givers[later.name] = later
+                        waiting.append(later)
+            self._whens[action.name] = [
+                goal.when
+                for goal in self._goals
+                if any(_relies_on(giver, clause) for giver in givers.values() for clause in goal.want.clauses)
+            ]
+        return self._whens[action.name]
+
+
+def _ways_round(policy: Policy, links: _Links, approved: Action) -> Iterator[tuple[str, Value, str]]:
     assert approved.approval is not None
     approver = approved.approval.role, approved.approval.person
     for guarded in guarded_by(policy, approved):
         own = [clause for clause in guarded.needs.clauses if guarded is approved or _relies_on(approved, clause)]
-        reasons = [clause for when in _whens(policy, guarded) for clause in when.clauses]
+        reasons = [clause for when in links.whens(guarded) for clause in when.clauses]
         required = [list(approved.needs.clauses), own, reasons]
         for rival in policy.actions:
             asks_the_same = rival.approval and (rival.approval.role, rival.approval.person) == approver
@@ -78,10 +112,10 @@ def _ways_round(policy: Policy, approved: Action) -> Iterator[tuple[str, Value, 
             if not clauses:
                 continue
             terms = [term for clause in clauses for term in clause]
-            terms += [term for when in _whens(policy, rival) for clause in when.clauses for term in clause]
+            terms += [term for when in links.whens(rival) for clause in when.clauses for term in clause]
             forbidding = [clause for rule in policy.rules if rule.never == rival.name for clause in rule.when.clauses]
             terms += [replace(term, negated=not term.negated) for clause in forbidding for term in clause]
-            for name, value in _enabling(policy, terms, required, approved):
+            for name, value in _enabling(policy, links, terms, required, approved):
                 yield name, value, rival.name
             # The planner prefers the approved way, and takes the other only where that is shut.
             for term in (
@@ -95,7 +129,7 @@ def _ways_round(policy: Policy, approved: Action) -> Iterator[tuple[str, Value, 
 
 
 def _enabling(
-    policy: Policy, terms: list[Term], required: list[list[Clause]], approved: Action
+    policy: Policy, links: _Links, terms: list[Term], required: list[list[Clause]], approved: Action
 ) -> Iterator[tuple[str, Value]]:
     """The values that these terms ask for and the approved way does not, with those that lead to them."""
     seen = set()
@@ -109,8 +143,8 @@ def _enabling(
             continue
         accepted = list(filter(term.accepts, values))
         yield from ((term.fact, value) for value in accepted)
-        for giver in policy.actions:
-            if giver is not approved and among(giver.gives.get(term.fact), accepted):
+        for giver in links.givers[term.fact]:
+            if giver is not approved and among(giver.gives[term.fact], accepted):
                 terms += [term for clause in giver.needs.clauses for term in clause]
 
 
@@ -120,19 +154,3 @@ def _allows(clauses: list[Clause], fact: str, value: Value) -> bool:
 
 def _relies_on(approved: Action, clause: Clause) -> bool:
     return any(term.fact in approved.gives and term.accepts(approved.gives[term.fact]) for term in clause)
-
-
-def _whens(policy: Policy, action: Action) -> list[Condition]:
-    """Of the goals that want what the action gives, or what that leads to."""
-    givers, waiting = {action.name: action}, [action]
-    while waiting:
-        giver = waiting.pop()
-        for later in policy.actions:
-            if later.name not in givers and any(_relies_on(giver, clause) for clause in later.needs.clauses):
-                givers[later.name] = later
-                waiting.append(later)
-    return [
-        goal.when
-        for goal in policy.goals
-        if any(_relies_on(giver, clause) for giver in givers.values() for clause in goal.want.clauses)
-    ]

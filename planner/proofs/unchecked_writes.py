@@ -31,7 +31,7 @@ def unchecked_writes(planner: Planner, is_write: Callable[[Action], bool]) -> It
             yield (
                 actions[index],
                 f"'{actions[index].name}' can write to another system on a model's reading alone, as it rests on"
-                f" {listing(sources)}. Give it an approval, or make it a request that the customer confirms",
+                f" {listing(sources)}. Give it an approval, or make it a request with a confirm",
             )
 
 
@@ -63,6 +63,9 @@ def _readings_behind(planner: Planner, triggers: list[list[Test]], write: Action
                 yield f"the detail {name}"
             case "facts", name if policy.facts[name].source == "text":
                 yield f"the text fact {name}"
+            case "facts", name if name.endswith(".open") and policy.facts[name].expr is None:
+                if policy.facts[name].source == "record":
+                    yield f"what was read of the request {name.removesuffix('.open')}"
             case "results", name:
                 if policy.action(name).kind == "delegate":
                     yield f"the specialist's answer to {name}"
