@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
-from operator import or_
+from operator import and_, or_
 from typing import Any
 
 from ticketplan.planner.policy.values import Facts, Plausible
@@ -112,19 +112,19 @@ class _Course:
     def __init__(self, planner: Planner, state: int, plan: Plan) -> None:
         self._planner, self._state, self._plan = planner, state, plan
         self.steps = [planner.encoding.move_named[name] for name in plan.steps]
+        self._aims = [aim for aim in planner.encoding.aims if aim.name in plan.goals]
 
     def can_take_first(self, step: Move, unsettled: int, *, reorder: bool) -> bool:
         if step not in self.steps:
             return False
         at = self.steps.index(step)
-        if not reorder or (at == 0 and not self.actions & unsettled):
+        if not reorder or (at == 0 and not (unsettled and self.actions & unsettled)):
             return at == 0
         passed, state, after = self.steps[:at], self._state, self._state & ~step.writes | step.sets
-        aims = [aim for aim in self._planner.encoding.aims if aim.name in self._plan.goals]
         return (
-            reaches([step, *passed, *self.steps[at + 1 :]], state, aims)
+            reaches([step, *passed, *self.steps[at + 1 :]], state, self._aims)
             # The rest is planned again once the doubt is settled, and a goal that is no longer active would be lost.
-            and all(met(aim.when, after) or met(aim.want, after) for aim in aims if met(aim.when, state))
+            and all(met(aim.when, after) or met(aim.want, after) for aim in self._aims if met(aim.when, state))
             and not any(self._planner.fact_uses.builds_on(step.name, other.name) for other in passed)
         )
 
@@ -143,10 +143,12 @@ class _Course:
 
 def _go_ahead(courses: Sequence[_Course], unsettled: int, *, reorder: bool) -> tuple[str, ...]:
     """Again and again, takes the earliest step of the first plan that every plan can take first."""
+    common = reduce(and_, (course.actions for course in courses)) & ~unsettled
 
     def is_safe(step: Move) -> bool:
-        is_settled = not unsettled >> step.index & 1
-        return is_settled and all(course.can_take_first(step, unsettled, reorder=reorder) for course in courses)
+        return bool(common >> step.index & 1) and all(
+            course.can_take_first(step, unsettled, reorder=reorder) for course in courses
+        )
 
     taken = []
     while step := next(filter(is_safe, courses[0].steps), None):
