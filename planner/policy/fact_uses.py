@@ -59,8 +59,10 @@ class FactUses:
 
     def builds_on(self, action: str, earlier: str) -> bool:
         """Whether its templates name the result of the earlier action, or a fact that it gives."""
-        made = {("results", earlier), *(("facts", name) for name in self._policy.action(earlier).gives)}
-        return not made.isdisjoint(self.inputs["results", action])
+        for root, name in self.inputs["results", action]:
+            if (root, name) == ("results", earlier) or (root == "facts" and name in self._policy.action(earlier).gives):
+                return True
+        return False
 
     def _specialists(self, action: Action) -> list[object]:
         known, asked = self._policy.specialists, tasks_of(action.arguments) if action.kind == "delegate" else ()
