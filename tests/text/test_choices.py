@@ -95,6 +95,9 @@ def read(text, options, asked=True, many=False):
         (listed("in-ear", "on-ear", "over-ear"), "on-ear", [1]),
         (listed("Brand A", "Brand B"), "brand A", [0]),
         (listed("Desk Lamp", "Desk"), "the desk", [1]),
+        (listed("size A4", "size A5"), "A5", [1]),
+        (listed("size: S, airflow: medium", "size: M, airflow: low"), "size S", [0]),
+        (listed("Visa 7159", "gift card"), "my credit card ending in 7159", [0]),
         (PAYMENTS, "the card ending in 9212", [1]),
         (PAYMENTS, "my gift card", [2]),
         (TWINS, "the second kettle", [1]),
@@ -130,6 +133,13 @@ def test_an_answer_picks_by_number_ordinal_id_or_words(options, text, picked):
         (ITEMS, True, "I want to return everything", [0, 1, 2]),
         (ITEMS, True, "take back the whole order", [0, 1, 2]),
         (ITEMS, True, "return all items", [0, 1, 2]),
+        (ITEMS, True, "return the keyboard (linear and wireless) and the lamp", [0, 2]),
+        (PAYMENTS, False, "swap the camera for one with an SD card", []),
+        (SHIRTS, False, "exchange the blue shirt for another", []),
+        (CODES, False, "Please refund AB-1. Sorry, I meant AB-2", [1]),
+        (CODES, False, "I can't cancel AB-1", [0]),
+        (ITEMS, True, "return the keyboard, no wait, the lamp", [2]),
+        (listed("no longer needed", "ordered by mistake"), False, "Cancel it, I ordered it by mistake", [1]),
         (TWINS, True, "return the two kettles", [0, 1]),
         (SHIRTS, False, "exchange my blue cotton shirt for a red one in XXL", [2]),
         (KEYED, False, "change the keyboard to clicky switches, no backlight", [1]),
@@ -144,7 +154,7 @@ def test_an_answer_picks_by_number_ordinal_id_or_words(options, text, picked):
 )
 def test_a_whole_request_picks_only_what_is_meant_for_this_question(options, many, text, picked):
     choice = read(text, options, asked=False, many=many)
-    assert (list(choice.picked), choice.between, choice.unknown) == (picked, (), False)
+    assert (list(choice.picked), choice.between, choice.unknown) == (picked, (), not picked)
 
 
 @pytest.mark.parametrize(
@@ -236,6 +246,12 @@ def test_a_thing_that_is_no_option_is_noticed(options, text, unknown):
 
 def test_a_thing_that_is_no_option_is_noticed_beside_one_that_is():
     assert read("the lamp and the jacket", ITEMS, many=True) == Choice(picked=(2,), unknown=True)
+
+
+def test_a_count_is_not_taken_for_a_short_id():
+    options = [Option("1", "Kettle"), Option("2", "Lamp")]
+    assert read("I want to return 2 things", options, asked=False, many=True) == Choice()
+    assert read("I want to return item 2", options, asked=False, many=True) == Choice(picked=(1,))
 
 
 def test_a_number_beyond_the_list_is_unknown():

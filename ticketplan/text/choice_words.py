@@ -61,7 +61,7 @@ ONE = _set("one ones celui celle ceux celles")
 NUMBER_SIGNS = _set("# number option no nr nummer numero num choice position 选 选项 号")
 CHANGE = frozenset(
     [
-        *_declined("exchang chang replac upgrad updat", "e,ed,ing"),
+        *_declined("exchang chang replac upgrad downgrad updat", "e,ed,ing"),
         *_declined("cambi", "ar,o,a,e,en,arlo,arla"),
         *_declined("echang chang remplac modifi", "er,ez,e"),
         *_set("swap swapped switch switched modify modified trade tauschen umtauschen tausche andern wechseln 换 改"),
@@ -72,6 +72,8 @@ INTO = _set("gegen contre 换成 换为 改成 改为 换个")
 INTO_AFTER_CHANGE = _set("for to into with auf zu in por a pour par en")
 # What may stand between a denial and the thing denied: "I do not mean the lamp".
 MEANING = _set("mean meant want wish like es era ist war meine 是 退")
+SECOND_THOUGHTS = _set("meant mean no_wait make_that meinte quise_decir quiero_decir veux_dire voulais_dire 我是说")
+WHOLES = _set("order item number bestellung artikel pedido articulo commande article 订单")
 ANY_MORE = _set("anymore more longer mehr mas ya 了")
 WRONG = _set("wrong incorrect falsch falsche equivocado equivocada incorrecto mauvais mauvaise 不对 错了")
 PLURAL_PRONOUNS = BOTH | ALL | _set("them they everything alles 它们 全部")
@@ -170,6 +172,7 @@ COMMON = (
     STRUCTURE
     | CHANGE
     | MEANING
+    | SECOND_THOUGHTS
     | ANY_MORE
     | WRONG
     | PAYMENT

@@ -118,6 +118,15 @@ def _choosing(read: Mentions, many: bool) -> list[Phrase]:
         ):
             return sources + targets  # "the shirt for a red one", among shirts
         said = sources
+    if not (many or read.asked):  # in "the blue shirt for another", blue is not what is wanted
+        replaced = {
+            id(one) for one, then in pairwise(read.phrases) if then.target and not then.joint and not one.target
+        }
+        said = [
+            phrase
+            for phrase in said
+            if id(phrase) not in replaced or _is_subject(read, phrase) or _is_only_named(read, phrase)
+        ]
     if read.asked or any(read.names(phrase) for phrase in said):
         return said
     # Qualities alone: "the blue one" is a thing that the customer has, and "a blue one" is not.
@@ -129,14 +138,25 @@ def _choosing(read: Mentions, many: bool) -> list[Phrase]:
     return [p for p in said if not p.target and p.words & words.DEFINITE and not read.strange(p)]
 
 
+def _is_only_named(read: Mentions, phrase: Phrase) -> bool:
+    """Whether it has a name that a label has, and speaks of no other thing: "swap keyboard for a clicky one"."""
+    return read.names(phrase) and not any(
+        token.is_content and not token.hits for _, run in read.noun_phrases(phrase) for token in run
+    )
+
+
 def _tells(read: Mentions, phrase: Phrase) -> bool:
     """Whether any of its words sets options apart, or names them."""
     everyone = len(read.labels.options)
     narrows = len(read.best(phrase.tokens)) < everyone
-    for token in phrase.hits:
+    for before, token in pairwise([phrase.tokens[0], *phrase.tokens]):
+        places = [hit.place for hits in token.hits.values() for hit in hits]
+        if not places or (phrase.target and before.is_content and not before.hits and all(places)):
+            continue  # "for one with an SD card" is no gift card
         general = stem(token.word) in read.generic or token.word in words.COMMON
         shared = len(token.hits) == everyone
-        if general and (shared or not read.asked) and not token.absent and not phrase.target:
+        quoted = narrows and not shared and sum(t.word not in words.STRUCTURE for t in phrase.hits) > 1
+        if general and not quoted and (shared or not read.asked) and not token.absent and not phrase.target:
             continue
         is_key = all(read.labels.fields[o][hit.field].is_key for o, hits in token.hits.items() for hit in hits)
         if not shared or everyone == 1 or (not is_key and (read.naming(token) or narrows)):
@@ -166,7 +186,7 @@ def _things(read: Mentions, phrases: list[Phrase], many: bool, denied: set[int])
         last = things[-1] if things else None
         if last is None or _is_another(read, phrase, fits, last, many):
             thing = _Thing(list(phrase.tokens), fits if phrase.exact else [], fits, count=_how_many(phrase))
-            things.append(thing)
+            things[len(things) - (phrase.corrects and last is not None) :] = [thing]
             if last and phrase.joint == "or":
                 last.doubtful = thing.doubtful = True
         elif not last.exact and len(last.tokens) < _LONGEST_DESCRIPTION:
@@ -180,13 +200,13 @@ def _things(read: Mentions, phrases: list[Phrase], many: bool, denied: set[int])
 
 def _is_another(read: Mentions, phrase: Phrase, fits: list[int], last: _Thing, many: bool) -> bool:
     """Whether the phrase brings up a new thing, rather than describe the last one further."""
-    if phrase.exact or phrase.joint == "or":
+    if phrase.exact or phrase.joint == "or" or (phrase.corrects and set(fits).isdisjoint(last.fits)):
         return True
     definite = bool(phrase.words & words.DEFINITE) or phrase.tokens[0].word[0] >= "\u3400"
     listed = phrase.joint in ("and", "comma")
     if set(fits) & set(last.fits):
         repeated = {t.word for t in phrase.hits if read.naming(t)} & {t.word for t in last.tokens}
-        return many and definite and phrase.joint == "and" and bool(repeated)
+        return many and definite and listed and bool(repeated)
     if many:
         stands_alone = definite or not any(map(read.naming, last.tokens))
         return read.names(phrase) or (listed and stands_alone and (read.asked or bool(phrase.words & words.ONE)))

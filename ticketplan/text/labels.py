@@ -15,12 +15,13 @@ _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"(?P<ordinal>第\s?(?:\d{{1,3}}|[一二三四五六七八九十])[个件项款条]?|\d{{1,3}}(?:st|nd|rd|th|er|ère|ème|eme|º|ª)\b)"
     rf"|(?P<number>\d+(?:\.\d+|,\d{{3}}(?!\d))?)|(?P<han>[{_HAN}]+)"
-    rf"|(?P<word>(?:[^\W\d_{_HAN}][\u0300-\u036f]*)+(?:['’][^\W\d_]+)?|[#%&])"
+    rf"|(?P<word>(?:[^\W\d_{_HAN}][\u0300-\u036f]*)+(?:['’][^\W\d_]+|\d+)?|[#%&])"
     r"|(?P<mark>[.!?;\n。！？；,，、:：()（）\[\]|]|(?<=\s)[-–—/](?=\s))",
     re.IGNORECASE,
 )
 _PHRASE_STARTS = {phrase.split("_")[0] for phrase in words.VOCABULARY if "_" in phrase}
 _ELIDED = {"l": "le", "d": "de", "j": "je", "n": "ne", "c": "ce", "qu": "que", "s": "si"}
+_OTHER_NAME = words.SIZES | {name: letter for letter, name in words.SIZES.items()}
 SENTENCE_ENDS = frozenset(".!?;\n。")
 
 
@@ -187,7 +188,7 @@ class Labels:
                 nouns = next(
                     (n for n, w in enumerate(run) if n and (w in words.PREPOSITIONS or w[0].isdigit())), len(run)
                 )
-                stems = tuple(words.SIZES.get(w, stem(w)) if not run[0][0].isdigit() else stem(w) for w in run)
+                stems = tuple(map(stem, run))
                 self._add_field(number, len(fields), run, stems)
                 fields.append(Field(stems, group, depth == 0, nouns - 1, token.word == ":"))
             run = []
@@ -199,9 +200,11 @@ class Labels:
     def _add_field(self, number: int, at: int, run: list[str], stems: tuple[str, ...]) -> None:
         for place, (word, key) in enumerate(zip(run, stems, strict=True)):
             self._index[key][number].append(Hit(at, place))
+            if (size := _OTHER_NAME.get(key)) and not run[0][0].isdigit():
+                self._index[size][number].append(Hit(at, place, 0.6))
             if not word.isalpha():
                 continue
-            if place and run[place - 1].isalpha() and word.isascii():
+            if place and run[place - 1].isalpha() and word.isascii() and len(word) > 1:
                 self._index[stem(run[place - 1] + word)][number].append(Hit(at, place - 1, span=2))
             if not word.isascii() and place == len(run) - 1 and len(word) == 2 and word not in words.QUALITIES:
                 self._index[word[1]][number].append(Hit(at, place, 0.6))
@@ -211,7 +214,7 @@ class Labels:
                 for short in _shortened(word):
                     self._near[short].add(word)
 
-    def read(self, text: str, *, asked: bool, generic: Container[str]) -> list[Token]:
+    def read(self, text: str, *, asked: bool) -> list[Token]:
         """The text's tokens, each with the places in the labels that it fits."""
         tokens: list[Token] = []
         at = 0
@@ -220,7 +223,7 @@ class Labels:
             code = "".join(_RUN.findall(fold(match[0])))
             owners = tuple(self._ids.get(code, ()))
             if code.isdigit():
-                announced = match[0][0] == "#" or (bool(tokens) and stem(tokens[-1].word) in generic)
+                announced = match[0][0] == "#" or (bool(tokens) and tokens[-1].word in words.WHOLES)
                 is_place = asked and len(code) < 3 and 0 < int(code) <= len(self.options)
                 alike = any(len(known) == len(code) for known in self._ids)
                 is_id = not is_place and alike and (announced or (len(code) > 3 and (asked or bool(owners))))
@@ -244,9 +247,7 @@ class Labels:
 
     def _word_hits(self, before: Token, token: Token, after: Token, asked: bool) -> dict[int, list[Hit]]:
         word, key = token.word, stem(token.word)
-        if before.kind != "number" or word != "l":
-            key = words.SIZES.get(word, key)
-        if after.kind == "word" and word.isascii() and not {word, after.word} & words.STRUCTURE:
+        if after.kind == "word" and len(after.word) > 1 and word.isascii() and not {word, after.word} & words.STRUCTURE:
             joined = self._where(stem(word + after.word), lambda f, hit: hit.span == 1 and hit.weight == 1)
             if joined:
                 after.hits = joined
@@ -259,6 +260,8 @@ class Labels:
         def fits(field: Field, hit: Hit) -> bool:
             previous = field.stems[hit.place - 1] if hit.place else None
             following = field.stems[hit.place + hit.span] if hit.place + hit.span < len(field.stems) else None
+            if word == "l" and before.kind == "number" and not previous:
+                return False  # litres
             if word in words.STRUCTURE:  # "in-ear", "Brand A"
                 return previous == left or following == right or (word == "none" and len(field.stems) == 1)
             if previous and previous[0].isdigit() and (len(field.stems) == hit.place + 1 or key in words.UNITS):

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ticketplan.text import choice_words as words
-from ticketplan.text.labels import SENTENCE_ENDS, Hit, Labels, Token, stem, tokens_of
+from ticketplan.text.labels import SENTENCE_ENDS, Labels, Token, stem, tokens_of
 
 _JOINTS = (("and", words.AND | {"、"}), ("or", words.OR), ("but", words.BUT), ("stop", SENTENCE_ENDS), ("comma", {","}))
-_ALWAYS_GENERIC = frozenset(
-    map(stem, ["order", "item", "bestellung", "artikel", "pedido", "articulo", "commande", "article", "订单"])
-)
+_ALWAYS_GENERIC = frozenset(map(stem, words.WHOLES))
 _EDGE = Token("", "mark", 0, 0)
 
 
@@ -21,6 +20,7 @@ class Phrase:
     excepted: bool = False  # denied as in "all but"
     target: bool = False  # it says what a thing is to become: "for a black one"
     exact: list[int] = field(default_factory=list)  # chosen by id or by number
+    corrects: bool = False  # it takes the place of what was said before: "sorry, I meant the lamp"
     start: int = 0  # in the text, with its joint
 
     @property
@@ -38,16 +38,21 @@ class Mentions:
     def __init__(self, text: str, labels: Labels, *, asked: bool, generic: str = "") -> None:
         self.labels, self.asked = labels, asked
         self.generic = _ALWAYS_GENERIC | {stem(token.word) for token in tokens_of(generic)}
-        self.tokens = labels.read(text, asked=asked, generic=self.generic)
+        self.tokens = labels.read(text, asked=asked)
         self.phrases = [phrase for phrase in self._cut() if phrase.tokens]
         self.doubtful: list[int] = []  # a number that is one option's place and another's label
         self.beyond = False  # a number that the list does not reach
+        correcting = False
         for phrase in self.phrases:
             phrase.exact = [owner for token in phrase.tokens for owner in token.owners]
             if asked and not phrase.exact:
                 phrase.exact = self._places(phrase)
             if not phrase.denied and self._denied_afterwards(phrase):
                 phrase.denied = True
+            opening = takewhile(lambda token: not (token.hits or token.owners), phrase.tokens)
+            correcting = correcting or any(token.word in words.SECOND_THOUGHTS for token in opening)
+            if phrase.exact or phrase.hits:
+                phrase.corrects, correcting = correcting and not phrase.words & {"too", "well"}, False
         for before, phrase, after in zip(self.phrases, self.phrases[1:], [*self.phrases[2:], None], strict=False):
             if phrase.target and phrase.joint:  # ", full size" goes on with the target, and ", swap the lamp" does not
                 subject = phrase.words & words.DEFINITE or (after and after.target and not after.joint)
@@ -56,12 +61,16 @@ class Mentions:
 
     def _cut(self) -> Iterator[Phrase]:
         phrase = Phrase("stop")
-        changing = everything = False
+        changing = everything = bracketed = False
         for at, token in enumerate(self.tokens):
             word = token.word
             after = self.tokens[at + 1] if at + 1 < len(self.tokens) else _EDGE
             joint = "" if token.hits else next((name for name, members in _JOINTS if word in members), "")
+            bracketed = (bracketed or (word == "(" and bool(phrase.tokens))) and word != ")" and joint != "stop"
             new = None
+            if bracketed and joint != "or" and word not in words.NOT:  # "the kettle (steel and black)"
+                phrase.tokens.append(token)
+                continue
             if (word in words.EXCEPT and self._leads_to_option(at)) or (
                 joint == "but" and everything and self._leads_to_option(at)
             ):
@@ -122,7 +131,7 @@ class Mentions:
         ahead = [token.word for token in self.tokens[at + 1 : at + 9]] or [""]
         if word == "no" and (ahead[0] in ("the", "my", "i") or (ahead[0].isdigit() and len(ahead[0]) < 3)):
             return False
-        if before in ("did", "have", "has", "had") and ahead[0] not in ("mean", "say"):
+        if before in ("did", "have", "has", "had", "ca", "can", "could", "why") and ahead[0] not in ("mean", "say"):
             return False
         if ahead[0] in ("want", "like", "wish") and ahead[1:2] != ["to"] and not self.asked:
             return False
@@ -200,21 +209,24 @@ class Mentions:
     def _score(self, tokens: list[Token], option: int) -> tuple[float, float, int]:
         """The words that fit; then those that stand together in both; then whole fields."""
         fields = self.labels.fields[option]
+        found = [token.hits.get(option, ()) for token in tokens]
         weights: dict[str, float] = {}
         covered: dict[int, set[int]] = {}
-        pairs: dict[tuple[Hit, Hit], float] = {}
-        for at, token in enumerate(tokens):
-            for hit in token.hits.get(option, ()):
-                weight = hit.weight * hit.span * (1.1 if fields[hit.field].names else 1)
+        together = 0.0
+        for at, (token, hits) in enumerate(zip(tokens, found, strict=True)):
+            telling = 2 if token.kind == "number" and len(token.word) > 3 else 1
+            for hit in hits:
+                weight = telling * hit.weight * hit.span * (1.1 if fields[hit.field].names else 1)
                 weights[token.word] = max(weights.get(token.word, 0), weight)
                 covered.setdefault(hit.field, set()).update(range(hit.place, hit.place + hit.span))
-                for distance, earlier in enumerate(reversed(tokens[max(0, at - 2) : at]), 1):
-                    for other in earlier.hits.get(option, ()) if earlier.clause == token.clause else ():
-                        if other != hit and fields[other.field].group == fields[hit.field].group:
-                            pairs[other, hit] = 1 / distance
-        values = [(fields[at], places) for at, places in covered.items() if not fields[at].is_key]
-        whole = sum(len(places) == len(field.stems) for field, places in values)
-        return round(sum(weights.values()), 3), sum(pairs.values()), whole
+            groups = {fields[hit.field].group for hit in hits}
+            for earlier in range(max(0, at - 2), at) if hits else ():
+                if tokens[earlier].clause == token.clause and any(
+                    fields[h.field].group in groups for h in found[earlier]
+                ):
+                    together += 1 / (at - earlier)
+        whole = {at for at, places in covered.items() if len(places) == len(fields[at].stems) and not fields[at].is_key}
+        return round(sum(weights.values()), 3), together, sum(any(h.field in whole for h in hits) for hits in found)
 
     def naming(self, token: Token) -> bool:
         """Whether a word is of a thing's name, and not only of its description."""
@@ -233,8 +245,10 @@ class Mentions:
         """Each definite article of a phrase, with the words that it governs."""
         for at, token in enumerate(phrase.tokens):
             if token.word in words.DEFINITE or token.word in ("退", "换", "退掉"):
-                run = []
+                run: list[Token] = []
                 for following in phrase.tokens[at + 1 : at + 7]:
+                    if following.word in words.ONE and not any(token.hits for token in run):
+                        run = []  # "the newer one" is some option
                     describes = following.word in ("new", "old", "broken", "damaged", "faulty", "defective", "other")
                     if not (following.is_content or following.hits or describes or following.kind == "number"):
                         break
