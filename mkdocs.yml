@@ -26,6 +26,7 @@ nav:
       - Write a policy:
           - Start from a starter: starter.md
           - Write facts, goals and rules: policies.md
+          - Compute with times, money and lists: expressions.md
           - Add actions: actions.md
           - Route tickets: routing.md
           - Wait and follow up: waiting.md

@@ -1,11 +1,19 @@
-"""What `policy check` warns of in a policy that can be used, each with its file and line."""
+"""What `policy check` finds wrong in a policy that can be used, each with its file and line."""
 
 from ticketplan.actions.registry import installed_kinds
 from ticketplan.engine.context import Playbook
 from ticketplan.planner.errors import Finding, Location, Problem
 from ticketplan.planner.policy.document import Document, read_document
+from ticketplan.planner.policy.mistakes import Mistakes
 from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.proofs.missing_values import missing_values
 from ticketplan.planner.proofs.unchecked_writes import unchecked_writes
+
+
+def errors_in(policy: Policy, text: str, name: str) -> list[Problem]:
+    """What its expressions and templates can never compute. The arguments are those of `warnings_about`."""
+    errors = Mistakes(policy).errors
+    return _by_line(errors, read_document(text, name)) if errors else []
 
 
 def warnings_about(policy: Policy, text: str, name: str) -> list[Problem]:
@@ -15,7 +23,11 @@ def warnings_about(policy: Policy, text: str, name: str) -> list[Problem]:
         (_place_of(action.name, document), words)
         for action, words in unchecked_writes(playbook.planner, playbook.changes_outside)
     ]
-    return sorted((document.problem(*finding) for finding in findings), key=lambda problem: problem.line)
+    return _by_line([*findings, *Mistakes(policy).warnings, *missing_values(policy)], document)
+
+
+def _by_line(findings: list[Finding], document: Document) -> list[Problem]:
+    return sorted(dict.fromkeys(document.problem(*finding) for finding in findings), key=lambda problem: problem.line)
 
 
 def _place_of(action: str, document: Document) -> Location:

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import nodes
 
 from ticketplan.audit.records import payloads
+from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Fact, Policy
 from ticketplan.planner.policy.values import Value, among, same
@@ -199,10 +200,6 @@ def _finder(policy: Policy, detail: str) -> object:
 
 
 def _looked_up(expr: str, root: str, keys: Iterable[str]) -> list[str]:
-    """The keys that the expression reads from `root`: all of them, unless it names each with a dot."""
-    tree = parse(expr, expression=True)
-    uses = sum(name.name == root for name in tree.find_all(nodes.Name))
-    dotted = [
-        at.attr for at in tree.find_all(nodes.Getattr) if isinstance(at.node, nodes.Name) and at.node.name == root
-    ]
-    return dotted if len(dotted) == uses and set(dotted) <= set(keys) else list(keys)
+    every = list(keys)
+    read = keys_read(names_in(expr, expression=True), root, every)
+    return read if set(read) <= set(every) else every

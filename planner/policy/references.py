@@ -94,13 +94,15 @@ def _unknown_root(name: str, roots: Roots) -> str:
 
 
 def template_findings(place: Location, tree: Any, roots: Roots) -> Iterator[Finding]:
+    for within, source in templates_in(place, tree):
+        for message in source_problems(source, roots, expression=False):
+            yield within, message
+
+
+def templates_in(place: Location, tree: object) -> Iterator[tuple[Location, str]]:
     if isinstance(tree, str) and is_template(tree):
-        for message in source_problems(tree, roots, expression=False):
-            yield place, message
-    elif isinstance(tree, list):
-        for index, item in enumerate(tree):
-            yield from template_findings((*place, index), item, roots)
-    elif isinstance(tree, dict):
-        for key, item in tree.items():
-            yield from template_findings((*place, key), key, roots)
-            yield from template_findings((*place, key), item, roots)
+        yield place, tree
+    elif isinstance(tree, list | dict):
+        for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from templates_in((*place, key), key)
+            yield from templates_in((*place, key), item)

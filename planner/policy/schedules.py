@@ -110,9 +110,7 @@ class Timer(Section):
     since: Literal["customer_message", "agent_message", "created"] = Field(
         "customer_message", description="The event from which it counts."
     )
-    during: TicketFilter = Field(
-        TicketFilter(), alias="while", description="What the ticket must match. Only that time counts."
-    )
+    during: TicketFilter = Field(TicketFilter(), alias="while", description="It runs while the ticket matches.")
 
 
 class Calendar(Section):

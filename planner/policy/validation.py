@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from pydantic import BaseModel, ValidationError
 
-from ticketplan.planner.errors import Finding, Location, quoted, unknown
+from ticketplan.planner.errors import Finding, Location, TemplateError, quoted, unknown
+from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.policy.calendar_checks import calendar_findings
 from ticketplan.planner.policy.conditions import ALWAYS, Condition
 from ticketplan.planner.policy.model import HAND_OFF, Action, Fact, Policy
@@ -148,15 +149,23 @@ def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots
     yield from template_findings(place, action.arguments, roots)
 
 
+def _quotes_the_customer(policy: Policy, template: str) -> bool:
+    try:
+        read = names_in(template)
+    except TemplateError:
+        return False  # That is reported too.
+    free_text = [name for name, detail in policy.details.items() if not (detail.pattern or detail.type)]
+    for root, quoting in (("ticket", ["body", "title"]), ("details", free_text)):
+        if set(keys_read(read, root, quoting)) & set(quoting):
+            return True
+    return any(use.path[0] == "message" and use.path[1:3] not in (("time",), ("author", "verified")) for use in read)
+
+
 def _draft(policy: Policy, place: Location, using: tuple[str, ...], context: str) -> Iterator[Finding]:
     searches = [action.name for action in policy.actions if action.kind == "search"]
     if not (searches or context):
         yield place, "a draft needs something to rest on: add an action that does a 'search', or give it a 'context'"
-    free_text = [name for name, detail in policy.details.items() if not (detail.pattern or detail.type)]
-    own_words = r"\bmessage\b(?!\.(time|author\.verified))|\bticket\b(?!\.(?!body|title))"
-    if free_text:
-        own_words += rf"|\bdetails\b(?!\.(?!{'|'.join(map(re.escape, free_text))}))"
-    if any(re.search(own_words, code) for code in re.findall(r"\{[{%].*?[%}]\}", context, re.DOTALL)):
+    if _quotes_the_customer(policy, context):
         yield (
             (*place, "context"),
             "a draft may state all that 'context' says, so it cannot hold the customer's own words",

@@ -41,7 +41,7 @@ class Bypass:
 def bypasses(policy: Policy) -> list[Bypass]:
     """It goes by what actions need, not by a ticket's present state, so the order of corrections cannot matter."""
     found: dict[tuple[str, str, str], Bypass] = {}
-    links = _Links(policy)
+    links = Links(policy)
     for approved in (action for action in policy.actions if action.approval):
         ways = [(name, value, None) for name, value in approved.gives.items()]
         for name, value, through in (*ways, *_ways_round(policy, links, approved)):
@@ -65,7 +65,7 @@ def has_same_effect(one: Action, other: Action) -> bool:
     return one.do == other.do or bool(one.once and one.once == other.once) or (both_call and same_gives)
 
 
-class _Links:
+class Links:
     """How actions lead to one another, by fact, since every approved action is compared with all its rivals."""
 
     def __init__(self, policy: Policy) -> None:
@@ -97,7 +97,7 @@ class _Links:
         return self._whens[action.name]
 
 
-def _ways_round(policy: Policy, links: _Links, approved: Action) -> Iterator[tuple[str, Value, str]]:
+def _ways_round(policy: Policy, links: Links, approved: Action) -> Iterator[tuple[str, Value, str]]:
     assert approved.approval is not None
     approver = approved.approval.role, approved.approval.person
     for guarded in guarded_by(policy, approved):
@@ -129,7 +129,7 @@ def _ways_round(policy: Policy, links: _Links, approved: Action) -> Iterator[tup
 
 
 def _enabling(
-    policy: Policy, links: _Links, terms: list[Term], required: list[list[Clause]], approved: Action
+    policy: Policy, links: Links, terms: list[Term], required: list[list[Clause]], approved: Action
 ) -> Iterator[tuple[str, Value]]:
     """The values that these terms ask for and the approved way does not, with those that lead to them."""
     seen = set()

@@ -1,5 +1,7 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -207,3 +209,11 @@ def test_the_next_change_is_the_first_day_on_which_the_fact_differs(shape, age, 
     expected = next((start + timedelta(days=days) for days, fact in enumerate(facts) if fact != facts[0]), None)
 
     assert next_change(expr, scopes[0], values) == expected
+
+
+def test_the_manuals_examples_give_what_it_says():
+    page = (Path(__file__).parents[2] / "docs" / "expressions.md").read_text()
+    scope = json.loads(re.search(r"```json(.*?)```", page, re.DOTALL)[1]) | {"now": "2026-03-31T12:00:00Z"}
+    rows = re.findall(r"^\| `(.+)` \| `([^`]+)` \|$", page, re.MULTILINE)
+    given = [render_tree("{{ " + expr.replace("\\|", "|") + " }}", scope) for expr, _ in rows]
+    assert given == [json.loads(value) for _, value in rows] and len(rows) >= 20

@@ -6,7 +6,6 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.output import count, emit, heading, item, paragraph
-from ticketplan.planner.policy.values import spell
 
 if TYPE_CHECKING:
     from ticketplan.planner.policy.model import Policy
@@ -22,21 +21,21 @@ def check(
     """Prove the rules, and find dead ends and unused actions. Needs no server and no model."""
     from ticketplan.planner.proofs import policy_check
     from ticketplan.policy_files import load_policy, policy_file, read_text
-    from ticketplan.policy_warnings import warnings_about
+    from ticketplan.policy_warnings import errors_in, warnings_about
 
     file = policy_file(options.chosen_policy(policy, named))
-    loaded = load_policy(file)
-    warnings = [str(problem) for problem in warnings_about(loaded, read_text(file), str(file))]
+    loaded, text = load_policy(file), read_text(file)
+    errors, warnings = (list(map(str, find(loaded, text, str(file)))) for find in (errors_in, warnings_about))
     report = policy_check.check(loaded, budget or policy_check.CHECK_BUDGET)
     if as_json:
-        emit(report.to_json() | {"warnings": warnings})
+        emit(report.to_json() | {"errors": errors, "warnings": warnings})
     else:
         _show_rules(loaded, report)
         _show_findings(report, budget or policy_check.CHECK_BUDGET)
         _show_bypasses(report)
-        _show_untaught(loaded)
-        _show_warnings(warnings)
-    raise typer.Exit(0 if report.proved else 1)
+        _show_problems("Warnings", warnings, "yellow")
+        _show_problems("Errors", errors, "red")
+    raise typer.Exit(0 if report.proved and not errors else 1)
 
 
 def _show_rules(policy: "Policy", report: "Report") -> None:
@@ -89,17 +88,8 @@ def _show_bypasses(report: "Report") -> None:
         item(bypass.words)
 
 
-def _show_warnings(warnings: list[str]) -> None:
-    if warnings:
-        heading(f"Warnings ({len(warnings)})", "bold yellow")
-    for warning in warnings:
-        item(warning)
-
-
-def _show_untaught(policy: "Policy") -> None:
-    for name, fact in policy.facts.items():
-        taught = {fact.parse(label) for label, texts in fact.examples.items() if texts}
-        if taught and (missing := [spell(value) for value in fact.values if value not in taught]):
-            heading(
-                f"{name} has no examples of {', '.join(missing)}, so the embedded model never reads that.", "yellow"
-            )
+def _show_problems(title: str, problems: list[str], colour: str) -> None:
+    if problems:
+        heading(f"{title} ({len(problems)})", f"bold {colour}")
+    for problem in problems:
+        item(problem)

@@ -37,21 +37,25 @@ def publish(
     as_json: options.Json = False,
 ) -> None:
     """Put a policy in force. One whose rules are not proved is refused."""
-    from ticketplan.policy_files import beyond_the_models, load_to_run, policy_file
+    from ticketplan.policy_files import beyond_the_models, load_to_run, policy_file, read_text
+    from ticketplan.policy_warnings import errors_in
     from ticketplan.store import policies
 
-    loaded = load_to_run(policy)
-    passed = _require_scenarios(loaded, policy_file(policy)) if scenarios else 0
+    loaded, file = load_to_run(policy), policy_file(policy)
+    errors = list(map(str, errors_in(loaded, read_text(file), str(file))))
+    passed = _require_scenarios(loaded, file) if scenarios else 0
     with options.installation(sets_up=True) as here:
         warnings = [message for _, message in beyond_the_models(here.settings, loaded)]
         with here.database.transaction(here.tenant(tenant)) as transaction:
             version, is_new = policies.publish(transaction, loaded, note=note, by=_user())
         _ask_anew(here, tenant)
+    for error in errors:
+        say(f"Warning: {error}")
     for warning in warnings:
         say(f"Warning: {warning.rstrip('.')}. No endpoint is set here; workers without one cannot use this policy.")
     if as_json:
         published = {"version": version, "name": loaded.name, "hash": loaded.hash, "changed": is_new}
-        emit(published | {"scenarios": passed, "warnings": warnings})
+        emit(published | {"scenarios": passed, "warnings": [*errors, *warnings]})
     elif is_new:
         tested = f"{count(passed, 'scenario')} passed" if passed else "no scenarios run"
         paragraph(

@@ -55,7 +55,7 @@ WANTS, ORDER = "the text fact wants", "the detail order_id"
 )
 def test_a_write_is_warned_of_if_a_reading_is_behind_it_and_nobody_says_yes(when, more, sent, source):
     text = POLICY.replace("WHEN", when).replace("MORE", more).replace("SENT", sent)
-    found = warnings_about(shop.policy(text), text, "p.yaml")
+    found = [one for one in warnings_about(shop.policy(text), text, "p.yaml") if "reading alone" in one.message]
     assert [(one.line, one.message.split("rests on ")[1].split(". ")[0]) for one in found] == (
         [(22, source)] if source else []
     )
@@ -66,6 +66,6 @@ def test_the_command_gives_the_file_and_line_and_still_passes(tmp_path):
     file.write_text(shop.SHOP)
     line = shop.SHOP.splitlines().index("  - name: refund") + 1
     [report] = ticketplan("policy", "check", tmp_path, "--json").json
-    [warning] = report["warnings"]
+    [warning] = [one for one in report["warnings"] if "reading alone" in one]
     assert warning.startswith(f"{file}:{line}: 'refund' can write to another system on a model's reading alone")
     assert f"policy.yaml:{line}:" in ticketplan("policy", "check", file).stdout

@@ -19,6 +19,7 @@ from ticketplan.planner.errors import PolicyError
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.proofs.policy_check import check
 from ticketplan.planner.proofs.prover import prove
+from ticketplan.policy_warnings import errors_in
 from ticketplan.store import policies
 
 COMPARED_TICKETS = 2000
@@ -64,7 +65,7 @@ def weigh_or_publish(view: PageView) -> Response:
                 said = f"Published as version {version}." if is_new else "That policy is in force already."
         if not overtaken:
             return view.go("/policy", said)
-    return _draft(view, text, version, weighed=_weighed(view, old, new), overtaken=overtaken)
+    return _draft(view, text, version, weighed=_weighed(view, old, new, text), overtaken=overtaken)
 
 
 @pages.post("/policy/roll-back", (Scope.POLICIES,))
@@ -88,7 +89,7 @@ def _draft(view: PageView, text: str, based_on: int, status: int = 200, **found:
     return view.page("draft.html", status, text=text, based_on=based_on, **nothing | found)
 
 
-def _weighed(view: PageView, old: Policy, new: Policy) -> dict[str, Any]:
+def _weighed(view: PageView, old: Policy, new: Policy, text: str) -> dict[str, Any]:
     speaking = {name for name, kind in installed_kinds().items() if kind.speaks_to_customer}
     diff = Diff(new, lambda action: action.kind in speaking)
     with view.visit.reading() as transaction:
@@ -100,7 +101,7 @@ def _weighed(view: PageView, old: Policy, new: Policy) -> dict[str, Any]:
     return {
         "report": _checked(new),
         "summary": summarise(diff.compare(lines) if lines else ()),
-        "notes": [*view.services.wiring.policy_warnings(new), *diff.notes],
+        "notes": [*map(str, errors_in(new, text, "draft")), *view.services.wiring.policy_warnings(new), *diff.notes],
         "edits": list(edits)[2:],
         "changed_examples": changed_examples,
         "is_same": new == old,

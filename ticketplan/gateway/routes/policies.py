@@ -14,7 +14,7 @@ from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.routes.schema import takes
 from ticketplan.planner.policy.calendar_checks import as_written
 from ticketplan.planner.proofs import policy_check, prover
-from ticketplan.policy_warnings import warnings_about
+from ticketplan.policy_warnings import errors_in, warnings_about
 from ticketplan.store import policies
 from ticketplan.store.policies import Publication
 
@@ -89,7 +89,8 @@ def check_policy(visit: Visiting, text: PolicyText) -> dict[str, Any]:
     wiring = visit.services.wiring
     policy = wiring.read_policy(text, None)
     warnings = [*wiring.policy_warnings(policy), *map(str, warnings_about(policy, text, "policy"))]
-    return policy_check.check(policy).to_json() | {"hash": policy.hash, "warnings": warnings}
+    errors = list(map(str, errors_in(policy, text, "policy")))
+    return policy_check.check(policy).to_json() | {"hash": policy.hash, "errors": errors, "warnings": warnings}
 
 
 @routes.post("/v1/policies", openapi_extra=needs(Scope.POLICIES) | _BODY)
@@ -105,7 +106,7 @@ def publish_policy(
     if not (proof := prover.prove(policy)).proved:
         found: dict[str, Any] = proof.to_json()
         raise Problem(422, "The policy is not proved to keep its rules, so it is not published.", **found)
-    warnings = wiring.policy_warnings(policy)
+    warnings = [*map(str, errors_in(policy, text, "policy")), *wiring.policy_warnings(policy)]
     with visit.writing() as transaction:
         version, changed = policies.publish(transaction, policy, note=note.strip(), by=visit.caller.name)
     return Published(version=version, name=policy.name, hash=policy.hash, changed=changed, warnings=warnings)
