@@ -1,6 +1,6 @@
 """Amounts and dates on NLU++ banking, read as `nlp extract` reads them, and how long that takes.
 
-The rules were written with one half of the texts in view. The other half, chosen by a hash, was not looked at.
+A hash splits the texts in two. The rules were written with only the first half in view.
 """
 
 import hashlib
@@ -55,21 +55,21 @@ def is_same(found, label):
 
 
 def score(kind, rows_with_values):
-    """`right` is a share of the texts with that label. `sure_but_wrong` is a share of the values given for any text."""
-    labelled, right, sure, wrong = 0, 0, 0, 0
+    """`right` counts among the `labelled` texts. `wrong` and `unlabelled` count among the `sure` values."""
+    tally = dict.fromkeys(("labelled", "right", "sure", "wrong", "unlabelled"), 0)
     for row, values in rows_with_values:
-        found, own = values.get(kind), labels(row, SLOTS[kind][:1])
-        labelled += bool(own)
+        found, own, every = values.get(kind), labels(row, SLOTS[kind][:1]), labels(row, SLOTS[kind])
+        tally["labelled"] += bool(own)
         if found:
-            sure += 1
-            right += any(is_same(found, label) for label in own)
-            wrong += not any(is_same(found, label) for label in labels(row, SLOTS[kind]))
-    shares = {"right": round(right / labelled, 3), "sure": sure, "sure_but_wrong": round(wrong / sure, 3)}
-    return {"labelled": labelled, **shares}
+            tally["sure"] += 1
+            tally["right"] += any(is_same(found, label) for label in own)
+            tally["wrong"] += bool(every) and not any(is_same(found, label) for label in every)
+            tally["unlabelled"] += not every
+    return tally
 
 
 def half_of(row):
-    return "held out" if hashlib.sha256(row["text"].encode()).digest()[0] % 2 else "seen"
+    return "second half" if hashlib.sha256(row["text"].encode()).digest()[0] % 2 else "first half"
 
 
 def measure(path, folder):
@@ -79,7 +79,7 @@ def measure(path, folder):
     scores = [
         {"type": kind, "texts": half, **score(kind, [one for one in both if half in ("all", half_of(one[0]))])}
         for kind in SLOTS
-        for half in ("seen", "held out", "all")
+        for half in ("first half", "second half", "all")
     ]
     return scores, times
 

@@ -102,6 +102,8 @@ class Found(_Frozen):
     """What the words mean. With more than one, they are ambiguous."""
     denied: bool = False
     """The customer says that it is not this one."""
+    bare: bool = Field(False, exclude_if=lambda bare: not bare)
+    """A number with no sign of being money, such as "20". It is an amount only as the answer to a question."""
 
 
 OTHER = "(other)"

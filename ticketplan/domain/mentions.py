@@ -15,7 +15,8 @@ _Said = tuple[str, tuple[JsonValue, ...]]
 
 
 def note_mentions(ticket: Ticket, text: CustomerText, extraction: Extraction, name: str, detail: TextDetail) -> None:
-    found = extraction.found.get(name, ())
+    # A ticket's first message answers no question.
+    found = [one for one in extraction.found.get(name, ()) if not (one.bare and text.stamp == ticket.created)]
     said: list[_Said] = [(text.text[one.start : one.end], one.values) for one in affirmed(found)]
     if name not in extraction.found:
         said = [(words, (words,)) for words in extraction.details.get(name, ())]

@@ -6,7 +6,7 @@ from typing import Any
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.agent_state import RemainingPlan
-from ticketplan.domain.extraction import Value
+from ticketplan.domain.extraction import Value, spelled
 from ticketplan.domain.facts import View
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
@@ -89,7 +89,7 @@ def note_for_hand_off(ctx: TicketContext, course: RemainingPlan, view: View) -> 
         note_shadow_result(ticket, HAND_OFF, fields)
         return {}, None
     read = [f"{name}={spell(belief.value)}" for name, belief in view.beliefs.items() if belief.origin == "model"]
-    read += [f"{name}={value}" for name, value in view.scope["details"].items()]
+    read += [f"{name}={spelled(value)}" for name, value in view.scope["details"].items()]
     lines = [f"Handed off, as {HAND_OFF_REASONS[str(course.hand_off)]}.", *course.causes]
     lines += [f"Read from the text: {', '.join(read)}."] if read else []
     lines += [f"Done so far: {', '.join(ticket.agenda.done[-20:]) or 'nothing'}."]

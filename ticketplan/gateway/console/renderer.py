@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ticketplan.audit.explain.phrases import hand_off_reason, origin
 from ticketplan.domain.display import call_in_words, count, excerpt, printable
+from ticketplan.domain.extraction import spelled
 from ticketplan.domain.keys import digest, key_of
 from ticketplan.gateway.console.expired_facts import lapse
 from ticketplan.planner.policy.values import spell
@@ -78,6 +79,7 @@ def _environment() -> Environment:
     environment.globals |= {"asset": versioned, "count": count, "key_of": key_of, "lapse": lapse}
     environment.filters |= {
         "spell": spell,
+        "spelled": spelled,
         "words": lambda name: str(name).replace("_", " "),
         "printable": printable,
         "excerpt": excerpt,

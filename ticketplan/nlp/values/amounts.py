@@ -81,6 +81,7 @@ def money(plain: PlainText, today: date) -> Iterator[Found]:
     is_any_named = any(one.is_money for one in numbers)
     is_bare_answer = len(plain.text) < 80 and _says_nothing_else(plain)
     for index, one in enumerate(numbers):
+        bare = False
         if not one.is_money:
             if not _may_be_money(plain, one):
                 continue
@@ -88,10 +89,11 @@ def money(plain: PlainText, today: date) -> Iterator[Found]:
             linked = [other for other in numbers[max(index - 1, 0) : index + 2] if _are_linked(plain, one, other)]
             if linked:
                 one = replace(one, currencies=linked[0].currencies)
-            elif is_any_named or not (is_bare_answer or _is_about_money(plain, one)):
+            elif is_any_named or ((bare := not _is_about_money(plain, one)) and not is_bare_answer):
                 continue
         codes: tuple[str | None, ...] = one.currencies or (None,)
-        yield plain.found(one.start, one.end, (_money(value, code) for value in one.values for code in codes))
+        found = plain.found(one.start, one.end, (_money(value, code) for value in one.values for code in codes))
+        yield found.model_copy(update={"bare": bare})
 
 
 def numbers(plain: PlainText, today: date) -> Iterator[Found]:
@@ -227,7 +229,8 @@ def _may_be_money(plain: PlainText, number: _Number) -> bool:
     word = _next_word(plain, number.end)
     is_free = not word or word in ANY_SMALL_WORD or word in "吧给到的了啊或和还至" or _ABOUT_MONEY.match(word)
     # "2 payments" counts them, and "an 800 transfer" is an amount.
-    is_count = word.endswith("s") and word not in ANY_SMALL_WORD
+    following = WORD.findall(re.split("[,.;!?]", plain.text[number.end : number.end + 30])[0])[:2]
+    is_count = word not in ANY_SMALL_WORD and any(one.endswith("s") and one not in ANY_SMALL_WORD for one in following)
     return bool(is_free) and not is_count and any(map(str.isdigit, plain.text[number.start : number.end]))
 
 

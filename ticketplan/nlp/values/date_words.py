@@ -28,12 +28,12 @@ WORDS_AS_WELL = frozenset({"mon", "wed", "sat", "sun"})
 DAYS_FROM_TODAY = _table({
     -3: "vorvorgestern avant_avant_hier 大前天",
     -2: "(?:the_)?day_before_yesterday vorgestern anteayer antier antes_de_ayer anteanoche avant_hier 前天 前日",
-    -1: "yesterday last_night gestern(?:_morgen)? letzte_nacht ayer anoche hier 昨天 昨日 昨晚 昨夜",
+    -1: "yesterday last_night gestern(?:_morgen)? letzte_nacht ayer anoche hier 昨天 昨儿 昨日 昨晚 昨夜",
     0: "today tonight tonite this_(?:morning|afternoon|evening) "
     "heute(?:_morgen)? heutigen? heut diesen_(?:morgen|nachmittag|abend) "
     "hoy esta_(?:manana|tarde|noche) aujourd'?_?hui aujourd'?hui ce_(?:matin|soir|midi) cet_apres_midi "
-    "今天 今日 今晚 今早 今夜",
-    1: "tomm?orr?ow tmrw? morgen morgigen? manana demain 明天 明日 明早 明晚",
+    "今天 今儿 今日 今晚 今早 今夜",
+    1: "tomm?orr?ow tmrw? morgen morgigen? manana demain 明天 明儿 明日 明早 明晚",
     2: "(?:the_)?day_after_tomm?orr?ow ue?bermorgen pasado_manana dia_despues_de_manana apres_demain 后天 后日",
     3: "ue?berue?bermorgen apres_apres_demain 大后天",
 })  # fmt: skip
@@ -53,7 +53,7 @@ DAY, WEEK, FORTNIGHT, MONTH, YEAR = 1, 7, 14, 30, 365
 UNITS = _table({
     DAY: "days? tag(?:e|en)? dias? jours? 天 日",
     WEEK: "weeks? wochen? semanas? semaines? 个?(?:周|星期|礼拜)",
-    FORTNIGHT: "fortnights?",
+    FORTNIGHT: "fortnights? quinzaines?",
     MONTH: "months? monat(?:e|en|s)? mes(?:es)? mois 个月",
     YEAR: "years? jahr(?:e|en|es)? anos? ans? annees? 年",
 })  # fmt: skip
@@ -61,6 +61,7 @@ UNITS = _table({
 # The month and the day, as 1225.
 FEASTS = _table({
     101: "new_year'?s_day neujahr ano_nuevo jour_de_l'an 元旦",
+    1001: "国庆节",
     1224: "christmas_eve heiligabend nochebuena 平安夜",
     1225: "christmas(?:_day)? navidad noel 圣诞节",
     1231: "new_year'?s_eve silvester nochevieja saint_sylvestre",

@@ -38,7 +38,8 @@ _LINK = rf",? (?:{_OF} ?)?(?:{_THE} ?)?"
 _PARTS = {
     "DAY": r"(?<![0-9][.,:/])(?P<day>[0-3]?[0-9](?![0-9])|(?:one|un|uno)\b)(?P<ordinal>º|\.(?![0-9])|e\b)?",
     "MONTH": rf"(?P<month>{_one_of(words.MONTHS)})(?![a-z])",
-    "YEAR": rf"(?:(?:\.?,? (?:{_OF} )?(?:ano )?|-)(?P<year>(?:19|20) ?[0-9]{{2}}|'[0-9]{{2}}|(?<=[a-z]-)[0-9]{{2}})"
+    "YEAR": rf"(?:(?:\.?,? (?:{_OF} )?(?:ano )?|[-/])(?P<year>(?:19|20) ?[0-9]{{2}}|'[0-9]{{2}}"
+    r"|(?<=[a-z][-/])[0-9]{2})"
     r"(?![.,:]?[0-9]| ?(?:[€$£]|eur|dol|pound|usd|gbp))"
     rf"|{_LINK}(?:(?P<years>{_SHIFT}) {_A_YEAR}|{_A_YEAR} (?P<years_>{_SHIFT})))?",
     "WEEKDAY": rf"(?P<weekday>{_one_of(words.WEEKDAYS)})(?:morgen|vormittag|mittag|nachmittag|abend|nacht)?",
@@ -89,7 +90,7 @@ class _Said:
     @property
     def weekday(self) -> int:
         name = self["weekday"]
-        return words.WEEKDAYS[name] if name in words.WEEKDAYS else min("一二三四五六日天".index(name), 6)
+        return words.WEEKDAYS[name] if name in words.WEEKDAYS else min("一二三四五六日天12345677".index(name) % 8, 6)
 
     def shift(self, part: str) -> int:
         if self[part] == "after next":
@@ -122,8 +123,7 @@ class _Said:
         # "Twenty fifteen" is a year, and "20 15" a time of day.
         is_clock = " " in self["year"] and not self.plain.is_spelled(*self.match.span("year"))
         if not is_clock and (year := re.sub("[^0-9]", "", self["year"])):
-            century = 0 if len(year) == 4 else 2000 if int(year) <= self.today.year % 100 + 20 else 1900
-            return _valid(century + int(year), month, day)
+            return _valid(_year(year, self.today), month, day)
         if self["years"]:
             return _valid(self.today.year + self.shift("years"), month, day)
         # Far enough for 29 February.
@@ -161,6 +161,10 @@ def _span(count: str, unit: str) -> relativedelta:
     return relativedelta(days=times * days)
 
 
+def _year(digits: str, today: date) -> int:
+    return int(digits) + (0 if len(digits) == 4 else 2000 if int(digits) <= today.year % 100 + 20 else 1900)
+
+
 def _valid(year: int, month: int, day: int) -> list[date]:
     is_valid = 1900 <= year < 2200 and 1 <= month <= 12 and 1 <= day <= monthrange(year, month)[1]
     return [date(year, month, day)] if is_valid else []
@@ -194,13 +198,17 @@ def _named(said: _Said) -> list[date]:
 @_rule(
     rf"(?:(?P<shift>{_COMING}|this past|{_SHIFT}) )?<WEEKDAY>"
     rf"(?: (?P<shift_>{_COMING}|{_SHIFT}|after next)(?! {_UNIT}\b))?",
-    rf"(?P<shift>{_SHIFT})?(?:周|星期|礼拜)(?:的?(?:周|星期|礼拜))?(?P<weekday>[一二三四五六日天])",
+    rf"(?P<shift>{_SHIFT})?(?:周|星期|礼拜)(?:的?(?:周|星期|礼拜))?(?P<weekday>[一二三四五六日天]|[1-7](?![0-9天次个]))",
 )
 def _weekday(said: _Said) -> list[date]:
     shift, languages = said["shift"], said.plain.languages
     if said["weekday"] in words.WORDS_AS_WELL and not ("en" in languages and (shift or _ON.search(said.before))):
         return []
     if re.search(r"(?:\b(?:every|each|jeden|cada|los|chaque|black|cyber) |每个?)\Z", said.before):
+        return []
+    if re.match(rf" {_OF} (?:each|every|the month|cada|mes|chaque|mois|jeden|monats)\b", said.after):
+        return []
+    if said["weekday"].isdigit() and said.plain.is_spelled(*said.match.span("weekday")):
         return []
     ahead = said.today + timedelta(days=(said.weekday - said.today.weekday() - 1) % 7 + 1)
     behind = said.today - timedelta(days=(said.today.weekday() - said.weekday - 1) % 7 + 1)
@@ -229,9 +237,10 @@ def _weekday_of_a_week(said: _Said) -> list[date]:
 
 
 @_rule(
-    rf"(?:<WEEKDAY> )?(?:in|within|innerhalb(?: von)?|en|dentro de|dans|d'ici) {_ROUGHLY}<SPAN>(?:'s? time| time)?",
+    rf"(?:<WEEKDAY> )?(?:in|within|innerhalb(?: von)?|en|dentro de|de aqui a|dans|sous|d'ici) "
+    rf"{_ROUGHLY}<SPAN>(?:'s? time| time)?",
     "<SPAN> (?:from now|later|hence|spae?ter|despues|mas tarde|plus tard|(?:desde|a partir de) ahora)",
-    "<SPAN>[之以]?后",
+    "<SPAN>[之以]?[后内]",
     "再?过<SPAN>",
 )
 def _ahead(said: _Said) -> list[date]:
@@ -243,6 +252,11 @@ def _ahead(said: _Said) -> list[date]:
 @_rule(rf"(?:vor|hace|il y a|seit) {_ROUGHLY}<SPAN>", "<SPAN>(?: ago| back| atras|[之以]?前)")
 def _ago(said: _Said) -> list[date]:
     return [said.today - span for span in said.spans]
+
+
+@_rule("<WEEKDAY> en 8")
+def _week_after(said: _Said) -> list[date]:
+    return [day + timedelta(weeks=1) for day in _weekday(replace(said, prefer="future"))]
 
 
 @_rule("<NAMED> (?:in|en) <SPAN>")
@@ -261,7 +275,8 @@ _WEEKDAY_FIRST = rf"(?:(?:{_SHIFT} )?<WEEKDAY>(?: {_SHIFT})?\.?,? (?:{_THE} )?)?
 
 
 @_rule(
-    rf"{_WEEKDAY_FIRST}<DAY>[ -]?(?:day )?(?:of |de |d')?<MONTH><YEAR>",
+    rf"{_WEEKDAY_FIRST}<DAY>[ /-]?(?:day )?(?:of |de |d')?<MONTH><YEAR>"
+    r"(?: (?P<short>[0-9]{2})(?=[,.;!?\n](?![0-9])|\Z))?",
     rf"{_WEEKDAY_FIRST}<MONTH>\.?[ -]?(?:the )?<DAY>(?![.,:][0-9]{{1,2}}\b)<YEAR>",
 )
 def _day_and_month(said: _Said) -> list[date]:
@@ -272,7 +287,16 @@ def _day_and_month(said: _Said) -> list[date]:
     is_plain = not (said["ordinal"] or said["year"] or "de " in said.match[0] or _ON.search(said.before))
     if is_plain and not is_day_last and (said["month"] == "ago" or (said["month"] == "may" and _is_verb(said))):
         return []
-    return said.on(words.MONTHS[said["month"]], said.day)
+    month, year = words.MONTHS[said["month"]], said.today.year
+    if said["short"] and not said["year"]:
+        # The 18 of "3 May 18" may be an hour.
+        stated = _valid(_year(said["short"], said.today), month, said.day)
+        is_a_year = int(said["short"]) > 24 or abs(int(said["short"]) - year % 100) <= 1
+        return stated if is_a_year else list(dict.fromkeys(stated + said.on(month, said.day)))
+    way = re.search(rf"\b({_SHIFT}) \Z", said.before) or re.match(rf" ({_SHIFT})\b(?! {_UNIT})", said.after)
+    if way and (shift := _look_up(words.SHIFTS, way[1])):
+        said = replace(said, prefer="past" if shift < 0 else "future")
+    return said.on(month, said.day)
 
 
 def _is_verb(said: _Said) -> bool:
@@ -282,13 +306,14 @@ def _is_verb(said: _Said) -> bool:
 
 
 @_rule(
-    rf"(?:(?P<year>[0-9]{{4}}|[0-9]{{2}})年的?|(?P<years>{_SHIFT})年的?)?(?P<month>[01]?[0-9])月份?的?(?P<day>[0-3]?[0-9])"
+    rf"(?:(?P<year>[0-9]{{4}}|[0-9]{{2}})年的?|(?P<years>{_SHIFT})年的?)?(?P<month>[01]?[0-9]|元)月份?的?(?P<day>[0-3]?[0-9])"
     r"(?:[日号]|(?![0-9个件元块天]))(?:[ ,(]?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天]))?",
+    r"(?<![0-9.])(?P<month>[01]?[0-9])[./](?P<day>[0-3]?[0-9])[日号]",
     r"(?<![-/.])(?P<year>[0-9]{4})(?P<sign>[-/.])(?P<month>[01]?[0-9])(?P=sign)(?P<day>[0-3]?[0-9])(?:t[0-9:]+z?)?",
 )
 def _year_first(said: _Said) -> list[date]:
     # The lunar calendar has other months.
-    return [] if re.search(r"[农阴]历\Z", said.before) else said.on(int(said["month"]), said.day)
+    return [] if re.search(r"[农阴]历\Z", said.before) else said.on(int(said["month"].replace("元", "1")), said.day)
 
 
 @_rule(
@@ -301,7 +326,7 @@ def _in_digits(said: _Said) -> list[date]:
     if not said["year"]:
         # "12.50" is a price, "2-3 days" a range and "1/2 price" a fraction.
         is_alone = said.is_alone
-        is_german = said["dot"] and (is_alone or plain.languages == {"de"} or is_announced)
+        is_german = said["dot"] and ("de" in plain.languages or is_announced)
         is_padded = sign == "/" and len(said["first"] + said["second"]) > 2 and (first, second) != (24, 7)
         if not (
             is_german or is_padded or (is_announced and not _counts(said)) or (is_alone and sign == "/" and first != 24)
@@ -332,17 +357,20 @@ def _counts(said: _Said) -> bool:
     if word[1] in ("of", "de", "des", "du", "del", "%", "€", "$", "£") or re.fullmatch(words.COUNTED, word[1]):
         return True
     # Only in English is a noun the likely word after the article and a number.
-    is_foreign = re.search(r"\b(?:am|vom|zum|el|le) \Z", said.before) and not said.match[0].endswith("º")
+    is_foreign = re.search(r"\b(?:am|vom|zum|den|el|le) \Z", said.before) and not said.match[0].endswith("º")
     is_capital = said.plain.words(said.match.end() + word.start(1), said.match.end() + word.end(1))[0].isupper()
     return is_capital if is_foreign or said.plain.languages == {"de"} else word[1] not in ANY_SMALL_WORD
 
 
 @_rule(
-    r"<DAY><LINK><MONTHS>",
+    rf"<DAY><LINK>(?:<MONTHS>|{_A_MONTH})",
     rf"<MONTHS>,? (?:on |am )?(?:{_THE} )?<DAY>(?<=[º.])",
     rf"(?P<months>{_SHIFT})月的?(?P<day>[0-3]?[0-9])[日号]",
 )
 def _day_of_a_month(said: _Said) -> list[date]:
+    # Not "the 3rd month".
+    if not said["months"] and not re.search(r" (?:of|del?|du|des) ", said.match[0]):
+        return []
     is_a_day = said["ordinal"] or not said.match[0].isascii() or re.search(r"\b(?:el|le|dia) \Z", said.before)
     return said.in_some_month() if is_a_day else []
 
@@ -359,7 +387,7 @@ def _day_alone(said: _Said) -> list[date]:
         return said.in_some_month()
     if _counts(said) or re.match(r" ?[ap]\.?m\b", said.after) or not said["day"].isdigit():
         return []
-    if not (said["ordinal"] or said["weekday"] or re.search(r"\b(?:el|le|dia) \Z", said.before)):
+    if not (said["ordinal"] or said["weekday"] or re.search(r"\b(?:el|le|dia|den) \Z", said.before)):
         return []
     # "The first" is more often one of a list.
     if said["ordinal"] and said.plain.is_spelled(*said.match.span("day")) and not is_announced and said.day < 10:
@@ -380,9 +408,9 @@ def _day_alone(said: _Said) -> list[date]:
 
 @_rule(
     r"(?:(?P<nth>[1-5])[º.]|(?P<last>last|letzte[nr]?|ultimo|dernier)) (?:<WEEKDAY>|day|tag|dia|jour)"
-    "<LINK>(?:<MONTH><YEAR>|<MONTHS>)",
+    rf"<LINK>(?:<MONTH><YEAR>|<MONTHS>|{_A_MONTH})",
     rf"(?P<last>end|ende|fin|finales)<LINK>(?:<MONTH><YEAR>|<MONTHS>|{_A_MONTH})",
-    rf"(?P<months>{_SHIFT})?(?<![0-9])月(?P<last>[底末])",
+    rf"(?P<months>{_SHIFT})?(?P<month>1?[0-9])?月的?(?P<last>[底末]|最后1天)",
 )
 def _place_in_a_month(said: _Said) -> list[date]:
     def within(first: date) -> list[date]:
@@ -390,9 +418,11 @@ def _place_in_a_month(said: _Said) -> list[date]:
         days = [day for day in days if not said["weekday"] or day.weekday() == said.weekday]
         return days[-1:] if said["last"] else days[int(said["nth"]) - 1 :][:1]
 
+    if said["weekday"] and not (said["month"] or said["months"]):
+        return []  # "The first Monday of the month" comes again and again.
     if not said["month"]:
         return within(said.today + relativedelta(months=said.shift("months") if said["months"] else 0, day=1))
-    month = words.MONTHS[said["month"]]
+    month = words.MONTHS.get(said["month"]) or int(said["month"])
     if said["year"] or said["years"]:
         return [day for first in said.on(month, 1) for day in within(first)]
     return said.nearest(day for years in (-1, 0, 1) for day in within(date(said.today.year + years, month, 1)))
@@ -404,6 +434,7 @@ _OFFSET = re.compile(
     r"(?:(?P<back>before|vor|antes del?|avant)|from|after|nach|ab|despues del?|desde|a partir d[eu']l?|apres)"
     rf" ?(?:{_THE} )?\Z"
 )
+_A_WEEK = re.compile(r"\b(?:week of|woche vom|semana del|semaine du) (?:the )?\Z")
 _DAY_BEFORE = re.compile(rf"{START}{_PARTS['DAY']}(?={_OR}(?:{_THE} )?\Z)")
 _DAY_AFTER = re.compile(
     rf"{_OR}(?:the )?{_PARTS['DAY']}(?![.,:/]?[0-9]|[ ]?(?:[ap]\.?m\b|[月点]|(?:of )?{_one_of(words.MONTHS)}\b))[日号]?"
@@ -414,7 +445,7 @@ def _meanings(plain: PlainText, today: date, prefer: str | None) -> Iterator[_Me
     matches = [(match, rule) for pattern, rule in _RULES for match in pattern.finditer(plain.text)]
     taken = bytearray(len(plain.text))
     for match, rule in sorted(matches, key=lambda pair: -len(pair[0][0])):
-        if any(taken[match.start() : match.end()]):
+        if any(taken[match.start() : match.end()]) or _A_WEEK.search(plain.before(match.start())):
             continue
         said = _Said(match, plain, today, prefer)
         try:

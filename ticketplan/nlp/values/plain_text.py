@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from pydantic import JsonValue
-from text_to_num import Token, find_numbers
+from text_to_num import Token, find_numbers, text2num
 
 from ticketplan.domain.extraction import Found
 from ticketplan.nlp.values.words import END, START, any_of, fold, likely_languages, region_of
@@ -35,7 +35,9 @@ _ACCENTS = {
     "en": {},
 }
 _SPACES = re.compile(r"\s{2,}|[^\S \n]")
-_SUFFIX = re.compile(rf"(?<=[0-9])(?:{any_of('st nd rd th er ere eme ieme ten ter te ro ero')}|\.?[°º]){END}")
+_SPACE_IN_A_DATE = re.compile("(?<=[0-9]) (?=[年月日号])|(?<=[年月]) (?=[0-9])")
+_SUFFIX = re.compile(rf"(?<=[0-9])(?:(?<=1) er|{any_of('st nd rd th er ere eme ieme ten ter te ro ero')}|\.?[°º]){END}")
+_OLD_SPANISH = re.compile(r"\b(diez|veinte) y (uno|dos|tres|cuatro|cinco|seis|siete|ocho|nueve)(?= de )")
 _TOKEN = re.compile(rf"{START}[a-zß]+(?:-[a-zß]+)*{END}|\S")
 # A weekday is no part of the number that follows it: 周三三点.
 _CHINESE = re.compile(
@@ -72,6 +74,7 @@ def plain_text(original: str, language: str | None) -> PlainText:
     languages = likely_languages(folded, language)
     edits = [(*space.span(), "\n" if "\n" in space[0] else " ") for space in _SPACES.finditer(folded)]
     edits += [(*suffix.span(), "º") for suffix in _SUFFIX.finditer(folded)]
+    edits += [(*space.span(), "") for space in _SPACE_IN_A_DATE.finditer(folded)]
     edits += _chinese_numerals(folded) if "zh" in languages else _numerals(folded, languages)
     parts, places, done = [], list[int](), 0
     for start, end, new in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
@@ -99,6 +102,8 @@ def _word(word: str, language: str) -> _Word:
 
 
 def _numerals(folded: str, likely: frozenset[str]) -> Iterator[Edit]:
+    for old in _OLD_SPANISH.finditer(folded):
+        yield *old.span(), str(text2num(old[1], "es") + text2num(old[2], "es"))
     tokens = list(_TOKEN.finditer(folded))
     for language in _ACCENTS:
         for number in find_numbers([_word(token[0], language) for token in tokens], language, 0):
