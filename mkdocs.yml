@@ -27,6 +27,7 @@ nav:
           - Start from a starter: starter.md
           - Write facts, goals and rules: policies.md
           - Compute with times, money and lists: expressions.md
+          - Read amounts and dates: values.md
           - Add actions: actions.md
           - Route tickets: routing.md
           - Wait and follow up: waiting.md

@@ -217,6 +217,7 @@ class Stage:
                 raise UnreadableError("the scenario says so")
             for text, at in zip_longest(texts, times):
                 mentions = find_mentions(questions, text, datetime.fromisoformat(at) if at else ctx.now)
+                mentions = {name: found for name, found in mentions.items() if turn.details.get(name, True)}
                 pointed = {name: tuple(words) for name, words in turn.details.items()}
                 stated = Extraction(facts=readings, details=pointed, model="scenario", embedding=alike)
                 read.append(with_mentions(stated, questions, text, mentions))
