@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import nodes
 
 from ticketplan.audit.records import payloads
+from ticketplan.planner.expressions.changes import reads_the_clock
 from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Fact, Policy
@@ -121,6 +122,8 @@ class Translation:
 
     def _inputs_changed(self, expr: str) -> bool:
         old, new = self._old, self._new
+        if old.timezone != new.timezone and reads_the_clock(expr):
+            return True
         details = _looked_up(expr, "details", new.details)
         if any(name not in old.details or _finder(old, name) != _finder(new, name) for name in details):
             return True
