@@ -1,11 +1,12 @@
 """What a policy says under a reply's `draft`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from ticketplan.planner.expressions.evaluator import is_template
 from ticketplan.planner.policy.sections import OneOrMore
+from ticketplan.planner.policy.texts import Text
 
 
 class Drafting(BaseModel):
@@ -16,7 +17,7 @@ class Drafting(BaseModel):
     )
     context: str = Field("", description="More that it may state, such as an order's status.")
     instructions: str = Field("", description="For the model, such as the tone.")
-    intro: str = Field("", description="Stands before the quotation, where there is no endpoint.")
+    intro: Text | Literal[""] = Field("", description="Stands before the quotation, where there is no endpoint.")
 
     @field_validator("instructions")
     @classmethod

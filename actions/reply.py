@@ -12,6 +12,7 @@ from ticketplan.domain.guard_results import Fail, GuardResult, Replan, WaitForMo
 from ticketplan.domain.knowledge import MOST_HITS, Hit
 from ticketplan.domain.readings import detail_words
 from ticketplan.planner.expressions.evaluator import render
+from ticketplan.planner.policy.texts import Text, in_language
 
 if TYPE_CHECKING:
     from ticketplan.engine.context import Step
@@ -28,7 +29,7 @@ class Reply(TextEdit, StatusEdit):
 
     speaks_to_customer: ClassVar[bool] = True
 
-    text: str | None = Field(None, min_length=1, description="The public reply.")
+    text: Text | None = Field(None, description="The public reply, or a map of it by language.")
     draft: Annotated[Drafting | None, BeforeValidator(_on_or_off, json_schema_input_type=Drafting | bool)] = Field(
         None, description="Has the reply drafted from articles, in place of `text`."
     )
@@ -46,7 +47,7 @@ class Reply(TextEdit, StatusEdit):
 
     def change(self, scope: Scope) -> Change:
         fields = {"status": render(self.status, scope)} if self.status else {}
-        return Change(fields, self.text and render(self.text, scope))
+        return Change(fields, self.text and render(in_language(self.text, scope.get("language")), scope))
 
     @property
     def drafting(self) -> Drafting | None:
@@ -71,7 +72,8 @@ def _check_draft(step: "Step", drafting: Drafting) -> GuardResult | None:
     # An approval can take days, and an article that was corrected meanwhile must not go out as it was.
     if articles and not ctx.tenant_state.are_current(articles):
         return Replan(outdated=searches)
-    context, intro = (render(template, scope).strip() for template in (drafting.context, drafting.intro))
+    templates = drafting.context, in_language(drafting.intro, scope.get("language"))
+    context, intro = (render(template, scope).strip() for template in templates)
     if not (articles or context):
         return Fail("unanswerable", "no search has found an article")
     about, advice = step.advice_on(context, intro, [[hit.version, hit.text] for hit in articles])

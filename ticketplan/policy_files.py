@@ -1,4 +1,4 @@
-"""Reads a policy, with its example and holiday files, from disk."""
+"""Reads a policy, with the files that it names, from disk."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -36,13 +36,14 @@ def load_policy(path: str | Path | None = None, objections: Objections | None = 
         str(file),
         read_examples=lambda name: read_examples(file.parent / name),
         read_holidays=lambda name: read_holidays(file.parent / name),
+        read_file=lambda name: _read_beside(file.parent / name),
         kinds=installed_kinds(),
         refuse=objections,
     )
 
 
 def files_named(file: Path) -> list[str]:
-    """The example and holiday files of a policy, as it names them."""
+    """The example, holiday and translation files of a policy, as it names them."""
     names: list[str] = []
 
     def noting(read: Callable[[Path], T]) -> Callable[[str], T]:
@@ -57,6 +58,7 @@ def files_named(file: Path) -> list[str]:
         str(file),
         read_examples=noting(read_examples),
         read_holidays=noting(read_holidays),
+        read_file=noting(_read_beside),
         kinds=installed_kinds(),
     )
     return names
@@ -96,6 +98,13 @@ def read_text(file: Path) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8.") from None
+
+
+def _read_beside(file: Path) -> str:
+    try:
+        return read_text(file)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
 
 
 def load_scripts(files: Iterable[Path], playbook: "Playbook") -> "list[Script]":

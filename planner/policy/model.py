@@ -2,22 +2,33 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from ticketplan.planner.errors import quoted, unknown
-from ticketplan.planner.policy.conditions import ALWAYS, WrittenCondition
+from ticketplan.planner.errors import unknown
+from ticketplan.planner.policy.conditions import ALWAYS, Condition, WrittenCondition
 from ticketplan.planner.policy.durations import Duration
+from ticketplan.planner.policy.manners import NO_MANNERS, Manners
+from ticketplan.planner.policy.requests.clusters import Cluster, Duty, numbered, unnumbered
+from ticketplan.planner.policy.requests.model import Request
 from ticketplan.planner.policy.retries import USUAL_TIMEOUT, Retry, Timeout
 from ticketplan.planner.policy.schedules import Calendar, Sla, Timer
 from ticketplan.planner.policy.sections import Count, Name, NotBoolean, OneOrMore, Section, Written
 from ticketplan.planner.policy.specialists import Specialist, Tool, Word
+from ticketplan.planner.policy.steps import Approval, Do, Once
+from ticketplan.planner.policy.texts import Language
 from ticketplan.planner.policy.values import Value, among, match, spell
 
 HAND_OFF = "hand_off"
+REPLY = "conversation.reply"
+"""The built-in step that sends a turn's texts and its one question."""
+
+_COMPILED_SECTIONS = ("facts", "goals", "rules", "actions")
 
 
 def _read_version(written: object) -> object:
@@ -115,16 +126,6 @@ class Goal(Section):
     want: WrittenCondition = Field(description="What holds once the goal is reached.")
 
 
-class Approval(Section):
-    """A person must agree before the step starts."""
-
-    role: Name | None = Field(None, description="The role whose members may approve.")
-    person: str | None = Field(None, min_length=1, description="A user's name or address; may be a template.")
-    expires: Duration | None = Field(
-        None, description="After this long with no answer, the planner looks for another way."
-    )
-
-
 class Wait(Section):
     """The action's `gives` is judged when the answer comes."""
 
@@ -145,8 +146,8 @@ class Action(Section):
     cost: Annotated[float, Field(gt=0, le=1e9), NotBoolean] = Field(
         1.0, description="The planner takes the plan whose costs add up to the least."
     )
-    do: dict[str, Any] | None = None
-    once: Annotated[str, Field(min_length=1)] | Literal[False] | None = Field(
+    do: Do = None
+    once: Once = Field(
         None, description="A key that is taken once across all tickets. With false, each ticket may make the write."
     )
     when_solved: bool = Field(False, description="It may also run on a ticket that others have solved.")
@@ -155,20 +156,6 @@ class Action(Section):
     retry: Retry = Field(Retry(), description="How a call is tried again.")
     approval: Approval | None = Field(None, description="Who must agree before it starts.")
     wait: Wait | None = Field(None, description="Makes the step wait for the customer's answer.")
-
-    @field_validator("once", mode="before")
-    @classmethod
-    def _is_a_key(cls, once: object) -> object:
-        if once is True or once == "":
-            raise ValueError("takes a key, such as 'refund {{ details.order_id }}', or false")
-        return once
-
-    @field_validator("do")
-    @classmethod
-    def _has_one_kind(cls, do: dict[str, Any] | None) -> dict[str, Any] | None:
-        if do and len(do) > 1:
-            raise ValueError(f"takes one kind, not {' and '.join(map(quoted, do))}: make an action for each")
-        return do or None
 
     @property
     def kind(self) -> str | None:
@@ -235,10 +222,66 @@ class Policy(Section):
     specialists: dict[Word, Specialist] = Field(
         default_factory=dict, max_length=100, description="Models that investigate with read-only tools, by name."
     )
+    requests: dict[Word, Request] = Field(
+        default_factory=dict, max_length=200, description="What customers can ask for, by name."
+    )
+    languages: Annotated[tuple[Language, ...], OneOrMore] = Field(
+        (), max_length=50, description="The languages of the replies. The first is the fallback."
+    )
+    translations: str | None = Field(None, description="A YAML file with the policy's texts in those languages.")
+    conversation: Manners = Field(
+        Manners(), description="Turns manners off, or all with false, and rewords stock texts."
+    )
+    compiled: SkipJsonSchema[dict[str, Cluster]] = Field(default_factory=dict)
 
     def action(self, name: str) -> Action:
         """Raises KeyError if there is none of that name."""
         return self._actions_by_name[name]
+
+    def with_requests(self, labels: Iterable[str]) -> Self:
+        """The policy as it is for a ticket with these requests, such as `refund` and `refund#2`, and no others."""
+        clusters = self.compiled.values()
+        facts, goals, rules, actions = (
+            {name for cluster in clusters for name in getattr(cluster, section)} for section in _COMPILED_SECTIONS
+        )
+        kept: dict[str, Any] = {
+            "facts": {name: fact for name, fact in self.facts.items() if name not in facts},
+            "goals": tuple(goal for goal in self.goals if goal.name not in goals),
+            "rules": tuple(rule for rule in self.rules if rule.name not in rules),
+            "actions": tuple(action for action in self.actions if action.name not in actions),
+            "compiled": {},
+        }
+        for label in labels:
+            name, number = unnumbered(label)
+            cluster = self.compiled[name]
+            own = {one: numbered(one, number) for section in _COMPILED_SECTIONS for one in getattr(cluster, section)}
+            kept["facts"] |= {own[one]: self.facts[one] for one in cluster.facts}
+            for section in _COMPILED_SECTIONS[1:]:
+                names = getattr(cluster, section)
+                kept[section] += tuple(_renamed(one, own) for one in getattr(self, section) if one.name in names)
+            kept["compiled"][label] = cluster
+        return self.model_copy(update=kept)
+
+    @cached_property
+    def duties(self) -> dict[str, tuple[str, Duty]]:
+        """For each action that belongs to a request: that request's label, and what the action does for it."""
+        return {
+            numbered(action, unnumbered(label)[1]): (label, duty)
+            for label, cluster in self.compiled.items()
+            for action, duty in cluster.actions.items()
+        }
+
+    @property
+    def shared_reads(self) -> list[str]:
+        """The policy's own actions whose results its requests name."""
+        reads = (name for one in self.compiled.values() for name in one.reads.values() if name not in one.actions)
+        return list(dict.fromkeys(reads))
+
+    @cached_property
+    def manners(self) -> Manners:
+        """A policy that never writes to the customer stays silent."""
+        speaks = self.requests or any(action.kind == "reply" for action in self.actions)
+        return self.conversation if speaks else NO_MANNERS
 
     def starting_facts(self) -> dict[str, Value | None]:
         """Every fact as it is before anything has set it."""
@@ -267,7 +310,7 @@ class Policy(Section):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)
-        for cached in ("hash", "_actions_by_name"):
+        for cached in ("hash", "_actions_by_name", "duties", "manners"):
             vars(copy).pop(cached, None)
         return copy
 
@@ -276,3 +319,16 @@ class Policy(Section):
 
     def __hash__(self) -> int:
         return int(self.hash[:15], 16)
+
+
+def _renamed(entry: Goal | Action | Rule, names: Mapping[str, str]) -> Goal | Action | Rule:
+    changes: dict[str, Any] = {}
+    for key, value in entry:
+        if isinstance(value, Condition):
+            clauses = (tuple(replace(t, fact=names.get(t.fact, t.fact)) for t in terms) for terms in value.clauses)
+            changes[key] = Condition(tuple(clauses))
+        elif key == "gives":
+            changes[key] = {names[fact]: given for fact, given in value.items()}
+        elif key in ("name", "never"):
+            changes[key] = names[value]
+    return entry.model_copy(update=changes)

@@ -42,6 +42,10 @@ def tidy(
             for key in (*keys, "gives"):
                 for clause in _maps(entry.get(key)):
                     clause.update({name: _respell(clause[name], values[name]) for name in clause if name in values})
+    requests = data.get("requests")
+    for name, request in requests.items() if isinstance(requests, dict) else ():
+        if isinstance(request, dict) and isinstance(request.get("examples"), str):
+            yield from _inline_request_examples(name, request, read_examples)
     calendars = data.get("calendars")
     for name, calendar in calendars.items() if isinstance(calendars, dict) else ():
         if isinstance(calendar, dict) and calendar.get("holidays"):
@@ -93,6 +97,22 @@ def _inline_examples(
             yield (*place, label), "an example must be text. Put one that contains ': ' in quotes."
         elif kept := [spell(text) if isinstance(text, bool) else text for text in texts if text not in (None, "")]:
             fact["examples"].setdefault(spell(value), []).extend(kept)
+
+
+def _inline_request_examples(
+    name: str, request: dict[str, Any], read_examples: ReadExamples | None
+) -> Iterator[Finding]:
+    """One file can serve all requests: each takes the rows that are labelled with its name, or with true."""
+    place, written, request["examples"] = ("requests", name, "examples"), request["examples"], []
+    if read_examples is None:
+        yield place, f"this policy may not name a file ({quoted(written)}). Write the examples into it, as a list."
+        return
+    try:
+        request["examples"] = [text for text, label in read_examples(written) if match(label, [name, True])]
+    except ValueError as error:
+        yield place, str(error)
+    else:
+        yield from [(place, f"no row of {written} is labelled {quoted(name)}")] * (not request["examples"])
 
 
 def _inline_holidays(name: str, calendar: dict[str, Any], read_holidays: ReadHolidays | None) -> Iterator[Finding]:

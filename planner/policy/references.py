@@ -15,9 +15,10 @@ TICKET_FIELDS = (
     *("team", "assignee", "tags", "fields", "created_at"),
     *("recipients", "linked", "duplicate_of", "original_solved"),
 )
-MESSAGE_FIELDS = ("body", "author", "time")
+MESSAGE_FIELDS = ("body", "author", "time", "language", "attachments")
 AUTHOR_FIELDS = ("role", "id", "email", "name", "verified")
 TASK_FIELDS = ("task", "context", "state", "text", "data")
+CONVERSATION_FIELDS = ("language", "open", "done", "covered")
 SLA_TARGETS = ("first_response", "next_response", "resolution")
 
 _NOUNS = {"details": "detail", "results": "action", "facts": "fact", "timers": "timer", "sla": "SLA target"}
@@ -36,6 +37,7 @@ def expression_roots(policy: Policy) -> Roots:
         "results": {action.name: _result_keys(policy, action) for action in policy.actions},
         "sla": SLA_TARGETS,
         "timers": policy.timers,
+        "conversation": CONVERSATION_FIELDS,
     }
 
 

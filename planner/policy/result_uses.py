@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ticketplan.planner.expressions.names import Path, keys_read, names_in
 from ticketplan.planner.policy.model import Action, Policy
+from ticketplan.planner.policy.requests.sources import sources
 
 
 class ResultUses:
@@ -14,6 +15,9 @@ class ResultUses:
         self._by_fact = {name: self._note(fact.expr, expression=True) for name, fact in policy.facts.items()}
         self._by_action = {action.name: self._note(templates_of(action)) for action in policy.actions}
         self._note([one.model_dump(mode="json") for one in policy.specialists.values()])
+        for request in policy.requests.values():
+            for source in sources(request):
+                self._note(source.written, expression=source.is_expression)
 
     def fields_of(self, action: str) -> tuple[str, ...] | None:
         """As `keep` would name them. None if the policy uses the answer as a whole."""

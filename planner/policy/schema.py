@@ -7,13 +7,16 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import core_schema
 
+from ticketplan.planner.policy.manners import Manners
 from ticketplan.planner.policy.model import Action, Fact, Policy
+from ticketplan.planner.policy.requests.model import Request
 from ticketplan.planner.policy.sections import Section
 from ticketplan.planner.policy.specialists import TOOL_KINDS, Slot
 
 Schema = dict[str, Any]
 
 _TEXT: Schema = {"type": ["string", "number", "boolean", "null"]}
+_TEXTS: list[Schema] = [{"type": "string"}, {"type": "array", "items": _TEXT}]
 _TRUTH_WORD: Schema = {"type": "string", "pattern": "^([yY]([eE][sS])?|[nN][oO]?|[tT]rue|[fF]alse|[oO]n|[oO]ff)$"}
 
 
@@ -31,6 +34,8 @@ def json_schema(kinds: Mapping[str, type[BaseModel]]) -> Schema:
         "additionalProperties": False,
         "maxProperties": 1,
     }
+    for name in ("Request", "LookUp"):
+        definitions[name]["properties"]["do"] = definitions[action]["properties"]["do"]
     tools = {kind: arguments[kind] for kind in TOOL_KINDS}
     definitions["Tool"]["properties"]["do"] = definitions[action]["properties"]["do"] | {"properties": tools}
     root = definitions.pop(policy)
@@ -50,6 +55,8 @@ class _AsTyped(GenerateJsonSchema):
             either = [{"type": "string"}, {"type": "object", "additionalProperties": texts}]
             properties["examples"] = {"description": properties["examples"]["description"], "anyOf": either}
             properties["expr"]["anyOf"].append({"type": "boolean"})
+        if model is Request:
+            properties["examples"] = {"description": properties["examples"]["description"], "anyOf": _TEXTS}
         for key, field in properties.items():
             notes = {note: field.pop(note) for note in ("title", "description", "default") if note in field}
             forms: list[Schema] = [form for form in field.get("anyOf", [field]) if form != {"type": "null"}]
@@ -60,6 +67,8 @@ class _AsTyped(GenerateJsonSchema):
             if key not in result.get("required", ()) and key not in model.never_empty:
                 forms.append({"type": "null"})
             properties[key] = notes | (forms[0] if len(forms) == 1 else {"anyOf": forms})
+        if model is Manners:
+            return {"anyOf": [result, {"type": "boolean"}]}
         if model is Slot:
             return {"anyOf": [result, properties["type"], properties["values"]]}
         return result

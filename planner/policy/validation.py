@@ -10,7 +10,7 @@ from ticketplan.planner.errors import Finding, Location, TemplateError, quoted, 
 from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.policy.calendar_checks import calendar_findings
 from ticketplan.planner.policy.conditions import ALWAYS, Condition
-from ticketplan.planner.policy.model import HAND_OFF, Action, Fact, Policy
+from ticketplan.planner.policy.model import HAND_OFF, REPLY, Action, Fact, Policy
 from ticketplan.planner.policy.normalisation import CONDITION_KEYS
 from ticketplan.planner.policy.references import (
     Roots,
@@ -46,7 +46,7 @@ def incoherences(policy: Policy, kinds: Kinds) -> Iterator[Finding]:
     for name, fact in policy.facts.items():
         yield from _fact(policy, name, fact, roots)
     for name, detail in policy.details.items():
-        yield from _pattern(("details", name, "pattern"), detail.pattern)
+        yield from pattern_findings(("details", name, "pattern"), detail.pattern)
     for section, keys in CONDITION_KEYS.items():
         seen = set()
         for index, entry in enumerate(getattr(policy, section)):
@@ -97,7 +97,7 @@ def _fact(policy: Policy, name: str, fact: Fact, roots: Roots) -> Iterator[Findi
         yield place, f"the record fact {quoted(name)} needs an 'expr', such as requester.tier"
 
 
-def _pattern(place: Location, pattern: str | None) -> Iterator[Finding]:
+def pattern_findings(place: Location, pattern: str | None) -> Iterator[Finding]:
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern or "")
@@ -121,6 +121,8 @@ def _value(policy: Policy, place: Location, name: str, value: Value) -> Iterator
 
 
 def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots: Roots) -> Iterator[Finding]:
+    if action.name == REPLY:
+        yield (*place, "name"), f"the name '{REPLY}' is kept for the step that sends a turn's texts"
     if action.name == HAND_OFF:
         yield (*place, "name"), f"the name '{HAND_OFF}' is kept for the step that passes a ticket to a person"
     for name, value in action.gives.items():
@@ -134,6 +136,13 @@ def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots
         return
     if action.wait and action.kind in ("delegate", "a2a"):
         yield (*place, "wait"), f"'{action.kind}' asks the customer nothing, so it takes no 'wait'"
+    yield from kind_findings(policy, place, action, kinds)
+    yield from template_findings((*place, "do", action.kind), action.arguments, roots)
+
+
+def kind_findings(policy: Policy, place: Location, action: Action, kinds: Kinds) -> Iterator[Finding]:
+    if action.kind is None:
+        return
     place = (*place, "do", action.kind)
     if action.kind in kinds:
         try:
@@ -146,7 +155,6 @@ def _action(policy: Policy, place: Location, action: Action, kinds: Kinds, roots
             yield from shape_findings(error, kinds[action.kind], action.arguments, place)
     elif kinds:
         yield place, unknown("kind of action", action.kind, kinds)
-    yield from template_findings(place, action.arguments, roots)
 
 
 def _quotes_the_customer(policy: Policy, template: str) -> bool:

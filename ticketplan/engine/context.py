@@ -25,7 +25,8 @@ from ticketplan.domain.ticket import Ticket
 from ticketplan.domain.wait_queues import WaitQueue
 from ticketplan.engine.leased_calls import call_job
 from ticketplan.engine.ports import Keys, TenantState
-from ticketplan.planner.policy.model import HAND_OFF, Action, Approval, Policy
+from ticketplan.planner.policy.model import HAND_OFF, Action, Policy
+from ticketplan.planner.policy.steps import Approval
 
 HAND_OFF_STEP = Action(name=HAND_OFF)
 WRITE_BACK_TIMEOUT = timedelta(seconds=30)
