@@ -47,7 +47,7 @@ class Reply(TextEdit, StatusEdit):
 
     def change(self, scope: Scope) -> Change:
         fields = {"status": render(self.status, scope)} if self.status else {}
-        return Change(fields, self.text and render(in_language(self.text, scope.get("language")), scope))
+        return Change(fields, render(in_language(self.text, scope.get("language")), scope) if self.text else None)
 
     @property
     def drafting(self) -> Drafting | None:

@@ -32,6 +32,7 @@ Event = TypedDict(
         "public": NotRequired[bool],
         "automatic": NotRequired[bool],
         "bounce": NotRequired[bool],
+        "only_thanks": NotRequired[bool],
     },
 )
 Reading = TypedDict("Reading", {"value": Value, "confidence": str, "plausible": list[Value]})
@@ -45,6 +46,8 @@ Extraction = TypedDict(
         "usage": NotRequired[Usage],
         "facts": NotRequired[dict[str, Reading]],
         "details": NotRequired[list[str]],
+        "language": NotRequired[str | None],
+        "clauses": NotRequired[list[list[str]]],
     },
 )
 Draft = TypedDict(
@@ -96,6 +99,7 @@ class Decision(Planned):
     facts: dict[str, Fact]
     barred: dict[str, str]
     aside: NotRequired[list[str]]
+    requests: NotRequired[list[str]]
     overridden: list[str]
     stop: str | None
 
@@ -131,6 +135,8 @@ ActionDetails = TypedDict(
         "helpdesk": str,
         "not_written": list[str],
         "not_posted": bool,
+        "gathered": bool,
+        "asks": str,
     },
     total=False,
 )
@@ -187,6 +193,8 @@ class Remote(RemoteDetails):
 Notice = TypedDict("Notice", {"about": str, "connection": str, "outcome": str, "try": int})
 Alert = TypedDict("Alert", {"about": str, "text": str})
 Parked = TypedDict("Parked", {"reason": str})
+
+Request = TypedDict("Request", {"request": str, "event": str, "answer": NotRequired[str]})
 
 # What it waited for.
 Approval = TypedDict(

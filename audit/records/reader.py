@@ -1,5 +1,6 @@
 """Reads an export line by line, and collects what is wrong with it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -124,10 +125,17 @@ def decisions(
         elif line.get("kind") == "decision":
             named = line["data"].get("policy") if isinstance(line.get("data"), dict) else None
             if isinstance(named, str) and named in rulebooks:
-                yield number, line, rulebooks[named]
+                yield number, line, rulebooks[named].with_requests(_labels(line["data"]))
             else:
                 problems.add_about(line, number, "the policy of this decision is not in the log")
     if to_the_end:
         erased.finish(problems)
     if to_the_end and not whole:
         problems.add("the manifest is missing: the export was cut short")
+
+
+def _labels(decision: dict[str, Any]) -> list[str]:
+    """The requests that the ticket had. A record that was changed may hold anything here."""
+    labels = decision.get("requests")
+    labels = labels[:100] if isinstance(labels, list) else []
+    return [one for one in labels if isinstance(one, str) and re.fullmatch(r"\w+(#[0-9]{1,9})?", one)]

@@ -11,34 +11,39 @@ from ticketplan.planner.policy.texts import Text
 
 StockText = Literal[
     "greeting",
-    "can_help_with",
     "file_received",
     "not_understood",
+    "can_help_with",
+    "how_can_we_help",
     "which_request",
     "is_it_this_request",
     "ambiguous",
     "more_options",
+    "confirm_all",
+    "plain_yes",
     "what_to_change",
     "offer_person",
     "still_needed",
-    "asking_again",
     "reminder",
     "gave_up",
     "done",
+    "done_too",
     "withdrawn",
+    "left_as_it_is",
     "already_done",
     "under_way",
     "glad",
+    "welcome",
     "nothing_new",
-    "nothing_new_again",
     "noted",
     "noted_again",
     "waiting_for_staff",
     "still_waiting",
-    "still_waiting_again",
     "rest_for_staff",
     "handed_off",
 ]
+STOCK_NAMES = {"wish": None, "wishes": None, "meanings": None}
+"""What a stock text's template can name."""
 
 
 class Manners(Section):

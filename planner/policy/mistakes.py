@@ -21,14 +21,19 @@ from ticketplan.planner.expressions.inference import (
 from ticketplan.planner.expressions.names import names_in
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.references import AUTHOR_FIELDS, MESSAGE_FIELDS, SLA_TARGETS, TICKET_FIELDS, templates_in
+from ticketplan.planner.policy.requests.compiler import as_written
+from ticketplan.planner.policy.requests.model import Request, Wanted
+from ticketplan.planner.policy.requests.sources import sources
 from ticketplan.planner.policy.values import spell
 
 _TYPES = {None: TEXT, "money": MONEY, "number": NUMBER, "date": TIME, "email": TEXT, "phone": TEXT}
+_TYPES |= {"pattern": TEXT, "text": TEXT, "yes_no": TRUTH}
 _TICKET = dict.fromkeys(("id", "source", "title", "body", "status", "priority", "team", "assignee"), TEXT)
 _TICKET |= {"tags": LIST, "recipients": LIST, "fields": MAP, "created_at": TIME}
 _TICKET |= {"linked": TRUTH, "original_solved": TRUTH}
 _MESSAGE = {"body": TEXT, "time": TIME, "language": TEXT, "attachments": LIST}
 _MESSAGE["author"] = record({name: TRUTH if name == "verified" else TEXT for name in AUTHOR_FIELDS})
+_MUST_GIVE = {"choose": LIST | MAP, "for_each": LIST | MAP}
 _REQUESTER_FIELDS = ("id", "email", "name")
 
 
@@ -40,6 +45,7 @@ class Passage(NamedTuple):
     roots: Mapping[str, Shape]
     is_expression: bool = False
     is_read_by_people: bool = False
+    must_give: Shape | None = None
 
 
 class Mistakes:
@@ -47,6 +53,7 @@ class Mistakes:
         self.errors: list[Finding] = []
         """What can never be computed."""
         self.warnings: list[Finding] = []
+        policy = as_written(policy)
         passages = list(_passages(policy))
         for passage in passages:
             self._infer(policy, passage)
@@ -61,6 +68,8 @@ class Mistakes:
             if place[0] == "facts" and not _can_give(shape, values := policy.facts[str(place[1])].values):
                 listed = ", ".join(map(spell, values[:12]))
                 self.errors.append((place, f"this gives {shape}, and so never a value of {quoted(place[1])}: {listed}"))
+            elif passage.must_give and shape.kinds.isdisjoint(passage.must_give.kinds):
+                self.errors.append((place, f"this gives {shape}, and '{place[-1]}' takes {passage.must_give}"))
             elif passage.is_read_by_people and shape.kinds == MONEY.kinds:
                 self.warnings.append((place, f"{written} is money, which prints as a map. Add `| money`"))
 
@@ -83,6 +92,30 @@ def _passages(policy: Policy) -> Iterator[Passage]:
         for tool_name, tool in specialist.tools.items():
             for place, source in templates_in(("specialists", name, "tools", tool_name, "do"), tool.do):
                 yield Passage(place, source, {})
+    for name, request in policy.requests.items():
+        yield from _of_request(name, request, roots)
+
+
+def _of_request(name: str, request: Request, roots: Mapping[str, Shape]) -> Iterator[Passage]:
+    calls = [Action(name=name, do=request.do), *(Action(name=one.name, do=one.do) for one in request.look_up)]
+    own = {
+        **roots,
+        "results": record({**(roots["results"].fields or {}), **{call.name: _result(call) for call in calls}}),
+        "answers": record({key: _answer(wanted) for key, wanted in request.collect.items()}),
+    }
+    for source in sources(request):
+        place = ("requests", name, *source.place)
+        if source.is_expression and isinstance(source.written, str):
+            yield Passage(place, source.written, own, is_expression=True, must_give=_MUST_GIVE.get(str(place[-1])))
+        else:
+            for within, template in templates_in(place, source.written):
+                yield Passage(within, template, own, is_read_by_people=source.is_text)
+
+
+def _answer(wanted: Wanted) -> Shape:
+    if wanted.many or wanted.for_each:
+        return LIST
+    return shape_of(wanted.values) if wanted.values else _TYPES.get(wanted.kind, ANY)
 
 
 def _roots(policy: Policy) -> dict[str, Shape]:

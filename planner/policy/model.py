@@ -229,9 +229,7 @@ class Policy(Section):
         (), max_length=50, description="The languages of the replies. The first is the fallback."
     )
     translations: str | None = Field(None, description="A YAML file with the policy's texts in those languages.")
-    conversation: Manners = Field(
-        Manners(), description="Turns manners off, or all with false, and rewords stock texts."
-    )
+    conversation: Manners = Field(Manners(), description="Turns manners off, and rewords stock texts.")
     compiled: SkipJsonSchema[dict[str, Cluster]] = Field(default_factory=dict)
 
     def action(self, name: str) -> Action:
@@ -253,7 +251,8 @@ class Policy(Section):
         }
         for label in labels:
             name, number = unnumbered(label)
-            cluster = self.compiled[name]
+            if (cluster := self.compiled.get(name)) is None:
+                continue
             own = {one: numbered(one, number) for section in _COMPILED_SECTIONS for one in getattr(cluster, section)}
             kept["facts"] |= {own[one]: self.facts[one] for one in cluster.facts}
             for section in _COMPILED_SECTIONS[1:]:
@@ -278,10 +277,16 @@ class Policy(Section):
         return list(dict.fromkeys(reads))
 
     @cached_property
+    def speaks(self) -> bool:
+        """One that never writes to the customer has no manners, and stays silent."""
+        return bool(self.requests) or any(action.kind == "reply" for action in self.actions)
+
+    @property
     def manners(self) -> Manners:
-        """A policy that never writes to the customer stays silent."""
-        speaks = self.requests or any(action.kind == "reply" for action in self.actions)
-        return self.conversation if speaks else NO_MANNERS
+        return self.conversation if self.speaks else NO_MANNERS
+
+    def reply_language(self, spoken: str | None) -> str:
+        return spoken if spoken and spoken in self.languages and self.manners.language else (*self.languages, "en")[0]
 
     def starting_facts(self) -> dict[str, Value | None]:
         """Every fact as it is before anything has set it."""
@@ -310,7 +315,7 @@ class Policy(Section):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)
-        for cached in ("hash", "_actions_by_name", "duties", "manners"):
+        for cached in ("hash", "_actions_by_name", "duties", "speaks"):
             vars(copy).pop(cached, None)
         return copy
 

@@ -8,6 +8,8 @@ from ticketplan.planner.expressions.names import Path, Use, names_in
 from ticketplan.planner.policy.conditions import Condition, Term
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.references import templates_in
+from ticketplan.planner.policy.requests.compiler import as_written
+from ticketplan.planner.policy.requests.sources import sources
 from ticketplan.planner.proofs.authority import Links
 
 _MAY_BE_MISSING = (
@@ -19,6 +21,7 @@ _MAY_BE_MISSING = (
 
 def missing_values(policy: Policy) -> Iterator[Finding]:
     """It errs towards silence: a condition counts as making sure of every value that its expression names."""
+    policy = as_written(policy)
     evidence = _Evidence(policy)
     for index, action in enumerate(policy.actions):
         for place, source in templates_in(("actions", index, "do"), action.do) if action.kind == "reply" else ():
@@ -27,6 +30,15 @@ def missing_values(policy: Policy) -> Iterator[Finding]:
                     name = ".".join(value)
                     advice = "Add `| default(...)`, or a fact that reads it to the action's 'needs'"
                     yield place, f"the reply of '{action.name}' fails on a ticket that lacks {name}. {advice}"
+    for name, request in policy.requests.items():
+        parts = list(sources(request))
+        read = (use for one in parts if not one.is_text for use in names_in(one.written, expression=one.is_expression))
+        there = evidence.behind(read)
+        for part in (one for one in parts if one.is_text):
+            for place, source in templates_in(("requests", name, *part.place), part.written):
+                for value in dict.fromkeys(_needed(names_in(source))):
+                    if value not in there and value[0] != "results":
+                        yield place, f"this text fails on a ticket that lacks {'.'.join(value)}. Add `| default(...)`"
 
 
 def _needed(uses: Iterable[Use]) -> Iterator[Path]:
@@ -78,7 +90,11 @@ class _Evidence:
         if fact.source == "agent":
             givers = [one for one in self._links.givers[term.fact] if term.accepts(one.gives[term.fact])]
             return found | _in_all(map(self._after, givers)) | ({("details", fact.per)} if fact.per else set())
-        found.update(filter(None, map(_value_of, names_in(fact.expr, expression=True))))
+        return found | self.behind(names_in(fact.expr, expression=True))
+
+    def behind(self, uses: Iterable[Use]) -> set[Path]:
+        """The values that these name, and those without which the results among them would not be there."""
+        found = self._always.union(filter(None, map(_value_of, uses)))
         return found.union(*(self._after(one) for one in self._policy.actions if ("results", one.name) in found))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from ticketplan.domain.conversation import Conversation
 from ticketplan.domain.events import Stamp
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.stored import Stored
@@ -38,6 +39,10 @@ class RemainingPlan(Stored):
     expected: dict[str, Value | None]
     hand_off: str | None = None
     causes: list[str] = Field(default_factory=list)
+    reply: bool = False
+    """The built-in reply is next, before the hand-off or rest."""
+    unsettled: bool = False
+    """Something is unmet, in doubt or waited for, so more may have to be said after the last step."""
 
 
 class PendingCall(Stored):
@@ -94,6 +99,8 @@ class PendingWait(Stored):
     until: datetime | None
     heard: int
     remember: dict[str, Value]
+    shown: bool = True
+    """False if its question gave way to another, as a reply asks only one."""
 
 
 class PendingApproval(Stored):
@@ -137,6 +144,7 @@ class AgentState(Stored):
     """The agent's own part of the timeline."""
     waits: dict[str, PendingWait] = Field(default_factory=dict)
     asked: dict[str, int] = Field(default_factory=dict)
+    conversation: Conversation = Field(default_factory=Conversation)
     handed_off: str | None = None
     unclaimed: bool = False
     """No person has taken the ticket since the hand-off."""

@@ -18,6 +18,7 @@ from pydantic import (
 from ticketplan.domain.errors import InvalidEventError
 from ticketplan.domain.mail_headers import MailHeaders
 from ticketplan.domain.sanitiser import MAX_DEPTH, clean_json, is_plainly_clean
+from ticketplan.planner.policy.texts import Language
 
 MAX_EVENT_BYTES = 1024 * 1024
 
@@ -86,6 +87,12 @@ class Bounce(_Part):
     permanent: bool = True
 
 
+class Attachment(_Part):
+    name: str = Field("", max_length=1000)
+    type: str = Field("", max_length=500)
+    size: int | None = Field(None, ge=0, le=2**53)
+
+
 class Said(_Part):
     """What a ticket's first message and its later ones have in common."""
 
@@ -96,6 +103,9 @@ class Said(_Part):
     """Copies of one message, such as a mail to two mailboxes, share it and count once."""
     to: list[Identifier] = Field(default_factory=list, max_length=1000)
     bounces: list[Bounce] = Field(default_factory=list, max_length=1000)
+    attachments: list[Attachment] = Field(default_factory=list, max_length=1000)
+    language: Annotated[Language | None, BeforeValidator(_blank_is_none)] = None
+    """It outranks detection."""
     mail_headers: MailHeaders | None = None
     """With them, Ticketplan finds the event's ticket and id itself."""
 

@@ -1,6 +1,8 @@
 """Merges the stored ticket, the customer record and the model's readings into facts, each with its origin."""
 
+from collections.abc import Mapping
 from datetime import datetime
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, cast
 
 from ticketplan.domain.agent_state import Bar, Result
@@ -9,11 +11,13 @@ from ticketplan.domain.corrections import standing_correction
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.keys import canonical, digest, timestamp
 from ticketplan.domain.readings import current_details, current_reading
+from ticketplan.domain.request_facts import RequestView, request_facts, view_requests
 from ticketplan.domain.senders import vouched_author
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.expressions.evaluator import TemplateError, evaluate, for_keys, render_tree
 from ticketplan.planner.policy.model import Action, Fact, Policy
 from ticketplan.planner.policy.references import SLA_TARGETS
+from ticketplan.planner.policy.requests.clusters import Duty
 from ticketplan.planner.policy.values import among
 
 _WRITES_KEPT = 50
@@ -40,6 +44,14 @@ class View(NamedTuple):
     scope: dict[str, Any]
     """What templates can name."""
     clocks: Clocks
+    requests: Mapping[str, RequestView] = MappingProxyType({})
+    """By label."""
+    owners: Mapping[str, tuple[str, Duty]] = MappingProxyType({})
+
+    def of(self, action: Action) -> "View":
+        """A request's step also sees that request's answers and look-ups."""
+        owner = self.owners.get(action.name)
+        return self._replace(scope=self.requests[owner[0]].scope) if owner and owner[0] in self.requests else self
 
     @property
     def plausible(self) -> dict[str, tuple[Value, ...]]:
@@ -48,6 +60,8 @@ class View(NamedTuple):
 
 def view_of(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
     """The facts as the agent would find them now. The ticket is left as it is."""
+    if policy.requests:
+        policy = policy.with_requests(ticket.agenda.conversation.labels)
     return refresh_facts(
         ticket.model_copy(update={"agenda": ticket.agenda.model_copy(deep=True)}), requester, policy, now
     )
@@ -121,7 +135,7 @@ def fingerprint(ticket: Ticket, action: Action, view: View, *more: object) -> st
     # A search that names no query looks for the newest message.
     if action.kind == "search" and ticket.message:
         more = (*more, ticket.message.text)
-    scope = view.scope
+    scope = view.of(action).scope
     if expired := ticket.agenda.expired:
         scope = scope | {"results": {name: result.data for name, result in expired.items()} | scope["results"]}
     try:
@@ -150,7 +164,8 @@ def memory_slots(ticket: Ticket, name: str, detail: str) -> list[str]:
 
 def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: datetime) -> View:
     scope = _scope(ticket, requester)
-    scope |= {"now": timestamp(now), "timezone": policy.timezone}
+    scope |= {"now": timestamp(now), "timezone": policy.timezone, "language": policy.reply_language(ticket.language)}
+    scope["conversation"] = _conversation(ticket, scope["language"])
     clocks = read_timers(ticket, policy, scope["ticket"], now)
     scope["timers"] = clocks.timers
     scope["sla"] = dict.fromkeys(SLA_TARGETS, "none")
@@ -163,8 +178,26 @@ def _view(ticket: Ticket, requester: dict[str, Any], policy: Policy, now: dateti
     clocks.changes_at += facts_change_at(policy, scope)
     if ticket.before_simulation:
         beliefs |= _hoped_for(ticket, policy)
+    requests: dict[str, RequestView] = {}
+    if policy.requests:
+        # A fact in doubt is missing to a request, so that nothing is judged by a guess.
+        sure = {name: belief.value for name, belief in beliefs.items() if belief.assumed or not belief.plausible}
+        requests = view_requests(ticket, policy, scope | {"facts": sure})
+        # Nobody can correct these: a yes is the customer's alone, and a requirement is the data's.
+        computed = request_facts(policy, requests.values(), scope["results"])
+        beliefs |= {name: Belief(value, "record") for name, value in computed.items()}
     values = {name: belief.value for name, belief in beliefs.items()}
-    return View(beliefs, values, scope | {"facts": values}, clocks)
+    return View(beliefs, values, scope | {"facts": values}, clocks, requests, policy.duties)
+
+
+def _conversation(ticket: Ticket, language: str) -> dict[str, Any]:
+    talk = ticket.agenda.conversation
+    return {
+        "language": language,
+        "open": [one.name for one in talk.requests if one.status == "open"],
+        "done": [one.name for one in talk.requests if one.status == "done"],
+        "covered": talk.turn is not None and talk.turn.covered,
+    }
 
 
 def _scope(ticket: Ticket, requester: dict[str, Any]) -> dict[str, Any]:
@@ -189,6 +222,7 @@ def _scope(ticket: Ticket, requester: dict[str, Any]) -> dict[str, Any]:
     }
     if message := ticket.message:
         scope["message"] = {"body": message.body, "author": vouched_author(ticket), "time": message.stamp[0]}
+        scope["message"] |= {"attachments": message.attachments, "language": ticket.language}
     return scope
 
 

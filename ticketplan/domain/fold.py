@@ -19,8 +19,11 @@ _CLEARABLE = ("team", "assignee")
 _MOST_RECIPIENTS = 100
 
 
-def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
-    """False if the event says nothing new: it is an echo, a copy of a message, or a snapshot of what was known."""
+def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy, *, only_thanks: bool = False) -> bool:
+    """False if the event says nothing new: it is an echo, a copy of a message, or a snapshot of what was known.
+
+    A message that is `only_thanks` begins no turn.
+    """
     data = event.data
     if isinstance(data, Said):
         ticket.recipients = sorted({*ticket.recipients, *map(fold_address, data.to)})[:_MOST_RECIPIENTS]
@@ -42,9 +45,9 @@ def fold(ticket: Ticket, event: Event, stamp: Stamp, policy: Policy) -> bool:
     elif isinstance(data, Created):
         _change_fields(ticket, changed_fields(data), stamp, None)
         _create(ticket, data, stamp, policy)
-    elif isinstance(data, Message) and not data.by_a_machine:
+    elif isinstance(data, Message) and not (data.by_a_machine or only_thanks):
         if data.author.role == "customer":
-            _hear(ticket, stamp, data.body, data.body, data.author, policy)
+            _hear(ticket, stamp, data.body, data, policy)
         # A reply from a paired phone has no sender. Whatever goes out and is neither ours nor automatic is a person's.
         elif is_public(ticket, data) or (data.public and ticket.created is None):
             note_event(ticket, stamp[0], "response")
@@ -158,12 +161,12 @@ def _create(ticket: Ticket, data: Created, stamp: Stamp, policy: Policy) -> None
         # Only the first counts, or a stranger's mail could put its own sender on the list.
         ticket.first_cc = [name_key(name) for name in data.cc or ()]
     if not (data.by_a_machine or sent_again or data.is_a_note):
-        _hear(ticket, stamp, "\n\n".join(filter(None, (data.title, body))), body, data.author, policy, opens=True)
+        _hear(ticket, stamp, "\n\n".join(filter(None, (data.title, body))), data, policy)
 
 
-def _hear(
-    ticket: Ticket, stamp: Stamp, text: str, body: str, author: Author, policy: Policy, *, opens: bool = False
-) -> None:
+def _hear(ticket: Ticket, stamp: Stamp, text: str, data: Created | Message, policy: Policy) -> None:
+    author, opens = data.author, isinstance(data, Created)
+    attachments = [one.model_dump() for one in data.attachments]
     ticket.text_revision += 1
     note_voice(ticket, author)
     note_sender(ticket, stamp, sender := author.model_dump(exclude_none=True))
@@ -172,7 +175,9 @@ def _hear(
     # The order of an export is that of its dates, and nothing comes before the opening.
     in_order = opens or is_history(ticket, ticket.latest)
     if ticket.message is None or stamp >= ticket.message.stamp:
-        ticket.message = CustomerMessage(stamp=stamp, text=text, body=body, author=sender)
+        ticket.message = CustomerMessage(
+            stamp=stamp, text=text, body=data.body or "", author=sender, attachments=attachments
+        )
         for agenda in ticket.agendas:
             agenda.writes_this_turn.clear()
     elif opens or (in_order and ticket.unanswered):

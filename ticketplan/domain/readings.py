@@ -18,19 +18,29 @@ def validate(extraction: Extraction, text: str, questions: Questions) -> None:
         reading = extraction.facts.get(name)
         if reading is None or not all(among(value, fact.values) for value in (reading.value, *reading.plausible)):
             raise UnreadableError(f"the reader gave no valid value for {name}")
+    clauses = extraction.utterance.clauses if extraction.utterance else ()
+    if not all(0 <= one.start < one.end <= len(text) and one.plausible for one in clauses):
+        raise UnreadableError("the reader gave a clause that is not in the text")
     for name in questions.details:
         is_within = all(0 <= one.start < one.end <= len(text) for one in extraction.found.get(name, ()))
         if not (is_within and all(match and match in text for match in extraction.details.get(name, ()))):
             raise UnreadableError(f"the reader gave a {name} that is not in the text")
 
 
-def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions: Questions) -> None:
+def absorb(
+    ticket: Ticket, text: CustomerText, extraction: Extraction, questions: Questions, *, is_answer: bool = False
+) -> None:
+    """An answer such as "yes" or "2" says nothing of the other facts, so it must not make them unsure."""
     if ticket.unreadable == text.stamp:
         ticket.unreadable = None
     if extraction.embedding:
         ticket.embedding = ticket.embedding.plus(extraction.embedding) if ticket.embedding else extraction.embedding
     for name, fact in questions.facts.items():
         heard = DatedReading(stamp=text.stamp, reading=extraction.facts[name])
+        if is_answer and len(heard.reading.plausible) > 1:
+            if fact.default is None:
+                continue
+            heard.reading = Reading(value=fact.default, confidence=1, plausible=(fact.default,))
         known = ticket.readings.setdefault(name, FactReadings(newest=heard))
         known.newest = _newer(known.newest, heard)
         # The same text may be read again under a new policy; its old reading then gives way.
@@ -47,7 +57,9 @@ def absorb(ticket: Ticket, text: CustomerText, extraction: Extraction, questions
         else:
             known.unsure = _newer(known.unsure, heard)
     for name, detail in questions.details.items():
-        note_mentions(ticket, text, extraction, name, detail)
+        # What a request wants is kept by that request.
+        if not name.startswith("("):
+            note_mentions(ticket, text, extraction, name, detail)
 
 
 def current_reading(ticket: Ticket, name: str, fact: Fact) -> Reading | None:

@@ -12,6 +12,11 @@ HAND_OFF_REASONS = {
     "approval_withdrawn": "a person stepped in, so the step that waited for approval is theirs to make or to drop",
     "erased": "the message that the plan rested on was erased",
     "unsupported_draft": "a drafted reply did not pass its check",
+    "asked_for_a_person": "the customer asked for a person",
+    "not_understood": "the customer was not understood twice",
+    "not_covered": "the customer asks for something that no request covers",
+    "request": "a request needs a person",
+    "reply_failed": "the reply could not be sent",
 }
 
 BAR_REASONS = {
@@ -38,5 +43,7 @@ BAR_REASONS = {
     "unanswerable": "the articles do not answer the question",
     "capped": "the cap on replies is reached",
     "bounced": "mail to the customer's address bounces",
+    "needs_a_person": "the customer needs a person",
+    "all_is_well": "the customer says that all is well",
     "no_customer_message": "no customer has written",
 }

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from typing import Any, Self, cast
 
+from ticketplan.domain.dialogue import dialogue_of, wanted_details
 from ticketplan.domain.extraction import Example, Questions, TextDetail, TextFact
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.result_uses import ResultUses
@@ -13,7 +15,32 @@ from ticketplan.planner.search.planner import Planner
 class Rulebook:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
+        self._whole: Any = None
         self._without = lru_cache(maxsize=256)(self._drop)
+        self._with_requests = lru_cache(maxsize=1024)(self._narrow)
+
+    @property
+    def whole(self) -> Self:
+        """With every request of the policy."""
+        return cast(Self, self._whole or self)
+
+    def with_requests(self, labels: Iterable[str]) -> Self:
+        """As it is for a ticket with these requests. Its hash and its questions stay those of the whole."""
+        return cast(Self, self.whole._with_requests(tuple(labels))) if self.whole.policy.requests else self
+
+    def _narrow(self, labels: tuple[str, ...]) -> Self:
+        narrow = self._like(self.policy.with_requests(labels))
+        narrow._whole = self
+        return narrow
+
+    def _like(self, policy: Policy) -> Self:
+        return type(self)(policy)
+
+    def owning(self, action: str) -> Self:
+        """One that has this action, which may be of a ticket's second request of a kind."""
+        name, _, number = action.partition("#")
+        owner = self.whole.policy.duties.get(name) if number.isdigit() else None
+        return self.with_requests([f"{owner[0]}#{number}"]) if owner else self.whole
 
     def without(self, goals: Iterable[str]) -> "Rulebook":
         """For planning while these goals are set aside."""
@@ -26,7 +53,7 @@ class Rulebook:
 
     @property
     def hash(self) -> str:
-        return self.policy.hash
+        return self.whole.policy.hash
 
     @cached_property
     def planner(self) -> Planner:
@@ -42,6 +69,8 @@ class Rulebook:
 
     @cached_property
     def questions(self) -> Questions:
+        if self.whole is not self:
+            return self.whole.questions
         return Questions(
             facts={
                 name: TextFact(
@@ -56,7 +85,9 @@ class Rulebook:
             details={
                 name: TextDetail(**detail.model_dump(include=set(TextDetail.model_fields)))
                 for name, detail in self.policy.details.items()
-            },
+            }
+            | wanted_details(self.policy),
+            dialogue=dialogue_of(self.policy),
             timezone=self.policy.timezone,
         )
 
@@ -66,4 +97,4 @@ class Rulebook:
 
     @property
     def reads_text(self) -> bool:
-        return bool(self.questions.facts or self.questions.details or self.embeds_text)
+        return bool(self.questions.facts or self.questions.details or self.questions.dialogue or self.embeds_text)

@@ -33,3 +33,14 @@ def has_stranger(ticket: Ticket, requester: Mapping[str, Any]) -> bool:
 
 def _keys(names: Iterable[object]) -> set[str]:
     return {name_key(name) for name in names if name}
+
+
+def is_requester(ticket: Ticket, requester: Mapping[str, Any], author: Author) -> bool:
+    """Stricter than not being a stranger: someone in copy may write, and cannot say yes for the requester."""
+    addresses, ids = (
+        _keys((ticket.requester_email, requester.get("email"))),
+        _keys((ticket.requester_id, requester.get("id"))),
+    )
+    if author.email and addresses:
+        return name_key(author.email) in addresses
+    return name_key(author.id) in ids if author.id and ids else not ((author.id or author.email) and (ids or addresses))

@@ -64,6 +64,10 @@ class Ticket(
         return self.cancelled or self.backlog or self.merged is not None
 
     @property
+    def is_with_people(self) -> bool:
+        return bool(self.agenda.handed_off) or self.taken_over or self.is_inactive or self.solved_by_others
+
+    @property
     def ended_async_step(self) -> AsyncStep | None:
         """Its step is still to be settled, even if the agent has stopped."""
         return next((async_step for async_step in self.missions.values() if async_step.ending), None)
@@ -115,9 +119,10 @@ class Ticket(
         """When time alone next changes something."""
         if self.merged or self.backlog:
             return None
-        if not (self.agenda.waits or self.approvals or self.missions):
+        if not (self.agenda.waits or self.approvals or self.missions or self.agenda.conversation.question):
             return self.clocks_change_at
         ends = [one.until for waiting in (self.agenda.waits, self.approvals) for one in waiting.values()]
+        ends += [question.until] if (question := self.agenda.conversation.question) else []
         ends += [moment for async_step in self.missions.values() for moment in async_step.alarms]
         return min(filter(None, (self.clocks_change_at, *ends)), default=None)
 

@@ -15,6 +15,7 @@ from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.people import User, why_not_approver
 from ticketplan.engine import once
 from ticketplan.engine.context import Step, TicketContext
+from ticketplan.engine.conversation.requests import read_again
 from ticketplan.engine.waits import end_approval
 from ticketplan.planner.expressions.evaluator import TemplateError, render
 from ticketplan.planner.policy.model import Action
@@ -92,7 +93,9 @@ def answer(ctx: TicketContext, approval_id: str, user: User, *, granted: bool, n
     if reason := why_not_approver(user, approval, ticket, ctx.requester):
         raise CheckError(f"{user.name} cannot answer approval {approval_id}: {reason}.")
     if granted:
-        approval.granted_by = user.name
+        approval.granted_by, ctx.conversation.with_staff = user.name, True
+        if owner := ctx.playbook.policy.duties.get(action):
+            read_again(ctx, owner[0])
         data = payloads.Approval(action=action, id=approval.id, status="granted", by=user.name)
         ctx.record(Entry("approval", data, {"note": note} if note else None))
     else:
@@ -140,6 +143,8 @@ def _deny(ctx: TicketContext, action: Action, approval: PendingApproval) -> None
 def _call(ctx: TicketContext, action: Action, view: View, arguments: Any) -> str | None:
     # With the details that it is about, since two orders can render one call alike: bookkeeping has no arguments.
     about = [view.scope["details"].get(ctx.playbook.policy.facts[name].per) for name in action.gives]
+    if label := ctx.duty_of(action)[0]:
+        about += view.requests[label].identity
     return fingerprint(ctx.ticket, action, view, action.name, arguments, about)
 
 

@@ -16,6 +16,7 @@ from ticketplan.domain.facts import fingerprint, keep_result
 from ticketplan.domain.guard_results import GuardResult, WaitInQueue
 from ticketplan.domain.keys import canonical, digest
 from ticketplan.domain.outcomes import Outcome
+from ticketplan.domain.results import expire
 from ticketplan.domain.ticket import Ticket
 from ticketplan.engine import edits, gates, notices, once, restores
 from ticketplan.engine.approvals import use_up
@@ -27,6 +28,7 @@ from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance, fail, finish
 from ticketplan.engine.write_back import arguments_of, written
 from ticketplan.planner.policy.model import Action
+from ticketplan.planner.policy.requests.clusters import read_fact
 
 LOOK_AGAIN = timedelta(seconds=3)
 
@@ -274,6 +276,9 @@ def _outdate_reads(ctx: TicketContext, connection: str | None) -> None:
     for action in playbook.policy.actions:
         if (result := ctx.ticket.agenda.results.get(action.name)) and not result.wrote:
             result.stale |= playbook.kind(action).goes_through(connection)
+            # A request judges by fresh data alone.
+            if result.stale and (action.name in playbook.policy.duties or read_fact(action.name) in action.gives):
+                expire(ctx.ticket.agenda, action.name, playbook.policy)
 
 
 def _record_try(ctx: TicketContext, action: Action, intent: PendingCall, verdict: str, outcome: Outcome) -> None:

@@ -4,7 +4,8 @@ import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 from ticketplan.actions.kinds import Call, Kind
 from ticketplan.actions.write_back import WriteBack
@@ -12,6 +13,7 @@ from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import Bar, PendingCall
 from ticketplan.domain.clocks import MOMENT_OF_STATUS, note_field, note_own
 from ticketplan.domain.controls import Controls, Mode
+from ticketplan.domain.conversation import Conversation
 from ticketplan.domain.drafts import Advice
 from ticketplan.domain.errors import OutageError
 from ticketplan.domain.extraction import Value
@@ -25,10 +27,15 @@ from ticketplan.domain.ticket import Ticket
 from ticketplan.domain.wait_queues import WaitQueue
 from ticketplan.engine.leased_calls import call_job
 from ticketplan.engine.ports import Keys, TenantState
-from ticketplan.planner.policy.model import HAND_OFF, Action, Policy
+from ticketplan.planner.policy.model import HAND_OFF, REPLY, Action, Policy
+from ticketplan.planner.policy.requests.clusters import Duty
 from ticketplan.planner.policy.steps import Approval
+from ticketplan.planner.policy.texts import versions
+from ticketplan.planner.policy.translations import customer_texts
+from ticketplan.text.languages import plain_language
 
 HAND_OFF_STEP = Action(name=HAND_OFF)
+REPLY_STEP = Action(name=REPLY, do={"reply": "The texts of the turn."})
 WRITE_BACK_TIMEOUT = timedelta(seconds=30)
 """In place of the default time limit, since one write to a helpdesk is several requests."""
 
@@ -45,6 +52,26 @@ class Playbook(Rulebook):
         self._built: dict[str, Kind] = {}
         self._tools: dict[tuple[str, str], Kind] = {}
 
+    def _like(self, policy: Policy) -> Self:
+        return type(self)(policy, self._kinds)
+
+    def action(self, name: str) -> Action:
+        """Also a built-in step, or one of a request that has ended. Raises KeyError."""
+        return (
+            HAND_OFF_STEP
+            if name == HAND_OFF
+            else REPLY_STEP
+            if name == REPLY
+            else self.owning(name).policy.action(name)
+        )
+
+    @cached_property
+    def own_language(self) -> str:
+        """For the stock texts of a policy that lists no `languages`: the one that its replies are written in."""
+        written = self.whole.policy.model_dump(include={"actions", "requests"}, by_alias=True, mode="json")
+        texts = (text for place, holder in customer_texts(written) for text in versions(holder[place[-1]]))
+        return plain_language(" ".join(texts)) or "en"
+
     def calls_out(self, action: Action) -> bool:
         return self._kinds.get(action.kind or "", Kind).calls_out
 
@@ -59,9 +86,16 @@ class Playbook(Rulebook):
             kind = self._kinds[action.kind].model_validate(action.arguments)
             # An answer may hold a card or a token that the policy has no use for.
             if isinstance(kind, Call) and kind.keep is None and not kind.goes_on:
-                kind = kind.model_copy(update={"keep": self.result_uses.fields_of(action.name)})
+                kind = kind.model_copy(update={"keep": self.whole.result_uses.fields_of(self._result_name(action))})
             self._built[action.name] = kind
         return self._built[action.name]
+
+    def _result_name(self, action: Action) -> str:
+        """What templates call its result."""
+        label, duty = self.owning(action.name).policy.duties.get(action.name, (None, None))
+        if label is None or duty is None:
+            return action.name
+        return duty.part.removeprefix("results.") if duty.role == "read" else label.partition("#")[0]
 
     def changes_outside(self, action: Action) -> bool:
         """It writes to another system, and is more than a message."""
@@ -96,7 +130,25 @@ class TicketContext:
 
     @property
     def playbook(self) -> Playbook:
-        return self.playbooks(self.ticket.pinned_policy or self.published)
+        whole = self.playbooks(self.ticket.pinned_policy or self.published)
+        return whole.with_requests(self.conversation.labels) if whole.policy.requests else whole
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.ticket.agenda.conversation
+
+    @property
+    def language(self) -> str:
+        """Of the replies."""
+        return self.playbook.policy.reply_language(self.ticket.language)
+
+    def duty_of(self, action: Action) -> tuple[str, Duty] | tuple[None, None]:
+        """The label of the request that an action belongs to, and what it does for it."""
+        return self.playbook.policy.duties.get(action.name) or (None, None)
+
+    def control_name(self, action: Action) -> str:
+        """Modes, pauses and caps know a step by its name in the policy, whichever of a ticket's requests it is for."""
+        return action.name.partition("#")[0] if "#" in action.name and self.duty_of(action)[0] else action.name
 
     def policy_of(self, ticket: Ticket) -> Policy:
         """For another ticket of the tenant."""
@@ -118,7 +170,7 @@ class TicketContext:
         return helpdesk is not None and helpdesk.writes
 
     def mode_of(self, action: Action) -> Mode:
-        return self.controls.mode_of(self.ticket.source, action.name)
+        return self.controls.mode_of(self.ticket.source, self.control_name(action))
 
     def approval_of(self, action: Action) -> Approval | None:
         """In draft mode a person sees each outside write before it is made."""
@@ -130,6 +182,8 @@ class TicketContext:
         ticket = self.ticket
         self._expire_cut_reads()
         view = refresh_facts(ticket, self.requester, self.playbook.policy, self.now)
+        while view.requests and self._match_answers(view):
+            view = refresh_facts(ticket, self.requester, self.playbook.policy, self.now)
         clocks = view.clocks
         readings: dict[str, Value | None] = {f"timers.{name}": True for name, due in clocks.timers.items() if due}
         if clocks.sla:
@@ -139,6 +193,12 @@ class TicketContext:
             self.record(Entry("clocks", {"before": ticket.clocks, "after": readings, "due": due}))
         ticket.clocks, ticket.clocks_change_at = readings, min(clocks.changes_at, default=None)
         return view
+
+    def _match_answers(self, view: View) -> bool:
+        # Imported here, since matching works on a context.
+        from ticketplan.engine.conversation.answers import match_answers
+
+        return match_answers(self, view)
 
     def _expire_cut_reads(self) -> None:
         """A new policy may read a field that the old one had not kept, and must not take it for missing."""
@@ -164,7 +224,7 @@ class TicketContext:
     def call_of(self, intent: PendingCall) -> tuple[Action, Call]:
         """A call is settled under the policy that began it."""
         playbook = self.playbooks(intent.policy)
-        action = HAND_OFF_STEP if intent.action == HAND_OFF else playbook.policy.action(intent.action)
+        action = playbook.action(intent.action)
         if intent.edit is not None:
             repeatable = intent.echoed or not intent.edit.get("text")
             return action, WriteBack(connection=self.ticket.source, idempotent=repeatable, posted=intent.echoed)
@@ -254,6 +314,9 @@ class Step:
     """What the agent will remember of it, by slot."""
     counters: list[str] = field(default_factory=list)
     """The caps that it counts towards."""
+
+    def __post_init__(self) -> None:
+        self.view = self.view.of(self.action)
 
     @property
     def kind(self) -> Kind:

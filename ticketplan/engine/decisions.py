@@ -11,7 +11,9 @@ from ticketplan.domain.facts import View
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.engine import once
 from ticketplan.engine.async_steps import lifecycle
-from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
+from ticketplan.engine.context import HAND_OFF_STEP, REPLY_STEP, Step, TicketContext
+from ticketplan.engine.conversation import closing
+from ticketplan.engine.conversation.requests import clear_away
 from ticketplan.engine.guards import bar_by_people
 from ticketplan.engine.hand_off import loop_causes, reason_to_hand_off, unmet_causes
 from ticketplan.engine.waits import end_approval, review, set_aside
@@ -31,13 +33,15 @@ def queue_of(ctx: TicketContext, action: Action) -> Queue:
 
 def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
     """Ends in a scheduled step, a scheduled hand-off or rest. With `quietly`, an empty plan is not recorded."""
-    ticket, playbook = ctx.ticket, ctx.playbook
+    ticket = ctx.ticket
     approvals = set(ticket.approvals)
-    view = review(ctx, view)
+    closing.review_question(ctx)
+    view = review(ctx, ctx.refresh() if clear_away(ctx) else view)
+    playbook = ctx.playbook
     if lifecycle.settles_first(ctx):
         return
     if ticket.needs_a_reader:
-        _schedule_hand_off(ctx, view, "unreadable", [])
+        _close_turn(ctx, view, "unreadable", [])
         return
     facts = recorded_facts(view.beliefs)
     failed = {name: bar.reason for name, bar in ticket.agenda.barred.items()}
@@ -58,11 +62,17 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
     overridden = _overridden(planner, decision, facts, failed) if people and decision.plan.unmet else []
     _note_withdrawals(ctx, approvals, {*decision.plan.steps, *failed})
     reason = reason_to_hand_off(ctx, decision, overridden, waiting=bool(aside))
+    causes, again = [], False
+    if not decision.steps or reason:
+        causes = loop_causes(ctx, decision) if reason == "looping" else unmet_causes(decision, view, failed, overridden)
+    if not (decision.steps or ticket.is_with_people):
+        again = closing.changes_requests(ctx, view, decision, reason, causes)
+        reason = None if again else closing.reason_with_manners(ctx, reason, causes)
     stops = reason is not None and (
         reason == ticket.hand_off_due or not (ticket.agenda.handed_off or ticket.taken_over)
     )
     asks = stops and reason == "doubt" and not ctx.in_shadow and ctx.tenant_state.staffed()
-    if decision.steps or stops or not quietly:
+    if decision.steps or stops or again or not quietly:
         data: payloads.Decision = {
             "policy": playbook.hash,
             "planner": VERSION,
@@ -73,23 +83,30 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
             "overridden": overridden,
             "stop": reason,
             "aside": aside,
+            "requests": list(playbook.policy.compiled),
             **recorded_result(decision),
         }
         if not aside:
             del data["aside"]
+        if not data["requests"]:
+            del data["requests"]
         ctx.record(Entry("decision", data))
+    if again:
+        decide(ctx, ctx.refresh(), quietly=False)
+        return
     if decision.steps and reason is None:
         ticket.questions = {name: values for name, values in ticket.questions.items() if name in decision.doubts}
         ticket.course = RemainingPlan(policy=playbook.hash, steps=list(decision.steps), expected=view.values)
+        ticket.course.unsettled = bool(decision.doubts or aside or len(decision.plan.unmet) > len(overridden))
         schedule_step(ctx, playbook.policy.action(decision.steps[0]))
         return
     _ask(ctx, view, list(decision.doubts) if asks else [])
     if stops and not asks:
-        causes = loop_causes(ctx, decision) if reason == "looping" else unmet_causes(decision, view, failed, overridden)
-        _schedule_hand_off(ctx, view, str(reason), causes)
+        own = causes if reason != ctx.conversation.hand_off else []
+        _close_turn(ctx, view, reason, list(dict.fromkeys([*ctx.conversation.causes, *own])))
     else:
         ticket.unanswered = ticket.unanswered and asks
-        ctx.rest()
+        _close_turn(ctx, view, None, [])
 
 
 def _note_withdrawals(ctx: TicketContext, approvals: set[str], planned: set[str]) -> None:
@@ -121,11 +138,26 @@ def _ask(ctx: TicketContext, view: View, doubts: list[str]) -> None:
     ticket.questions = {name: view.plausible[name] for name in doubts}
 
 
-def _schedule_hand_off(ctx: TicketContext, view: View, reason: str, causes: list[str]) -> None:
+def _close_turn(ctx: TicketContext, view: View, hand_off: str | None, causes: list[str]) -> None:
+    """The customer hears what there is to say. Then the ticket is handed off, or rests."""
+    replies = closing.reply_is_due(ctx, view, hand_off) and not bar_by_people(Step(ctx, REPLY_STEP, view))
+    if not (replies or hand_off):
+        ctx.rest()
+        return
     ctx.ticket.course = RemainingPlan(
-        policy=ctx.playbook.hash, steps=[], expected=view.values, hand_off=reason, causes=causes
+        policy=ctx.playbook.hash, steps=[], expected=view.values, hand_off=hand_off, causes=causes, reply=replies
     )
-    schedule_step(ctx, HAND_OFF_STEP)
+    schedule_step(ctx, REPLY_STEP if replies else HAND_OFF_STEP)
+
+
+def conclude(ctx: TicketContext) -> None:
+    """What was decided on before the turn's reply."""
+    course = ctx.ticket.course
+    if course and course.hand_off:
+        course.reply = False
+        schedule_step(ctx, HAND_OFF_STEP)
+    else:
+        ctx.rest()
 
 
 def schedule_step(ctx: TicketContext, action: Action) -> None:

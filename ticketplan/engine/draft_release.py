@@ -4,7 +4,7 @@ from ticketplan.actions.kinds import Edit
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.errors import CheckError
 from ticketplan.domain.field_groups.staff import Release
-from ticketplan.engine.context import TicketContext
+from ticketplan.engine.context import REPLY_STEP, TicketContext
 from ticketplan.planner.policy.model import Action
 
 
@@ -26,12 +26,12 @@ def released(ctx: TicketContext) -> Action | None:
     if ticket.release and (why := _why_not(ctx, ticket.release)):
         ctx.record(Entry("release", {"action": ticket.release.action, "by": ticket.release.by, "void": why}))
         ticket.release = None
-    return ctx.playbook.policy.action(ticket.release.action) if ticket.release else None
+    return ctx.playbook.action(ticket.release.action) if ticket.release else None
 
 
 def _why_not(ctx: TicketContext, wanted: Release) -> str | None:
     ticket, playbook = ctx.ticket, ctx.playbook
-    action = next((one for one in playbook.policy.actions if one.name == wanted.action), None)
+    action = next((one for one in (*playbook.policy.actions, REPLY_STEP) if one.name == wanted.action), None)
     reasons = {
         "the customer has written since": wanted.revision != ticket.text_revision,
         "it has changed since you read it": wanted.draft not in (None, ticket.agenda.draft_number),

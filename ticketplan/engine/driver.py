@@ -5,6 +5,7 @@
 3. `run_edit` runs a step that stays in our database. `begin_call` and `take_answer` run one that calls out.
 4. Both start the step only if every guard lets it, and otherwise carry out the guard's result.
 5. A step that has ended leads back to `advance`, until the plan is done or the ticket is handed off.
+6. Before the ticket rests or is handed off, a built-in step sends what is still to be said. See `conversation/`.
 """
 
 from collections.abc import Callable
@@ -21,8 +22,8 @@ from ticketplan.domain.results import expire
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitQueue
 from ticketplan.engine import approvals, calls, edits, gates, guards, merges, model_requests, once, steps
 from ticketplan.engine.async_steps import lifecycle
-from ticketplan.engine.context import HAND_OFF_STEP, Step, TicketContext
-from ticketplan.engine.decisions import decide, queue_of, schedule_step
+from ticketplan.engine.context import HAND_OFF_STEP, REPLY_STEP, Step, TicketContext
+from ticketplan.engine.decisions import conclude, decide, queue_of, schedule_step
 from ticketplan.engine.draft_release import released
 from ticketplan.engine.extraction import ask_to_read
 from ticketplan.engine.hand_off import is_looping
@@ -136,7 +137,7 @@ def _next_step(ctx: TicketContext) -> Step | None:
     plan, view = ticket.course, ctx.refresh()
     if plan is None or (plan.policy, plan.expected) != (ctx.playbook.hash, view.values):
         return None
-    action = HAND_OFF_STEP if plan.hand_off else policy.action(plan.steps[0])
+    action = REPLY_STEP if plan.reply else HAND_OFF_STEP if plan.hand_off else policy.action(plan.steps[0])
     own = {name: fact for name in action.gives if (fact := policy.facts[name]).source == "agent"}
     slots = {name: memory_slot(ticket, name, fact, view.scope["details"]) for name, fact in own.items()}
     return Step(ctx, action, view, {slot: action.gives[name] for name, slot in slots.items() if slot})
@@ -194,7 +195,7 @@ def _carry_out(result: GuardResult, step: Step) -> Advance | None:
         case guard_results.WaitInQueue(queue, cap):
             gates.alert_once(ctx, cap)
             # A hand-off has no goal to set aside, and comes when nothing else is left to do.
-            whole = action is HAND_OFF_STEP or queue == WaitQueue("paused", EVERY_STEP)
+            whole = action is HAND_OFF_STEP or action is REPLY_STEP or queue == WaitQueue("paused", EVERY_STEP)
             hold(ctx, EVERY_STEP if whole else action.name, queue, action.name)
             if not whole:
                 return REPLAN
@@ -220,7 +221,9 @@ def _carry_out(result: GuardResult, step: Step) -> Advance | None:
 
 
 def _go_on(ctx: TicketContext, then: Advance | None) -> None:
-    if then:
+    if then and then.concludes:
+        conclude(ctx)
+    elif then:
         if then.replan:
             ctx.ticket.course = None
         advance(ctx, then.view)

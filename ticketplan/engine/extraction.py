@@ -12,6 +12,7 @@ from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.mentions import affirmed
 from ticketplan.domain.readings import absorb, validate
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation.listener import listen
 
 TEXTS_PER_REQUEST = 16
 
@@ -20,6 +21,8 @@ def ask_to_read(ctx: TicketContext, *, missed: bool = False, with_questions: boo
     """False if there is nothing to read."""
     ticket, playbook = ctx.ticket, ctx.playbook
     if not playbook.reads_text:
+        for text in ticket.unread:
+            listen(ctx, text)
         ticket.unread, ticket.read_with = [], None
         return False
     newest = ticket.message
@@ -52,7 +55,6 @@ def take_extractions(ctx: TicketContext, extractions: Sequence[Extraction]) -> N
         give_up_reading(ctx, str(error))
         return
     for text, extraction in zip(texts, extractions, strict=True):
-        absorb(ticket, text, extraction, questions)
         readings: dict[str, payloads.Reading] = {
             name: {"value": read.value, "confidence": f"{read.confidence:.3f}", "plausible": list(read.plausible)}
             for name, read in extraction.facts.items()
@@ -61,8 +63,11 @@ def take_extractions(ctx: TicketContext, extractions: Sequence[Extraction]) -> N
         details = {name: list(found) for name in questions.details if (found := extraction.details.get(name))}
         data = payloads.Extraction(text_at=text.stamp[0], revision=ticket.text_revision, model=extraction.model)
         data |= {"usage": extraction.usage.model_dump()} if extraction.usage else {}
+        if utterance := extraction.utterance:
+            data |= {"language": utterance.language, "clauses": [list(one.plausible) for one in utterance.clauses]}
         attached = _attached(text.text, extraction, questions) | ({"details": details} if details else {}) or None
         ctx.record(Entry("extraction", data | {"facts": readings, "details": list(details)}, attached))
+        absorb(ticket, text, extraction, questions, is_answer=listen(ctx, text, extraction))
     del ticket.unread[: len(texts)]
 
 

@@ -12,6 +12,7 @@ from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.strangers import name_key
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitQueue
 from ticketplan.engine.context import Step, TicketContext
+from ticketplan.engine.conversation.replies import gathers
 from ticketplan.engine.ports import TenantState
 from ticketplan.planner.expressions.addresses import fold_address
 from ticketplan.planner.policy.model import Action
@@ -35,12 +36,12 @@ def room(line: WaitQueue, controls: Controls, tenant_state: TenantState, now: da
 def pause_on(ctx: TicketContext, action: Action) -> WaitQueue | None:
     if ctx.controls.paused:
         return WaitQueue("paused", EVERY_STEP)
-    return WaitQueue("paused", action.name) if action.name in ctx.controls.paused_actions else None
+    return WaitQueue("paused", name) if (name := ctx.control_name(action)) in ctx.controls.paused_actions else None
 
 
 def check_action_cap(step: Step) -> WaitInQueue | None:
     """Notes on the step what it counts towards."""
-    ctx, name = step.ctx, step.action.name
+    ctx, name = step.ctx, step.ctx.control_name(step.action)
     from_helpdesk = ctx.ticket.source in ctx.controls.helpdesks
     if (cap := ctx.controls.action_cap(name, from_helpdesk=from_helpdesk)) is None:
         return None
@@ -61,6 +62,9 @@ def check_recipient(step: Step) -> Fail | None:
     address = fold_address(str(author.get("email") or ticket.requester_email or ctx.requester.get("email") or ""))
     if address and ctx.tenant_state.bounces(address):
         return Fail("bounced")
+    # A mail loop answers no question, and a request may well take more turns than the cap allows.
+    if (turn := ctx.conversation.turn) and turn.answered:
+        return None
     targets: dict[Literal["recipient", "domain"], str] = {
         "recipient": address or f"{ticket.source} {author.get('id') or ticket.requester_id or ticket.subject}",
         "domain": address.rpartition("@")[2],
@@ -74,7 +78,7 @@ def check_recipient(step: Step) -> Fail | None:
             text = f"replies to this ticket's {name} have reached the cap of {cap:,} an hour; it may be a mail loop"
             if _is_full(ctx, counter, cap):
                 return Fail("capped", cap=ReachedCap(counter, text))
-            step.counters.append(counter)
+            step.counters += [] if gathers(step) else [counter]
     return None
 
 

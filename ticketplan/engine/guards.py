@@ -17,7 +17,7 @@ from ticketplan.domain.guard_results import (
     Withhold,
 )
 from ticketplan.engine import approvals, gates, once, order
-from ticketplan.engine.context import HAND_OFF_STEP, Step
+from ticketplan.engine.context import HAND_OFF_STEP, REPLY_STEP, Step
 from ticketplan.engine.hand_off import needs_review
 from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.rules import broken_rules
@@ -37,6 +37,9 @@ def _guards_of(step: Step) -> Iterator[Guard]:
         return
     yield from (_not_barred_by_people, _not_paused)
     if step.action is HAND_OFF_STEP:
+        return
+    if step.action is REPLY_STEP:
+        yield from () if ctx.in_shadow else (_mode_allows, gates.check_recipient) if ticket.live else (_mode_allows,)
         return
     yield from (_reads_are_current, _needs_hold, _rules_hold, step.kind.check_step)
     if ctx.in_shadow:
@@ -59,11 +62,28 @@ def bar_by_people(step: Step) -> str | None:
             return "solved"
         if not kind.tells_staff and needs_review(step.ctx):
             return "stranger"
+    if (why := _bar_by_customer(step)) and step.action is not REPLY_STEP:
+        return why
     if kind.speaks_to_customer:
         if ticket.taken_over or ticket.agenda.handed_off:
             return "with_a_person"
         return "no_customer_message" if ticket.message is None else None
     return "set_by_a_person" if kind.overrides_a_person(step) else None
+
+
+def _bar_by_customer(step: Step) -> str | None:
+    """What was done is still told, and internal steps such as routing go on."""
+    talk, kind = step.ctx.conversation, step.kind
+    if talk.turn is None:
+        return None
+    duty = step.ctx.duty_of(step.action)[1]
+    if talk.needs_a_person:
+        is_barred = (
+            duty.role != "reply" if duty else kind.speaks_to_customer or step.ctx.playbook.changes_outside(step.action)
+        )
+        return "needs_a_person" if is_barred else None
+    is_called_off = "all_well" in talk.turn.acts and duty is None
+    return "all_is_well" if is_called_off and (kind.speaks_to_customer or kind.writes_outside) else None
 
 
 def _not_barred_by_people(step: Step) -> GuardResult | None:
@@ -77,7 +97,10 @@ def _not_paused(step: Step) -> GuardResult | None:
 def _reads_are_current(step: Step) -> GuardResult | None:
     """A write or a message may have outdated a read that the step rests on. No plan would know of it."""
     agenda, playbook, action = step.ctx.ticket.agenda, step.ctx.playbook, step.action
-    if not (agenda.expired or any(result.stale for result in agenda.results.values())):
+    # A request's steps need their reads in the plan.
+    if action.name in playbook.policy.duties or not (
+        agenda.expired or any(one.stale for one in agenda.results.values())
+    ):
         return None
     for name in sorted(playbook.result_uses.behind(action) - {action.name, *agenda.barred}):
         if name in agenda.results and agenda.results[name].stale and not playbook.policy.action(name).fresh_for:

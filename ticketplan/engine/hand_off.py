@@ -6,12 +6,14 @@ from typing import Any
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.agent_state import RemainingPlan
+from ticketplan.domain.conversation import RequestState
 from ticketplan.domain.extraction import Value, spelled
 from ticketplan.domain.facts import View
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
 from ticketplan.domain.strangers import has_stranger
 from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
+from ticketplan.engine.conversation.requests import leave_to_people
 from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance
 from ticketplan.planner.explain.phrases import stating
@@ -92,7 +94,9 @@ def note_for_hand_off(ctx: TicketContext, course: RemainingPlan, view: View) -> 
     read += [f"{name}={spelled(value)}" for name, value in view.scope["details"].items()]
     lines = [f"Handed off, as {HAND_OFF_REASONS[str(course.hand_off)]}.", *course.causes]
     lines += [f"Read from the text: {', '.join(read)}."] if read else []
+    lines += [_request_line(one) for one in ctx.conversation.requests[-20:]]
     lines += [f"Done so far: {', '.join(ticket.agenda.done[-20:]) or 'nothing'}."]
+    lines += [f"Not sent to the customer: {one.text}" for one in ctx.conversation.gathered]
     lines += ["", ticket.held_draft] if ticket.held_draft else []
     return fields, "\n".join(lines)
 
@@ -111,6 +115,9 @@ def hand_over(
     ticket.agenda.hand_offs.append(reason)
     ticket.unanswered = ticket.needs_a_reader = False
     ticket.held_draft = None
+    if ctx.conversation.is_open or ctx.conversation.hand_off or ctx.conversation.gathered:
+        ticket.unanswered_since = ticket.unanswered_since or timestamp(ctx.now)
+    leave_to_people(ctx)
     if reason == ticket.hand_off_due:
         ticket.hand_off_due = None
         ticket.unanswered_since = ticket.unanswered_since or timestamp(ctx.now)
@@ -124,6 +131,12 @@ def hand_over(
         ctx.rest()
         return None
     return REPLAN
+
+
+def _request_line(state: RequestState) -> str:
+    answers = [f"{key.partition('@')[0]}={answer.shown}" for key, answer in state.answers.items()]
+    status = "done" if state.acted else "confirmed" if state.yes else state.status.replace("_", " ")
+    return f"Request {state.label}: {', '.join([status, *answers])}."
 
 
 def _is_silent(ctx: TicketContext) -> bool:

@@ -13,6 +13,7 @@ from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.ticket import Ticket
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation.receipts import is_only_thanks, note_thanks, receipt_of
 from ticketplan.engine.extraction import ask_to_read
 from ticketplan.engine.restores import is_catching_up
 
@@ -27,13 +28,19 @@ def take_event(ctx: TicketContext, event: Event, arrival: datetime | None = None
     stamp = placed.stamp
     stamps.remember(ticket, placed, ctx.now)
     crossed = stamps.may_have_crossed(ticket, placed)
-    news = fold(ticket, event, stamp, ctx.playbook.policy)
+    thanks, revision = isinstance(data, Message) and is_only_thanks(ctx, data), ticket.text_revision
+    news = fold(ticket, event, stamp, ctx.playbook.policy, only_thanks=thanks)
+    if ticket.text_revision != revision and isinstance(data, Created | Message):
+        ticket.unread[-1].receipt = receipt_of(ctx, data, stamp, arrival or ctx.now)
+    elif thanks and news:
+        note_thanks(ctx)
     # A change whose date is in doubt may be as new as its arrival.
     for name, (at, value) in ticket.disputed.items():
         if at[1:] == stamp[1:]:
             ticket.disputed[name] = max(at, (timestamp(arrival or ctx.now), *at[1:])), value
     if crossed and ticket.message and ticket.message.stamp == stamp:
         again = CustomerText(stamp=crossed.stamp, text=crossed.text, or_at=stamps.just_after(stamp, crossed.stamp))
+        again.receipt = next((text.receipt for text in ticket.unread if text.stamp == crossed.stamp), None)
         ticket.unread = [*(text for text in ticket.unread if text.stamp != crossed.stamp), again]
     if is_catching_up(ctx.controls, ctx.now) and not placed.is_stated:
         ticket.undated = True
@@ -47,7 +54,9 @@ def take_event(ctx: TicketContext, event: Event, arrival: datetime | None = None
         ticket.backlog = ticket.backlog or (began < timestamp(helpdesk.cut_over) and not ticket.agenda.done)
     if news and isinstance(data, Said) and data.bounces:
         _take_bounces(ctx, data, stamp)
-    ctx.record(_entry(event, stamp, ctx, news=news))
+    ctx.record(entry := _entry(event, stamp, ctx, news=news))
+    if thanks:
+        entry.data["only_thanks"] = True
     if isinstance(data, Message) and is_echo(data):
         _confirm(ctx, str(data.key))
     return stamp if news else None

@@ -25,6 +25,8 @@ def correct(
     ticket, facts = ctx.ticket, ctx.playbook.policy.facts
     if name not in facts:
         raise UsageError(unknown("fact", name, facts))
+    if facts[name].source == "record" and facts[name].expr is None:
+        raise CheckError(f"{name} is computed from the customer's answers and the data, so nobody can correct it.")
     try:
         value = None if written is None else facts[name].parse(written)
     except ValueError as error:
@@ -57,6 +59,7 @@ def correct(
             circumstances=circumstances(ticket, view.scope),
             answers=name in ticket.questions or bool(earlier and earlier.answers),
         )
+    ctx.conversation.with_staff = True
     # What was approved rested on the facts as they were.
     for action in list(ticket.approvals):
         end_approval(ctx, action, "void")
@@ -83,7 +86,7 @@ def mark_answered(ctx: TicketContext, by: str, note: str | None = None) -> None:
     ticket = ctx.ticket
     if ticket.unanswered_since is None:
         raise CheckError(f"Nobody is waiting for an answer on {ticket.subject}.")
-    ticket.unanswered_since, ticket.unanswered = None, False
+    ticket.unanswered_since, ticket.unanswered, ctx.conversation.owed = None, False, False
     ctx.record(Entry("answered", {"by": by}, _noted(note)))
 
 
@@ -106,6 +109,7 @@ def hand_back(ctx: TicketContext, by: str, note: str | None = None, *, unlock: b
     for agenda in ticket.agendas:
         agenda.handed_off, agenda.unclaimed = None, False
         agenda.barred.clear()
+        agenda.conversation.resume()
     if ctx.in_shadow:
         ticket.shadowed = -1  # Not the turn that was worked in shadow, so that going live does not leave it alone.
     if unlock:

@@ -11,7 +11,7 @@ from ticketplan.engine.waits import withdraw_all
 
 def follow_mode(ctx: TicketContext) -> None:
     ticket = ctx.ticket
-    wanted = ctx.controls.all_in_shadow(ticket.source, (action.name for action in ctx.playbook.policy.actions))
+    wanted = ctx.controls.all_in_shadow(ticket.source, (action.name for action in ctx.playbook.whole.policy.actions))
     if wanted and not ctx.in_shadow:
         stop_gathering(ctx)
         begin_simulation(ticket)

@@ -20,7 +20,7 @@ _PATIENCE = timedelta(minutes=1)
 
 def once_key(action: Action, view: View) -> str | None:
     """Raises TemplateError if the key needs a value that is missing."""
-    return key_of("once", render(action.once, for_keys(view.scope))) if action.once else None
+    return key_of("once", render(action.once, for_keys(view.of(action).scope))) if action.once else None
 
 
 def per_keys(ctx: TicketContext, action: Action, view: View, *, undone: bool = False) -> list[str]:

@@ -9,7 +9,8 @@ from ticketplan.domain.agent_state import RemainingPlan
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.facts import View
 from ticketplan.engine.approvals import use_up
-from ticketplan.engine.context import Step, TicketContext
+from ticketplan.engine.context import REPLY_STEP, Step, TicketContext
+from ticketplan.engine.conversation import requests
 from ticketplan.engine.waits import await_customer, leave_wait_queue
 from ticketplan.planner.policy.model import Action
 
@@ -21,6 +22,8 @@ class Advance:
     view: View | None = None
     """The facts, if they have just been read."""
     replan: bool = False
+    concludes: bool = False
+    """The reply that closes the turn is out, and the hand-off or rest that was decided on follows."""
 
 
 REPLAN = Advance(replan=True)
@@ -29,6 +32,7 @@ REPLAN = Advance(replan=True)
 def set_off(step: Step) -> None:
     """Nothing keeps the step waiting any more."""
     leave_wait_queue(step.ctx.ticket, step.action.name)
+    requests.set_off(step)
     if step.counters:
         step.ctx.tenant_state.use(step.counters)
 
@@ -71,6 +75,7 @@ def finish(
     ticket.steps_this_turn += 1
     # A message that came during the call is not answered by it.
     ticket.unanswered = ticket.unanswered and bool(ticket.unread)
+    requests.finish(ctx, action)
     view = ctx.refresh()
     promised = {} if action.wait else {name: value for name, value in action.gives.items() if name not in resets}
     unmet = [name for name, value in promised.items() if view.values.get(name) != value]
@@ -100,6 +105,9 @@ def fail(
     ctx.ticket.advice.pop(action.name, None)
     ctx.ticket.release = None
     leave_wait_queue(ctx.ticket, action.name)
-    ctx.bar(action, view, outcome)
+    if action is REPLY_STEP:
+        ctx.conversation.failed, ctx.ticket.course = True, None
+    else:
+        ctx.bar(action, view, outcome)
     ctx.record(Entry("action", action_data(action.name, action.kind, outcome, before, view.values, data), attached))
     return Advance(view)

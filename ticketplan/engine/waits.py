@@ -49,6 +49,7 @@ def withdraw_all(ctx: TicketContext) -> None:
         end_approval(ctx, action, "withdrawn")
     lifecycle.withdraw_all(ctx)
     ticket.questions, ticket.holds, ticket.course = {}, {}, None
+    ctx.conversation.leave_to_people()
     ticket.notices = [notice for notice in ticket.notices if notice.lease_until]
     if call is None:
         ticket.intent = None
@@ -60,8 +61,15 @@ def review(ctx: TicketContext, view: View) -> View:
     """End the waits whose answer has come or whose time is up, and the approvals that no longer fit the ticket."""
     ticket = ctx.ticket
     actions = {action.name: action for action in ctx.playbook.policy.actions}
+    duties = ctx.playbook.policy.duties
     for name, wait in list(ticket.agenda.waits.items()):
         answered = wait.heard != ticket.heard
+        if name in duties:
+            _judge_question(ctx, actions[name], view)
+            continue
+        if answered and not wait.shown:
+            end_wait(ctx, name, "withdrawn")
+            continue
         if answered:
             ticket.agenda.memory |= wait.remember
             view = ctx.refresh()
@@ -70,11 +78,19 @@ def review(ctx: TicketContext, view: View) -> View:
         elif answered or (wait.until and wait.until <= ctx.now):
             _judge(ctx, actions[name], view, answered=answered)
     for name, approval in list(ticket.approvals.items()):
-        if (approval.revision, approval.policy, approval.live) != (
-            ticket.text_revision,
-            ctx.playbook.hash,
-            ctx.for_real,
-        ) or not ctx.approval_of(actions[name]):
+        if name in duties:
+            # A request's approval is bound to its answers and its definition, so "Any news?" leaves it standing.
+            approval.revision, approval.policy = ticket.text_revision, ctx.playbook.hash
+        if (
+            name not in actions
+            or (approval.revision, approval.policy, approval.live)
+            != (
+                ticket.text_revision,
+                ctx.playbook.hash,
+                ctx.for_real,
+            )
+            or not ctx.approval_of(actions[name])
+        ):
             end_approval(ctx, name, "void")
         elif approval.until and approval.until <= ctx.now:
             end_approval(ctx, name, "expired")
@@ -120,6 +136,14 @@ def end_approval(ctx: TicketContext, action: str, status: str, by: str | None = 
     approval = ctx.ticket.approvals.pop(action)
     data = payloads.Approval(action=action, id=approval.id, status=status, by=by)
     ctx.record(Entry("approval", data, {"note": note} if note else None))
+
+
+def _judge_question(ctx: TicketContext, action: Action, view: View) -> None:
+    """A request's question stands until it is answered, or until what it rests on has to be had again."""
+    if all(view.values[name] == value for name, value in action.gives.items()):
+        end_wait(ctx, action.name, "answered")
+    elif not holds(action.needs, view.values):
+        end_wait(ctx, action.name, "withdrawn")
 
 
 def _judge(ctx: TicketContext, action: Action, view: View, *, answered: bool) -> None:

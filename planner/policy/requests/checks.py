@@ -5,6 +5,7 @@ from graphlib import CycleError
 
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.expressions.names import names_in
+from ticketplan.planner.policy.manners import STOCK_NAMES
 from ticketplan.planner.policy.model import HAND_OFF, Action, Policy
 from ticketplan.planner.policy.references import Roots, source_problems, template_findings, template_roots
 from ticketplan.planner.policy.requests.inputs import inputs_of
@@ -20,6 +21,7 @@ _LONGEST_NAME = 40
 
 def request_findings(policy: Policy, kinds: Kinds) -> Iterator[Finding]:
     taken = {HAND_OFF, *(action.name for action in policy.actions)}
+    yield from template_findings(("conversation", "texts"), policy.conversation.texts, STOCK_NAMES)
     for name, request in policy.requests.items():
         place = ("requests", name)
         findings = [*_names(policy, place, request, taken), *_collected(place, request)]
@@ -49,7 +51,8 @@ def _names(policy: Policy, place: Location, request: Request, taken: set[str]) -
         if step in taken or (step != name and step in look_ups):
             yield place, f"two actions would be named {quoted(step)}. Rename one of them"
         taken.add(step)
-    written = (*policy.facts, *(one.name for one in (*policy.goals, *policy.actions, *policy.rules)))
+    written = [*policy.facts, *(one.name for one in policy.goals), *(one.name for one in policy.actions)]
+    written += [one.name for one in policy.rules]
     clashes = [other for other in written if other.startswith(f"{name}.")]
     for other in clashes + [name] * any(goal.name == name for goal in policy.goals):
         yield place, f"the name {quoted(other)} is kept for what this request compiles to. Rename one of them"
@@ -106,6 +109,6 @@ def _order(policy: Policy, place: Location, name: str, kinds: Kinds) -> Iterator
 
 
 def _only_reads(action: Action, kinds: Kinds) -> bool:
-    if action.kind not in kinds:
+    if action.kind is None or action.kind not in kinds:
         return action.kind is not None
     return bool(getattr(kinds[action.kind].model_validate(action.arguments), "only_reads", True))

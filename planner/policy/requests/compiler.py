@@ -128,7 +128,7 @@ class _Compiler:
 
     def _collect(self) -> None:
         before: list[str] = []
-        blind = [part for part in self._requirements if not any(map(self._answers.__contains__, self._inputs[part]))]
+        blind = [part for part in self._requirements if set(self._answers).isdisjoint(self._inputs[part])]
         waiting = list(self._answers)
         # Among the questions that are ready, the first listed goes first.
         while part := next((one for one in waiting if not set(waiting) & set(self._inputs[one])), None):
@@ -175,9 +175,14 @@ class _Compiler:
                 self._do(request.names.approved or self._of("approved"), needs | {self._of("approval"): NEEDED}, asks)
             else:
                 self._do(plain, needs, asks)
-            needs = {self._of("done"): True}
+            # The reply sees what `do` saw, so only what it alone names is read after the write.
+            seen = {name for part, inputs in self._inputs.items() if part != "ended" for name in inputs}
+            unseen = (part for part in self._inputs["ended"] if part not in seen)
+            needs = {self._of("open"): True, self._of("done"): True} | self._known(unseen)
+        else:
+            needs |= self._ready("ended")
         reply = request.names.reply or self._of("reply")
-        self._say(reply, "reply", "ended", needs | self._ready("ended"), request.reply, "tell the result")
+        self._say(reply, "reply", "ended", needs, request.reply, "tell the result")
         for part, value in [("done", True)] if request.do else [(part, MET) for part in self._requirements]:
             self._never(reply, part, value)
 

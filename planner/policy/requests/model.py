@@ -1,5 +1,7 @@
 """A request as its author writes it."""
 
+import hashlib
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -76,6 +78,11 @@ class Wanted(Section):
             return f"(pattern {self.pattern})"
         return f"({' '.join(filter(None, (self.type, self.prefer)))})" if self.type in FOUND_BY_CODE else None
 
+    @property
+    def signature(self) -> str:
+        """An answer that was given under another signature is none."""
+        return f"{self.detail or self.kind}{'s' * self.many}"
+
     def label_of(self, value: Value) -> Text:
         return self.labels.get(spell(value), spell(value).replace("_", " "))
 
@@ -144,6 +151,12 @@ class Request(Section):
         if not isinstance(written, dict) or not all(isinstance(one, dict) for one in written.values()):
             return _as_list(written)
         return [{"name": name} | (one if "do" in one else {"do": one}) for name, one in written.items()]
+
+    @cached_property
+    def definition(self) -> str:
+        """A hash of all that decides what is done. A yes is bound to it."""
+        written = self.model_dump_json(by_alias=True, exclude={"examples"}, exclude_defaults=True)
+        return hashlib.sha256(written.encode()).hexdigest()
 
     @model_validator(mode="after")
     def _comes_to_something(self) -> Self:

@@ -17,6 +17,11 @@ class Source(NamedTuple):
     names: tuple[str, ...] = ()
     """What else is in its scope."""
 
+    @property
+    def is_text(self) -> bool:
+        """The customer reads it."""
+        return self.place[-1] in ("label", "ask", "none", "else", "confirm", "reply")
+
 
 def sources(request: Request) -> Iterator[Source]:
     for name, wanted in request.collect.items():

@@ -215,3 +215,43 @@ def test_an_error_fails_the_check_and_stops_neither_publishing_nor_running(bench
 @pytest.mark.parametrize("file", sorted(STARTERS.glob("*/policy.yaml")), ids=lambda file: file.parent.name)
 def test_the_starters_have_no_errors(file):
     assert errors_in(load_policy(file), file.read_text(), str(file)) == []
+
+
+REQUEST = """\
+version: 1
+name: returns
+actions:
+  - {name: orders, do: {http: {connection: shop, get: /orders, query: {email: "{{ requester.email }}"}}}}
+requests:
+  send_back:
+    describe: send something back
+    examples: [I want to send it back]
+    collect:
+      order: {choose: results.orders, label: "{{ option.id }}", ask: "Which order of {{ requester.email }}?"}
+      lines: {choose: answers.order.lines, many: true, ask: "Which items?"}
+      day: {type: date, ask: "When?"}
+      fee: {type: money, ask: "How much?"}
+    require: {that: answers.order.delivered_on | days_ago <= 30, else: Too late.}
+    confirm: "{{ answers.lines | length }} on {{ answers.day | date }} for {{ answers.fee | money }}?"
+    do: {http: {connection: shop, post: /returns, json: {fee: "{{ answers.fee }}"}}}
+    reply: "Booked as {{ results.send_back.id }}."
+"""
+
+
+def test_a_sound_request_gets_no_finding():
+    assert found(errors_in, REQUEST) + found(warnings_about, REQUEST) == []
+
+
+@pytest.mark.parametrize(
+    ("find", "old", "new", "line", "words"),
+    [
+        (errors_in, "answers.order.delivered_on | days_ago", "answers.day", 14, "never compares"),
+        (errors_in, "answers.lines | length", "answers.lines.name", 15, "is a list"),
+        (errors_in, "choose: answers.order.lines", "choose: answers.day", 11, "'choose' takes a list"),
+        (warnings_about, "answers.fee | money", "answers.fee", 15, "prints as a map"),
+        (warnings_about, "Booked", "{{ requester.name }}, booked", 17, "lacks requester.name"),
+    ],
+)
+def test_a_mistake_in_a_request_is_on_its_line(find, old, new, line, words):
+    [(at, message)] = found(find, REQUEST.replace(old, new))
+    assert at == line and words in message

@@ -125,6 +125,7 @@ def _erased_state(agenda: AgentState, ticket: "Ticket", scope: ErasureScope) -> 
         written=scope.wordless(standing) | earlier,
         moments=agenda.moments,
         waits={} if scope.is_whole else agenda.waits,
+        conversation=agenda.conversation.after_erasure(),
         asked=agenda.asked,
         handed_off=agenda.handed_off,
         unclaimed=agenda.unclaimed,

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, JsonValue
 
+from ticketplan.domain.conversation import Receipt
 from ticketplan.domain.events import Stamp
 from ticketplan.domain.extraction import Reading
 from ticketplan.domain.field_groups.base import ErasureScope, FieldGroup, PolicyOf
@@ -19,6 +20,7 @@ class CustomerText(Stored):
     text: str
     or_at: Stamp | None = None
     """Set if it is dated before a message that came earlier: its place if it is in truth the later one."""
+    receipt: Receipt | None = None
 
 
 class CustomerMessage(CustomerText):
@@ -26,6 +28,7 @@ class CustomerMessage(CustomerText):
 
     body: str
     author: dict[str, Any]
+    attachments: list[dict[str, Any]] = Field(default_factory=list)
 
 
 class DatedReading(Stored):
@@ -72,6 +75,8 @@ class MessageFields(FieldGroup):
     message: CustomerMessage | None = None
     unvouched: Stamp | None = None
     """The newest earlier message that the newest's author is not known to have written."""
+    language: str | None = None
+    """Of the newest message that stated or plainly showed one."""
     text_revision: int = 0
     heard: int = 0
     """How many customer messages have begun a new turn."""
@@ -95,7 +100,8 @@ class MessageFields(FieldGroup):
     @staticmethod
     def merge(ticket: "Ticket", target: "Ticket", policy_of: PolicyOf) -> None:
         """Whoever waited for this ticket now waits for that one. A message that comes later moves as an event."""
-        waited = ticket.unanswered_since or (ticket.message.stamp[0] if ticket.asking and ticket.message else None)
+        is_open = ticket.asking or ticket.agenda.conversation.is_open
+        waited = ticket.unanswered_since or (ticket.message.stamp[0] if is_open and ticket.message else None)
         target.unanswered_since, ticket.unanswered_since = target.unanswered_since or waited, None
 
 

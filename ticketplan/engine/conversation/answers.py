@@ -1,0 +1,306 @@
+"""Matches what the customer has said against what their requests want. What is unsure is left to be asked for."""
+
+from typing import Any, NamedTuple
+
+from ticketplan.domain.conversation import Answer, Mentioned, Remark
+from ticketplan.domain.facts import View
+from ticketplan.domain.mentions import is_denied
+from ticketplan.domain.request_facts import Blank, RequestView, name_of
+from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation import requests
+from ticketplan.planner.expressions.evaluator import TemplateError
+from ticketplan.planner.policy.requests.model import Wanted
+from ticketplan.planner.policy.texts import versions
+from ticketplan.text.choices import Choice, Option, choose, parts_about
+
+MOST_CHARACTERS = 4000
+
+
+class Heard(NamedTuple):
+    """What one remark says of one answer. For a choice, the values are the options' keys."""
+
+    sure: list[Any] = []  # noqa: RUF012
+    between: list[Any] = []  # noqa: RUF012
+    denied: list[Any] = []  # noqa: RUF012
+    unknown: bool = False
+
+
+def match_answers(ctx: TicketContext, view: View) -> bool:
+    """Stops at each request's first change, since its later options rest on that. Gives whether there was one."""
+    changed = False
+    for one in view.requests.values():
+        state = one.state
+        if state.stage == "active" and not one.is_frozen:
+            if any(_match(ctx, one, blank) for blank in one.blanks):
+                changed = True
+            elif state.yes and one.binding not in (None, state.yes.binding):
+                requests.void(ctx, state)
+                changed = True
+    return changed
+
+
+def found_in(remark: Remark, wanted: Wanted, *, asked: bool) -> list[Mentioned]:
+    """A bare "20" is an amount only where one was asked for, or is corrected."""
+    takes_bare = asked or "corrects" in remark.acts
+    return [one for one in remark.found.get(wanted.detail or "", ()) if takes_bare or not one.bare]
+
+
+def _match(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
+    state, key = view.state, blank.key
+    if key in state.answers and not blank.is_filled:
+        # What was chosen is gone from the fresh data, and no other option may take its place unasked.
+        return _drop(ctx, view, blank)
+    before, changed = state.answers.get(key), False
+    for remark in [one for one in state.remarks if one.number > state.matched.get(key, 0)]:
+        state.matched[key] = remark.number
+        if _may_change(ctx, view, blank, remark):
+            try:
+                changed |= _take(ctx, view, blank, remark, _hear(ctx, view, blank, remark))
+            except TemplateError:
+                continue  # A label that cannot be shown is found out when the question is.
+    is_sole = len(blank.offers) == 1 and blank.wanted.choose
+    if is_sole and key not in state.answers and key not in state.unsure:
+        changed |= _set(ctx, view, blank, [blank.offers[0].key], None)
+    return changed or state.answers.get(key) != before
+
+
+def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark) -> bool:
+    """The open question comes first: its answer changes no other unless it says that it corrects."""
+    answer, wanted = view.state.answers.get(blank.key), blank.wanted
+    if remark.answers == blank.key:
+        return True
+    if answer and not ctx.playbook.policy.manners.corrections:
+        return False
+    if remark.background:
+        is_own = answer is not None and not answer.background
+        return not is_own and (blank.key == _key_answer(view) or "other_request" not in remark.acts)
+    asked = view.request.collect.get((remark.answers or "").partition("@")[0])
+    if asked is None or {"corrects", "adds"} & set(remark.acts):
+        return True
+    if asked.type == "text" or (asked.detail and asked.detail == wanted.detail):
+        return bool(wanted.pattern) and answer is None and asked.detail != wanted.detail
+    if asked.is_choice and wanted.type in ("number", "money") and remark.text.strip(" .").isdigit():
+        return False
+    return (
+        answer is None
+        or not wanted.is_choice
+        or any(o.id and o.id in remark.text for o in blank.offers if not o.id.isdigit())
+    )
+
+
+def _hear(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark) -> Heard:
+    wanted, asked = blank.wanted, remark.answers == blank.key
+    text = remark.text if asked else _about_the_item(view, blank, remark)
+    if wanted.is_choice:
+        return _hear_choice(ctx, view, blank, remark, text) if text else Heard()
+    if wanted.type == "attachment":
+        return Heard(remark.attachments if wanted.many else remark.attachments[:1])
+    if wanted.type == "yes_no":
+        said = {"affirms", "denies"} & set(remark.acts)
+        return Heard(["affirms" in said] if asked and len(said) == 1 else [])
+    if wanted.type == "text":
+        is_idle = {"cannot_answer", "nudge", "repeat", "greeting", "thanks", "yes"} & set(remark.acts)
+        return Heard([text.strip()] if asked and text.strip() and not is_idle else [])
+    # One date and two questions for a date: there is no telling which it answers.
+    if not asked and sum(other.detail == wanted.detail for other in view.request.collect.values()) > 1:
+        return Heard()
+    return _hear_values(blank, [one for one in found_in(remark, wanted, asked=asked) if one.words in text], text, asked)
+
+
+def _hear_values(blank: Blank, found: list[Mentioned], text: str, asked: bool) -> Heard:
+    denied = [value for one in found if one.denied for value in one.values]
+    found = [one for one in found if not one.denied and not is_denied(one.values, denied)]
+    if blank.wanted.prefer == "future" and not asked:
+        # "I bought it on 3 March 2026" is no day for a pick-up.
+        found = [one for one in found if max(one.values) >= blank.scope["now"][:10]]
+    values = list({repr(value): value for one in found for value in one.values}.values())
+    if any(len(one.values) > 1 for one in found):
+        return Heard([], values, denied)
+    if blank.wanted.pattern and len(values) > 1:
+        # "A and B" names both, and "A or B" neither.
+        choice = choose(text, [Option(value, value) for value in values], asked=False, many=blank.wanted.many)
+        return Heard([], values, denied) if choice.between else Heard(values, [], denied)
+    return Heard(values, [], denied) if blank.wanted.many or len(values) < 2 else Heard([], values, denied)
+
+
+def _hear_choice(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, text: str) -> Heard:
+    wanted, offers = blank.wanted, {offer.key: offer for offer in blank.offers}
+    generic = " ".join([*versions(view.request.describe), *versions(wanted.ask), blank.name.replace("_", " ")])
+
+    def read(keys: list[str], labels: list[str], *, asked: bool) -> Heard:
+        options = [Option(offers[k].id if k in offers else "", label) for k, label in zip(keys, labels, strict=True)]
+        choice: Choice = choose(text, options, asked=asked, many=wanted.many, generic=generic)
+        picked, between, denied = ([keys[at] for at in some] for some in choice[:3])
+        # An option that was shown and has gone since is none to take.
+        return Heard(picked, between, denied, choice.unknown) if offers.keys() >= {*picked} else Heard(unknown=True)
+
+    heard = Heard()
+    if remark.listed and remark.listed.key == blank.key:
+        heard = read(remark.listed.ids, remark.listed.labels, asked=True)
+    # The customer may name an option that was not listed, or name it in the fallback language.
+    for language in dict.fromkeys((ctx.language, *ctx.playbook.policy.languages[:1])):
+        if not (heard.sure or heard.between or heard.denied):
+            heard = read(list(offers), [blank.label(offer, language) for offer in blank.offers], asked=False)
+    read_by_model = remark.values.get(f"{view.state.name}.{blank.name}")
+    if read_by_model in offers and not (heard.sure or read_by_model in heard.denied):
+        return Heard([read_by_model], [], heard.denied)
+    return heard
+
+
+def _about_the_item(view: RequestView, blank: Blank, remark: Remark) -> str:
+    """Of "the keyboard in black and the lamp in white", the part that concerns this answer's item."""
+    siblings = [one for one in view.blanks if one.name == blank.name]
+    if len(siblings) < 2:
+        return remark.text
+    parts = parts_about(remark.text, [Option("", name_of(one.scope["item"])) for one in siblings])
+    return parts[[one.key for one in siblings].index(blank.key)]
+
+
+def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, heard: Heard) -> bool:
+    state, wanted, acts = view.state, blank.wanted, set(remark.acts)
+    answer = state.answers.get(blank.key)
+    held = [] if answer is None else answer.value if wanted.is_choice or wanted.many else [answer.value]
+    kept = [one for one in held if not is_denied([one], heard.denied)]
+    sure, between = heard.sure, heard.between
+    narrowed = [one for one in between if one in state.unsure.get(blank.key, ())]
+    if wanted.is_choice and narrowed and remark.answers == blank.key and not sure:
+        sure, between = (narrowed, []) if len(narrowed) == 1 else ([], narrowed)
+    if held and blank.key == _key_answer(view) and _is_another(remark, sure, between, held):
+        return _open_another(ctx, view, remark)
+    if between and not (kept and wanted.is_choice and set(between) & set(kept)):
+        return _leave_open(ctx, view, blank, remark, [] if wanted.many else between)
+    if wanted.many:
+        is_within = bool(sure) and all(one in kept for one in sure) and not acts & {"only", "denies"}
+        # "Make the lamp black" names the lamp to say something of it, and drops no other item.
+        keeps = "adds" in acts or bool(heard.denied) or (is_within and _is_iterated(view, blank.name)) or not sure
+        values = [*kept, *(one for one in sure if one not in kept)] if keeps and "only" not in acts else sure or kept
+        if values:
+            return _set(ctx, view, blank, values, remark)
+    elif len(sure) > 1 and blank.key == _key_answer(view) and not remark.background:
+        return _split(ctx, view, blank, remark, sure)
+    elif len(sure) > 1:
+        return _leave_open(ctx, view, blank, remark, sure)
+    elif sure:
+        return _set(ctx, view, blank, sure if wanted.is_choice else sure[0], remark)
+    means_another = "other" in acts and acts & {"corrects", "denies"} and blank.key == _key_answer(view)
+    if held and (not kept or means_another):
+        return _drop(ctx, view, blank)
+    # Words that are meant for a request's first questions name nothing of its later ones.
+    is_other = heard.unknown and (remark.answers == blank.key or blank.name in list(view.request.collect)[:2])
+    if (
+        not held
+        and not remark.background
+        and (heard.denied or is_other or ("other" in acts and blank.key == _key_answer(view)))
+    ):
+        state.unsure.setdefault(blank.key, [])
+    return False
+
+
+def _is_another(remark: Remark, sure: list[Any], between: list[Any], held: list[Any]) -> bool:
+    """Whether it asks for the same again for another thing, rather than correct which thing it is."""
+    acts, names = set(remark.acts), [*sure, *between]
+    if acts & {"corrects", "denies"} or remark.background or remark.answers or any(one in held for one in names):
+        return False
+    return bool(names and (remark.asks_anew or "adds" in acts)) or ("other" in acts and remark.asks_anew)
+
+
+def _open_another(ctx: TicketContext, view: RequestView, remark: Remark) -> bool:
+    view.state.remarks.remove(remark)
+    requests.open_request(ctx, view.state.name, [remark], verified=view.state.verified)
+    return True
+
+
+def _split(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, values: list[Any]) -> bool:
+    """The same request for several things becomes one for each, with the words that are about it."""
+    state, offers = view.state, {offer.key: offer for offer in blank.offers}
+    options = [Option(offers[v].id, blank.label(offers[v])) if offers else Option(v, v) for v in values]
+    remarks = list(state.remarks)
+    for at, (value, part) in enumerate(zip(values, parts_about(remark.text, options), strict=True)):
+        own = [one.model_copy(update={"text": part or one.text}) if one is remark else one for one in remarks]
+        one = state if at == 0 else requests.open_request(ctx, state.name, [], verified=state.verified)
+        if one:
+            one.remarks, one.turn, one.matched = own, state.turn, one.matched | {blank.key: remarks[-1].number}
+            other = RequestView(one, view.request, view.cluster, view.scope)
+            _set(ctx, other, blank, [value] if offers else value, remark)
+    return True
+
+
+def _set(ctx: TicketContext, view: RequestView, blank: Blank, value: Any, remark: Remark | None) -> bool:
+    state, earlier = view.state, view.state.answers.get(blank.key)
+    is_background = remark is None or remark.background
+    if earlier and earlier.value == value:
+        earlier.background &= is_background
+        return False
+    shown = _shown(blank, value)
+    state.answers[blank.key] = Answer(kind=blank.wanted.signature, value=value, shown=shown, background=is_background)
+    state.unsure.pop(blank.key, None)
+    if earlier:
+        _drop_what_rests_on(ctx, view, blank)
+    elif (turn := ctx.conversation.turn) and remark and remark.answers == blank.key:
+        turn.answered = True
+    requests.note(ctx, state, "corrected" if earlier else "answered" if remark else "assumed", blank.name, shown)
+    return True
+
+
+def _leave_open(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, between: list[Any]) -> bool:
+    state = view.state
+    if remark.background and blank.key in state.answers:
+        return False
+    is_dropped = blank.key in state.answers and _drop(ctx, view, blank)
+    is_narrower = 0 < len(between) < len(state.unsure.get(blank.key) or blank.offers)
+    if (turn := ctx.conversation.turn) and (is_narrower or (not blank.offers and blank.key not in state.unsure)):
+        turn.progress = True
+    state.unsure[blank.key] = between
+    return is_dropped
+
+
+def _drop(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
+    del view.state.answers[blank.key]
+    view.state.unsure[blank.key] = []
+    _drop_what_rests_on(ctx, view, blank)
+    requests.note(ctx, view.state, "dropped", blank.name)
+    return True
+
+
+def _drop_what_rests_on(ctx: TicketContext, view: RequestView, blank: Blank) -> None:
+    """What was said in passing is matched again against the new options. An answer to the old question is not."""
+    state, collect = view.state, view.request.collect
+    names = {name for name in collect if f"answers.{blank.name}" in view.cluster.inputs[f"answers.{name}"]}
+    # One that only names it in its question stays, and so does the answer for an item that is still in the list.
+    names = {name for name in names if collect[name].choose and not (collect[name].for_each and blank.wanted.many)}
+    if blank.wanted.many or blank.wanted.for_each:
+        names = {name for name in names if collect[name].for_each and not blank.wanted.many}
+    for kept in (state.answers, state.unsure, state.matched):
+        for key in [key for key in kept if key.partition("@")[0] in names]:
+            del kept[key]
+    state.remarks = [
+        one for one in state.remarks if (one.answers or "").partition("@")[0] not in names or "corrects" in one.acts
+    ]
+    for remark in state.remarks:
+        if (remark.answers or "").partition("@")[0] in names:
+            remark.answers = remark.listed = None
+    requests.void(ctx, state)
+
+
+def _key_answer(view: RequestView) -> str | None:
+    """The answer that says which thing the request is about."""
+    inputs = view.cluster.inputs
+    for name, wanted in view.request.collect.items():
+        is_first = not any(part.startswith("answers.") for part in inputs[f"answers.{name}"])
+        if is_first and (wanted.choose or wanted.pattern) and not (wanted.many or wanted.for_each):
+            return name
+    return None
+
+
+def _is_iterated(view: RequestView, name: str) -> bool:
+    inputs = view.cluster.inputs
+    return any(
+        one.for_each and f"answers.{name}" in inputs[f"answers.{key}"] for key, one in view.request.collect.items()
+    )
+
+
+def _shown(blank: Blank, value: Any) -> str:
+    if blank.wanted.is_choice:
+        offers = {offer.key: offer for offer in blank.offers}
+        return "; ".join(offers[key].id or name_of(offers[key].value) for key in value)
+    return "; ".join(name_of(one) for one in (value if blank.wanted.many else [value]))[:MOST_CHARACTERS]
