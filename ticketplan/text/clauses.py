@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from ticketplan.text.letters import body_of
 from ticketplan.text.phrasebook import phrasebook
 from ticketplan.text.sentences import count_words, sentence_spans
+from ticketplan.text.speech_acts import acts_of
 
 # A mail program's wrap, and the lines of an address.
 _SOFT_BREAK = re.compile(r"(?<=[^\n]{55}[^\n.!?:。！？])\n(?=[a-zà-ÿ0-9])|(?<=[:,])\n(?![\n*•-])|\n(?=\d{4,5} \w)")
 _ABBREVIATION = re.compile(r"\b(?:Nr|Str|St|Ave|Rd|Apt|Mrs|Ms|Sra?|Avda|Núm|bzw|ca|approx|No(?=\. #?\d))\.(?= )", re.I)
+_MOST_BEFORE_A_CONTRAST = 120
 _EDGES = " \t\r\n,;，；、"
 
 
@@ -20,7 +23,7 @@ def clauses(text: str) -> list[tuple[int, int]]:
     body = _ABBREVIATION.sub(lambda found: f"{found[0][:-1]}_", body)
     spans = []
     for sentence in sentence_spans(body):
-        for start, end in _parts(body, *sentence):
+        for start, end in (span for part in _parts(body, *sentence) for span in _contrasted(body, *part)):
             part = body[start:end]
             if any(map(str.isalnum, part)):
                 spans.append((end - len(part.lstrip(_EDGES)), start + len(part.rstrip(_EDGES))))
@@ -35,6 +38,19 @@ def _parts(body: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             yield start, joint.start()
             start = joint.start()
     yield start, end
+
+
+def _contrasted(body: str, start: int, end: int) -> list[tuple[int, int]]:
+    """What follows "I don't want a refund," or "never mind," is a wish of its own, however it begins."""
+    for turn in islice(_contrast().finditer(body, start, min(end, start + _MOST_BEFORE_A_CONTRAST)), 3):
+        if acts_of(body[start : turn.start()]) & {"negates", "withdraw", "person"}:
+            return [(start, turn.start()), (turn.start(), end)]
+    return [(start, end)]
+
+
+@cache
+def _contrast() -> re.Pattern[str]:
+    return re.compile(rf", |[，,](?!\d)| - |{phrasebook().pattern('contrast')}", re.IGNORECASE)
 
 
 @cache

@@ -12,7 +12,7 @@ Act = Literal[
     "yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat",
     # Wherever the text has them.
     "person", "withdraw", "cannot_answer", "corrects", "adds", "other", "refers_back", "asks", "affirms", "denies",
-    "negates", "only",
+    "negates", "only", "picks", "repayment",
 ]  # fmt: skip
 
 # For each act, the kinds of phrase of which it needs one, and the kinds that may stand beside them.

@@ -12,12 +12,15 @@ from ticketplan.nlp.heads.trainer import Embed, train
 from ticketplan.nlp.trained_models import TrainedModel, TrainedModels
 
 HEAD = "topic"
+WORDING_SHARE = 1.0
+"""More than for a fact: one verb tells two requests apart, while an embedding is mostly about the nouns."""
 
 
 class Background(NamedTuple):
     examples: dict[str, list[str]]
     """By built-in class or topic."""
-    reasons: frozenset[str]
+    roles: dict[str, list[str]]
+    """The topics of each role that the file explains."""
 
 
 @cache
@@ -26,7 +29,7 @@ def background() -> Background:
     examples = {
         name: lines.strip().replace("\n", "|").split("|") for name, lines in (file["built_in"] | file["topics"]).items()
     }
-    return Background(examples, frozenset(file["reasons"]["topics"]))
+    return Background(examples, file["roles"])
 
 
 def as_fact(examples: dict[str, list[str]]) -> TextFact:
@@ -39,7 +42,7 @@ def background_model(store: TrainedModels, embed: Embed) -> TrainedModel:
     """Learned once on a machine, since embedding the examples takes seconds."""
     questions = Questions(facts={HEAD: as_fact(background().examples)})
     if (model := store.get("", questions.hash)) is None:
-        model = TrainedModel(questions, train(questions.facts, embed))
+        model = TrainedModel(questions, train(questions.facts, embed, WORDING_SHARE))
         with suppress(UsageError):  # A cache that cannot be written only costs time.
             store.put("", questions.hash, model)
     return model

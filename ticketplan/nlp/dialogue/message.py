@@ -10,7 +10,9 @@ from ticketplan.text.speech_acts import Act, acts_of
 
 MOST_READ = 12
 _MOST_CHARACTERS = 300
-_WANTS_NOTHING = frozenset({"yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat"})
+_FRAGMENT_WORDS = 4
+_CONTINUATION_WORDS = 7
+_WANTS_NOTHING = frozenset({"yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "picks"})
 
 
 class Part(NamedTuple):
@@ -18,6 +20,15 @@ class Part(NamedTuple):
     end: int
     text: str
     acts: frozenset[Act]
+
+    @property
+    def is_fragment(self) -> bool:
+        return count_words(self.text) <= _FRAGMENT_WORDS and not self.text.endswith(("?", "？"))
+
+    @property
+    def continues(self) -> bool:
+        """It names one more thing for the wish before it, as "And the other parcel?" does."""
+        return "adds" in self.acts and count_words(self.text) <= _CONTINUATION_WORDS
 
     @property
     def plain_reading(self) -> str | None:
@@ -42,6 +53,9 @@ class Message:
         )
         self.to_read = {at: self.parts[at] for at in sorted(ranked[:MOST_READ])}
         self.texts = [part.text for part in self.to_read.values()]
+        """What to score: the clauses to read, and then all of them as one if they hold a single wish."""
+        if len(self.texts) > 1 and not self.is_long and sum("asks" in part.acts for part in self.parts) <= 1:
+            self.texts.append(_shortened(" ".join(self.texts)))
 
     def clauses(self, readings: Mapping[int, tuple[str, ...]]) -> tuple[Clause, ...]:
         return tuple(

@@ -1,46 +1,136 @@
-"""Turns the scores of a message's clauses into what each may mean."""
+"""Turns the scores of a message's clauses into what each may mean, first alone and then beside the others."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from ticketplan.domain.extraction import NOTHING, OTHER, PERSON, WITHDRAW, Utterance
 from ticketplan.nlp.dialogue.message import Message, Part
-from ticketplan.nlp.dialogue.scorer import REASON, REQUESTS, TOPIC, Scores
+from ticketplan.nlp.dialogue.scorer import Scores
 
+# These were chosen on the half of the public sets that `scripts/bench requests-reader` does not report.
 _MARGIN = 0.08
-_MOST_PLAUSIBLE = 3
-# What a request must score to beat "none of them".
-_FLOOR = 0.22
+"""A class is plausible within this of the best."""
 _WISH = 0.15
-_ALONE = 0.45
+"""What "(nothing)" loses in a clause that is worded as a wish."""
+_STRONG = 0.45
+"""From here on, a clause plainly means its best class."""
+_CONTEXT = 0.7
+"""The weight of the whole message between the requests that a clause may mean."""
+_MOST_PLAUSIBLE = 3
+_MOST_REQUESTS_OF_A_LONG_TEXT = 3
+_BUILT_IN = frozenset({NOTHING, OTHER, PERSON, WITHDRAW})
+
+
+class _Reading(NamedTuple):
+    part: Part
+    plausible: tuple[str, ...]
+    strength: float = 0
+    roles: frozenset[str] = frozenset()
+
+    @property
+    def is_request(self) -> bool:
+        return self.plausible[0] not in _BUILT_IN
+
+    @property
+    def is_wish(self) -> bool:
+        return "asks" in self.part.acts
 
 
 def utterance_of(message: Message, scores: Sequence[Scores]) -> Utterance:
-    """`scores` are those of the clauses that the message has to read."""
-    scored = dict(zip(message.to_read, scores, strict=True))
-    readings = {at: _plausible(message.parts[at], one[REQUESTS]) for at, one in scored.items()}
-    return Utterance(clauses=message.clauses(readings), values=_values(scores))
+    """`scores` are those of the message's `texts`."""
+    whole = scores[-1] if len(scores) > len(message.to_read) else None
+    alone = {at: _alone(part, one, whole) for (at, part), one in zip(message.to_read.items(), scores, strict=False)}
+    readings = _of_a_long_text(alone) if message.is_long else _in_context(alone)
+    return Utterance(clauses=message.clauses(readings), values=_values(message, scores))
 
 
-def _plausible(part: Part, scores: dict[str, float]) -> tuple[str, ...]:
+def _alone(part: Part, scores: Scores, whole: Scores | None) -> _Reading:
     if "negates" in part.acts:
-        return (NOTHING,)
-    merged = {name: score for name, score in scores.items() if not name.startswith((TOPIC, REASON))}
-    merged[OTHER] = max((score for name, score in scores.items() if name not in merged or name == OTHER), default=0)
-    fallback = OTHER if "asks" in part.acts else NOTHING
-    merged[NOTHING] = merged.get(NOTHING, 0) - _WISH * ("asks" in part.acts)
-    merged[fallback] = max(merged[fallback], _FLOOR)
-    for name in (PERSON, WITHDRAW):
-        if merged.get(name, 0) < _ALONE:
-            merged.pop(name, None)
-    ranked = sorted(merged, key=merged.__getitem__, reverse=True)[:_MOST_PLAUSIBLE]
-    return tuple(name for name in ranked if merged[name] >= merged[ranked[0]] - _MARGIN)
+        return _Reading(part, (NOTHING,))
+    fits = {name: fit for name, fit in scores.classes.items() if fit >= _STRONG or name not in (PERSON, WITHDRAW)}
+    strength = max(fits.values())
+    # "The blue one, please" is worded as a wish too.
+    is_wish = "asks" in part.acts and not part.is_fragment
+    fits[NOTHING] -= _WISH * is_wish
+    none_of_them = OTHER if is_wish else NOTHING
+    fits[none_of_them] = max(fits[none_of_them], scores.floor)
+    plausible = _near_the_best(fits)
+    if whole and _BUILT_IN.isdisjoint(plausible):
+        plausible = _near_the_best({name: fits[name] + _CONTEXT * whole.classes[name] for name in plausible})
+    roles = frozenset(role for role, names in scores.roles.items() if plausible[0] in names)
+    return _Reading(part, plausible, strength, roles)
 
 
-def _values(scores: Sequence[Scores]) -> dict[str, str]:
+def _near_the_best(fits: Mapping[str, float]) -> tuple[str, ...]:
+    ranked = sorted(fits, key=fits.__getitem__, reverse=True)[:_MOST_PLAUSIBLE]
+    return tuple(name for name in ranked if fits[name] >= fits[ranked[0]] - _MARGIN)
+
+
+def _in_context(alone: Mapping[int, _Reading]) -> dict[int, tuple[str, ...]]:
+    repaid = _repaid(alone)
+    requests = [one for at, one in alone.items() if one.is_request and at not in repaid]
+    main = max(requests, key=lambda one: (one.is_wish, len(one.plausible) == 1, one.strength), default=None)
+    readings: dict[int, tuple[str, ...]] = {}
+    for at, one in alone.items():
+        before = readings.get(at - 1, (NOTHING,))
+        is_bare = one.strength < _STRONG or one.plausible[0] == NOTHING
+        if at in repaid:
+            readings[at] = (NOTHING,)
+        elif one.part.continues and is_bare and before[0] not in _BUILT_IN:
+            readings[at] = before
+        elif main and one is not main and _supports(one, main):
+            readings[at] = (NOTHING,)
+        else:
+            readings[at] = one.plausible
+    return readings
+
+
+def _repaid(alone: Mapping[int, _Reading]) -> set[int]:
+    """The clauses that only ask for the money which a return or the like brings anyway."""
+    repaying = {at for at, one in alone.items() if one.is_request and "repays" in one.roles}
+    return {at for at, one in alone.items() if repaying and "repayment" in one.part.acts} - repaying
+
+
+def _supports(one: _Reading, main: _Reading) -> bool:
+    """As "The lamp is broken" and "Can you do that?" do beside "I want to return it"."""
+    if one.plausible[0] in (PERSON, WITHDRAW):
+        return False
+    if one.plausible[0] == NOTHING:
+        return True
+    if "adds" in one.part.acts:
+        return False
+    if one.is_wish:
+        is_vague = one.strength < _STRONG and (one.plausible[0] == OTHER or len(one.plausible) > 1)
+        return is_vague and ("refers_back" in one.part.acts or one.part.is_fragment)
+    is_reason = "reason" in one.roles and (main.is_wish or not one.is_request)
+    return is_reason or one.strength < _STRONG or len(one.plausible) > 1
+
+
+def _of_a_long_text(alone: Mapping[int, _Reading]) -> dict[int, tuple[str, ...]]:
+    """Only plain wishes open a request. One clause stands for all else that the text wants, so that none is lost."""
+    ranked = sorted(alone, key=lambda at: (alone[at].is_wish, alone[at].is_request, alone[at].strength), reverse=True)
+    readings: dict[int, tuple[str, ...]] = {}
+    rest = []
+    repaid = _repaid(alone)
+    for at in (at for at in ranked if at not in repaid):
+        one = alone[at]
+        is_plain = one.is_request and one.is_wish and one.strength >= _STRONG and OTHER not in one.plausible
+        if is_plain and len({*readings.values(), one.plausible}) <= _MOST_REQUESTS_OF_A_LONG_TEXT:
+            readings[at] = one.plausible
+        elif one.plausible[0] != NOTHING:
+            rest.append(at)
+    if not readings and ranked:
+        at = (rest or ranked)[0]
+        return {at: tuple(dict.fromkeys((*alone[at].plausible[:2], OTHER))) if alone[at].is_request else (OTHER,)}
+    beyond = [at for at in rest if alone[at].is_wish and not _supports(alone[at], alone[ranked[0]])]
+    return readings | dict.fromkeys([at for at in beyond if alone[at].plausible not in readings.values()][:1], (OTHER,))
+
+
+def _values(message: Message, scores: Sequence[Scores]) -> dict[str, str]:
     stated: dict[str, set[str]] = {}
-    for clause in scores:
-        for key, values in clause.items():
-            first, second = [*sorted(values, key=values.__getitem__, reverse=True), NOTHING][:2]
-            if key != REQUESTS and first != NOTHING and values[first] - values.get(second, 0) >= _MARGIN:
-                stated.setdefault(key, set()).add(first)
+    for part, clause in zip(message.to_read.values(), scores, strict=False):
+        for key, fits in clause.values.items():
+            value, *others = _near_the_best(fits)
+            if value != NOTHING and not others and fits[value] >= clause.floor and "negates" not in part.acts:
+                stated.setdefault(key, set()).add(value)
     return {key: found.pop() for key, found in stated.items() if len(found) == 1}

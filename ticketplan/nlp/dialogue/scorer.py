@@ -2,23 +2,40 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from ticketplan.domain.extraction import NOTHING, OTHER
 from ticketplan.nlp.heads.scorer import Heads, Seen
 from ticketplan.nlp.vectors import Floats
 
-PREFIX = "dialogue:"
-CLASSES = "classes"
 REQUESTS = "(requests)"
-# Before the name of a background topic that no request covers.
-TOPIC, REASON = "(topic) ", "(reason) "
+TOPIC = "(topic) "
+"""Before the name of a background topic that no request covers."""
 
-_MIDDLE_SHARE = 0.4
+_PREFIX, _LEGEND = "dialogue:", "legend"
+_MIDDLE_SHARE = 0.3
 
-Scores = dict[str, dict[str, float]]
-"""By head and class. A typical example scores about 1, and a text that is unlike them all about 0."""
+
+class Legend(NamedTuple):
+    classes: dict[str, list[str]]
+    """Each head's, in the order of its labels."""
+    roles: dict[str, list[str]]
+    """The classes that have taken each role of the background's topics."""
+    floor: float
+    """What a class must score to beat "none of them"."""
+
+
+class Scores(NamedTuple):
+    """Of one text. A typical example of a class scores about 1, and a text that is unlike them all about 0."""
+
+    classes: dict[str, float]
+    """The requests and the built-in classes."""
+    values: dict[str, dict[str, float]]
+    roles: dict[str, list[str]]
+    floor: float
 
 
 def strengths(seen: Seen, head: str) -> Floats:
@@ -27,19 +44,32 @@ def strengths(seen: Seen, head: str) -> Floats:
     return (1 - _MIDDLE_SHARE) * scores[..., 0] + _MIDDLE_SHARE * scores[..., 1]
 
 
+def packed(arrays: Mapping[str, NDArray[Any]], legend: Legend) -> dict[str, NDArray[Any]]:
+    """Under names with no slash, so that the facts' heads do not take these arrays for theirs."""
+    every = {**arrays, _LEGEND: np.frombuffer(json.dumps(legend).encode(), np.uint8)}
+    return {_PREFIX + key.replace("/", "|"): array for key, array in every.items()}
+
+
 class DialogueHeads:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        own = {key.removeprefix(PREFIX).replace("|", "/", 1): arrays[key] for key in arrays if key.startswith(PREFIX)}
-        names = json.loads(own[CLASSES].tobytes())
-        self._classes = {head: [classes[at] for at in own[f"values/{head}"]] for head, classes in names.items()}
+        own = {key.removeprefix(_PREFIX).replace("|", "/"): arrays[key] for key in arrays if key.startswith(_PREFIX)}
+        self.legend = Legend(*json.loads(own[_LEGEND].tobytes()))
         self._heads = Heads(own)
 
     def score(self, texts: Sequence[str], embeddings: Floats) -> list[Scores]:
         if not texts:
             return []
-        seen = self._heads.see(texts, embeddings)
-        rows = {head: strengths(seen, head).tolist() for head in self._classes}
+        seen, classes = self._heads.see(texts, embeddings), self.legend.classes
+        rows = {head: strengths(seen, head).tolist() for head in classes}
         return [
-            {head: dict(zip(classes, rows[head][at], strict=True)) for head, classes in self._classes.items()}
+            self._scores({head: dict(zip(names, rows[head][at], strict=True)) for head, names in classes.items()})
             for at in range(len(texts))
         ]
+
+    def _scores(self, heads: dict[str, dict[str, float]]) -> Scores:
+        fits = heads.pop(REQUESTS)
+        uncovered = {name: fits.pop(name) for name in list(fits) if name.startswith(TOPIC) or name == OTHER}
+        nearest = max(uncovered, key=uncovered.__getitem__, default=OTHER)
+        roles = {role: [OTHER if one == nearest else one for one in its] for role, its in self.legend.roles.items()}
+        classes = {NOTHING: 0.0, OTHER: uncovered.get(nearest, 0.0)} | fits
+        return Scores(classes, heads, roles, self.legend.floor)

@@ -1,88 +1,111 @@
 """Learns a policy's requests, from its own examples and from those of the background."""
 
-import json
+import math
 from collections.abc import Sequence
+from statistics import median
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ticketplan.domain.extraction import NOTHING, OTHER, PERSON, WITHDRAW, Dialogue, Meaning
-from ticketplan.nlp.dialogue.background import HEAD, as_fact, background
-from ticketplan.nlp.dialogue.scorer import CLASSES, PREFIX, REASON, REQUESTS, TOPIC, strengths
+from ticketplan.nlp.dialogue.background import HEAD, WORDING_SHARE, as_fact, background
+from ticketplan.nlp.dialogue.scorer import REQUESTS, TOPIC, Legend, packed, strengths
 from ticketplan.nlp.heads.tfidf import plain
 from ticketplan.nlp.heads.trainer import Embed, train
 from ticketplan.nlp.trained_models import TrainedModel
 from ticketplan.nlp.vectors import Floats
 
-# How strongly a request's texts must read as a topic, on average, for the request to be that topic or a part of it.
-_SAME, _AKIN = 0.5, 0.3
-# The cosine from which a background example says what a request's own text says.
-_TWIN = 0.75
+Classes = dict[str, list[str]]
+
+# How strongly a request's texts read as a topic on average, if it is that topic, and if it is a part of it.
+_SAME, _AKIN = 0.38, 0.28
+_LEAD = 0.12
+# How strongly a single text reads as a topic that its request covers among others.
+_COVERS = 0.65
+# The cosine from which a background example says what a policy's own text says, and from which it is about the same.
+_TWIN, _COUSIN = 0.9, 0.75
+# More examples draw more strangers near, so the floor rises with each tenfold.
+_FLOOR, _FLOOR_RISE = 0.2, 0.1
+_HIGHEST_FLOOR = 0.35
 
 
 def train_dialogue(dialogue: Dialogue, known: TrainedModel, embed: Embed) -> dict[str, NDArray[Any]]:
     """The arrays that `DialogueHeads` reads. `known` is the background's model."""
-    own = {name: _texts(name, meaning) for name, meaning in dialogue.requests.items()}
-    lists = {
-        key: {value: _texts(value, meaning) for value, meaning in values.items()}
-        for key, values in dialogue.values.items()
-    }
+    own = _texts(dialogue.requests)
+    lists = {key: _texts(values) for key, values in dialogue.values.items() if values}
     shipped = dict.fromkeys(example.text for example in known.questions.facts[HEAD].examples)
     vectors = dict(zip(shipped, known.arrays["examples"].astype(np.float32), strict=True))
-    new = list({text: None for group in (own, *lists.values()) for texts in group.values() for text in texts})
+    new = list(dict.fromkeys(text for classes in (own, *lists.values()) for text in _all(classes)))
     fresh = embed(new)
-    has_model = bool(fresh.size)
     vectors |= zip(new, fresh, strict=True)
 
     def embedded(texts: Sequence[str]) -> Floats:
-        return np.stack([vectors[text] for text in texts]) if has_model else embed(texts)
+        return np.stack([vectors[text] for text in texts]) if fresh.size else embed(texts)
 
-    classes = _with_background(own, known, embedded)
-    heads = {REQUESTS: classes} | {key: _with_silence(values, embedded) for key, values in lists.items()}
-    arrays = train({name: as_fact(examples) for name, examples in heads.items()}, embedded)
-    names = {name: list(examples) for name, examples in heads.items()}
-    arrays[CLASSES] = np.frombuffer(json.dumps(names).encode(), np.uint8)
-    # With no slash, so that the facts' heads do not take these for theirs.
-    return {PREFIX + key.replace("/", "|", 1): array for key, array in arrays.items()}
-
-
-def _texts(name: str, meaning: Meaning) -> list[str]:
-    texts = (name.replace("_", " "), meaning.describe, *meaning.examples)
-    return list({plain(text): text for text in texts if text.strip()}.values()) or ["-"]
+    classes, roles = _with_background(own, known, embedded)
+    heads = {REQUESTS: classes} | {key: _with_silence(values, classes, embedded) for key, values in lists.items()}
+    examples = median(len(meaning.examples) for meaning in dialogue.requests.values())
+    floor = min(_FLOOR + _FLOOR_RISE * math.log10(max(examples, 1)), _HIGHEST_FLOOR)
+    arrays = train({name: as_fact(texts) for name, texts in heads.items()}, embedded, WORDING_SHARE)
+    return packed(arrays, Legend({name: list(texts) for name, texts in heads.items()}, roles, floor))
 
 
-def _with_background(own: dict[str, list[str]], known: TrainedModel, embed: Embed) -> dict[str, list[str]]:
+def _texts(meanings: dict[str, Meaning]) -> Classes:
+    """A name and a description count as examples."""
+    texts = {name: (name.replace("_", " "), one.describe, *one.examples) for name, one in meanings.items()}
+    return {name: list({plain(t): t for t in its if t.strip()}.values()) or ["-"] for name, its in texts.items()}
+
+
+def _all(classes: Classes, but: str | None = None) -> list[str]:
+    return [text for name, texts in classes.items() if name != but for text in texts]
+
+
+def _with_background(own: Classes, known: TrainedModel, embed: Embed) -> tuple[Classes, dict[str, list[str]]]:
     """A topic joins the request that means the same, gives way to those that it is akin to, or else stays apart."""
-    examples, reasons = background()
-    reads_as = np.stack([strengths(known.heads.see(texts, embed(texts)), HEAD).mean(axis=0) for texts in own.values()])
+    examples, roles = background()
+    claims = np.stack([_claims(strengths(known.heads.see(texts, embed(texts)), HEAD)) for texts in own.values()])
     classes = {name: list(texts) for name, texts in own.items()}
-    all_own = [text for texts in own.values() for text in texts]
-    for at, (topic, texts) in enumerate(examples.items()):
-        claims = np.where(reads_as.argmax(axis=1) == at, reads_as[:, at], 0)
-        first, second = np.sort(np.append(claims, 0))[::-1][:2]
+    class_of = {}
+    for (topic, texts), claimed in zip(examples.items(), claims.T, strict=True):
+        first, second = np.sort(np.append(claimed, 0))[::-1][:2]
         if topic in (NOTHING, OTHER, WITHDRAW):
-            classes[topic] = _unlike(texts, all_own, embed, 0.9)
-        elif first >= _SAME and second < _AKIN:
-            taker = list(own)[claims.argmax()]
-            others = [text for name, its in own.items() if name != taker for text in its]
-            classes[taker] += _unlike(texts, others, embed, 0.9)
+            name, texts = topic, _unlike(texts, _all(own), embed, _TWIN)
+        elif first >= _SAME and first - second >= _LEAD:
+            name = list(own)[claimed.argmax()]
+            texts = _unlike(texts, _all(own, but=name), embed, _COUSIN if second >= _AKIN else _TWIN)
         elif first < _AKIN:
-            name = topic if topic == PERSON else (REASON if topic in reasons else TOPIC) + topic
-            classes[name] = _unlike(texts, all_own, embed, _TWIN)
-    return {name: texts for name, texts in classes.items() if texts}
+            name, texts = topic if topic == PERSON else TOPIC + topic, _unlike(texts, _all(own), embed, _COUSIN)
+        else:
+            continue
+        if texts:
+            classes.setdefault(name, []).extend(texts)
+            class_of[topic] = name
+    return classes, {role: [class_of[one] for one in topics if one in class_of] for role, topics in roles.items()}
 
 
-def _with_silence(values: dict[str, list[str]], embed: Embed) -> dict[str, list[str]]:
+def _claims(fits: Floats) -> Floats:
+    """How strongly one request lays claim to each topic, from how each of its texts reads."""
+    mean = fits.mean(axis=0)
+    claims = np.where(mean >= mean.max() - _LEAD / 2, mean, 0)
+    # A request that is halfway between two topics is akin to both, and the same as neither.
+    if np.count_nonzero(claims) > 1:
+        claims = np.minimum(claims, _AKIN)
+    is_covered = (fits >= _COVERS).sum(axis=0) >= max(1, len(fits) / 10)
+    return np.asarray(np.maximum(claims, _SAME * is_covered), np.float32)
+
+
+def _with_silence(values: Classes, classes: Classes, embed: Embed) -> Classes:
     """Most texts state no value of a list."""
-    texts = [text for examples in background().examples.values() for text in examples]
-    return values | {NOTHING: _unlike(texts, [text for its in values.values() for text in its], embed, 0.5)}
+    texts = [text for texts in classes.values() for text in texts[:100]]
+    silent = _unlike(texts, _all(values), embed, 0.5)
+    return values | ({NOTHING: silent} if silent else {})
 
 
-def _unlike(texts: list[str], own: list[str], embed: Embed, twin: float) -> list[str]:
+def _unlike(texts: list[str], own: list[str], embed: Embed, cosine: float) -> list[str]:
     said = set(map(plain, own))
     texts = [text for text in texts if plain(text) not in said]
     if not (texts and own and (vectors := embed(own)).size):
         return texts
     nearest = (embed(texts)[:, 0] @ vectors[:, 0].T).max(axis=1)
-    return [text for text, cosine in zip(texts, nearest, strict=True) if cosine < twin]
+    return [text for text, near in zip(texts, nearest, strict=True) if near < cosine]

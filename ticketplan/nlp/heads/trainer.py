@@ -28,7 +28,7 @@ _FAMILIAR = (0.35, 0.45)
 _STRANGEST_SHARE = 0.005
 
 
-def train(facts: Mapping[str, TextFact], embed: Embed) -> dict[str, NDArray[Any]]:
+def train(facts: Mapping[str, TextFact], embed: Embed, wording_share: float = WORDING_SHARE) -> dict[str, NDArray[Any]]:
     """The arrays that `Heads` reads."""
     trained_models = {name: _trained_model(fact) for name, fact in facts.items()}
     texts = list(dict.fromkeys(text for examples, names in trained_models.values() for text, _ in examples + names))
@@ -43,11 +43,11 @@ def train(facts: Mapping[str, TextFact], embed: Embed) -> dict[str, NDArray[Any]
     for name, (examples, names) in trained_models.items():
         rows = np.array([row_of[text] for text, _ in examples + names])
         values, labels = np.unique([label for _, label in examples + names], return_inverse=True)
-        weights, left_out = _fit(meaning[rows], wording[rows], labels)
+        weights, left_out = _fit(meaning[rows], wording[rows], labels, wording_share)
         middles, near = _middles(meaning[rows], labels)
         doubt = calibrate(np.stack([left_out, near], axis=-1)[: len(examples)], labels[: len(examples)])
         head = {"rows": rows, "values": values, "weights": weights, "middles": middles, **vars(doubt)}
-        head["wording"] = WORDING_SHARE * (wording[rows].T @ weights)
+        head["wording"] = wording_share * (wording[rows].T @ weights)
         head["familiar"] = _least_familiar(embeddings[rows[: len(examples)]])
         arrays |= {f"{part}/{name}": np.ascontiguousarray(array) for part, array in head.items()}
     return arrays
@@ -68,14 +68,14 @@ def _matrix(wordings: Sequence[Wording], terms: int) -> Any:
     return sparse.csr_matrix((np.concatenate(weights), np.concatenate(columns), starts), (len(wordings), terms))
 
 
-def _fit(meaning: Floats, wording: Any, labels: NDArray[np.intp]) -> tuple[Floats, Floats]:
+def _fit(meaning: Floats, wording: Any, labels: NDArray[np.intp], wording_share: float) -> tuple[Floats, Floats]:
     """Each example's weight for each value, and its scores when it is left out."""
     targets = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     weights, left_out = np.empty_like(targets), np.empty_like(targets)
     parts, by_label = math.ceil(len(labels) / EXAMPLES_A_PART), np.argsort(labels, kind="stable")
     for rows in (by_label[part::parts] for part in range(parts)):
         # LAPACK works in place on the transpose, which for this matrix is the same.
-        factor, _ = lapack.spotrf(_kernel(meaning[rows], wording[rows]).T, overwrite_a=True)
+        factor, _ = lapack.spotrf(_kernel(meaning[rows], wording[rows], wording_share).T, overwrite_a=True)
         solved, _ = lapack.spotrs(factor, targets[rows])
         inverse, _ = lapack.strtri(factor, overwrite_c=True)
         weights[rows] = solved / parts
@@ -92,11 +92,11 @@ def _middles(meaning: Floats, labels: NDArray[np.intp]) -> tuple[Floats, Floats]
     return unit(sums), near
 
 
-def _kernel(meaning: Floats, wording: Any) -> Floats:
+def _kernel(meaning: Floats, wording: Any, wording_share: float) -> Floats:
     kernel, columns = likeness(meaning, meaning), wording.T.tocsr()
     for start in range(0, len(kernel), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        kernel[rows] += WORDING_SHARE * (wording[rows] @ columns).toarray()
+        kernel[rows] += wording_share * (wording[rows] @ columns).toarray()
     kernel[np.diag_indices_from(kernel)] += RIDGE
     return kernel
 
