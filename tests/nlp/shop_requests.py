@@ -80,7 +80,8 @@ _MESSAGES = {
         blue, size M, cotton|the one with clicky switches|The order with the Desk Lamp.|To my Mastercard, please.
         I'd like the black one.|It's the one I ordered in May.|Yes, but only the lamp|Sorry, I meant the kettle.
         die rote|Lindenallee 12, 50667 Köln|Es war für meinen Sohn.|Ich möchte nicht stornieren.|la grande
-        Lo compré hace un mes|No quiero cancelar nada|celui de gauche|C'était pour un anniversaire|红色的|是给妈妈买的""",
+        Lo compré hace un mes|No quiero cancelar nada|celui de gauche
+        C'était pour un anniversaire|红色的|是给妈妈买的""",
     PERSON: """Is there anybody real I could have a word with?|I've had enough of automatic answers, get someone
         Ich will keinen Computer, sondern jemanden vom Team|请帮我接一下你们的员工""",
     WITHDRAW: """You know what, let's just leave it|I think I'll hang on to it after all|Dann lassen wir das lieber

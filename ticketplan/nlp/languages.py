@@ -13,7 +13,7 @@ from ticketplan.text.speech_acts import acts_of
 KNOWN = frozenset(
     "ar bg cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv nl pl pt ro ru sk sl sv th tr uk vi zh".split()  # noqa: SIM905
 )
-_SURE = 0.8
+_SURE, _SURE_OF_A_SCRIPT = 0.8, 0.5
 _MOSTLY_COMMON = 0.7
 _ENOUGH_CHARACTERS = 2000
 _WORD = re.compile(r"[^\W\d_]+")
@@ -27,7 +27,7 @@ def language_of(text: str) -> str | None:
     if plain and common_share(text, plain) >= _MOSTLY_COMMON:
         return plain
     language, confidence = _identifier().classify(NO_WORDS.sub(" ", text))
-    if confidence < _SURE or (plain and language in LANGUAGES):
+    if confidence < (_SURE_OF_A_SCRIPT if _NOT_LATIN.search(text) else _SURE) or (plain and language in LANGUAGES):
         return plain
     return str(language)
 
@@ -37,6 +37,9 @@ def language_spoken(message: str) -> str | None:
     text = body_of(message).strip()[:_ENOUGH_CHARACTERS] or message
     words = _WORD.findall(NO_WORDS.sub(" ", text))
     if not words or (len(words) <= 2 and len(text) <= 12 and acts_of(text) & {"yes", "no"}):
+        return None
+    is_address = re.search(r"\b\d+\w?(?:,|$|\s+[A-Z])", text) and 2 * sum(map(str.istitle, words)) > len(words)
+    if is_address and "asks" not in acts_of(text):
         return None
     is_latin = not _NOT_LATIN.search(text)
     if not plain_language(text) and is_latin and sum(word.islower() or word.isupper() for word in words) < 3:

@@ -12,7 +12,7 @@ from ticketplan.text.speech_acts import acts_of
 
 # A mail program's wrap, and the lines of an address.
 _SOFT_BREAK = re.compile(r"(?<=[^\n]{55}[^\n.!?:。！？])\n(?=[a-zà-ÿ0-9])|(?<=[:,])\n(?![\n*•-])|\n(?=\d{4,5} \w)")
-_ABBREVIATION = re.compile(r"\b(?:Nr|Str|St|Ave|Rd|Apt|Mrs|Ms|Sra?|Avda|Núm|bzw|ca|approx|No(?=\. #?\d))\.(?= )", re.I)
+_ABBREVIATION = re.compile(r"(?i)(?:str|\b(?:Nr|St|Ave|Rd|Apt|Mr?s|Sra?|Avda|Núm|bzw|ca|No(?=\. #?\d)))\.(?= )")
 _MOST_BEFORE_A_CONTRAST = 120
 _EDGES = " \t\r\n,;，；、"
 

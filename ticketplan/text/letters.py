@@ -9,6 +9,7 @@ from ticketplan.text.phrasebook import LANGUAGES, folded, phrasebook
 _QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 _ATTRIBUTION = re.compile(r"^.{0,200}(?:wrote|schrieb|écrit|escribió|写道).{0,80}[:：]\s{0,9}\n(?=>)", re.MULTILINE)
 _CONTACT = re.compile(r"@|www\.|https?:|\d{3}|\|")
+_PARAGRAPH_END = re.compile(r"\w[.!]+[ \r]*\n\s*\Z")
 _NAME_WORD = re.compile(r"[^\W\d_]+")
 _HAN = re.compile("[\u3400-\u9fff]")
 _PARTICLES = frozenset({"de", "del", "la", "le", "von", "van", "der", "du", "y", "of", "and"})
@@ -20,13 +21,15 @@ class _Patterns(NamedTuple):
     salutation: re.Pattern[str]
     sign_off: re.Pattern[str]
     footer: re.Pattern[str]
+    no_contacts: frozenset[str]
     no_names: frozenset[str]
 
 
-def body_of(text: str) -> str:
+def body_of(text: str, *, is_signed: bool = False) -> str:
     """The text with spaces in place of quoted lines, salutation and signature, so that positions stay.
 
     A sign-off that is all there is stays, without the name: "Thanks, Pat" does thank.
+    With `is_signed`, a name under a whole sentence and an empty line is a signature even with no sign-off.
     """
     patterns = _patterns()
     if ">" in text:
@@ -40,9 +43,7 @@ def body_of(text: str) -> str:
         if _is_signature(text[closing.end() :], on_its_own_line="\n" in closing[0].lstrip()):
             return text[: closing.start()] if text[: closing.start()].strip() else text[: closing.end()]
     above, _, last = text.rpartition("\n")
-    if above.strip() and last.startswith(("-", "\u2013", "—")) and "\n-" not in f"\n{above}" and _is_name(last):
-        return above
-    return text
+    return above if is_signed and _PARAGRAPH_END.search(above[-_SIGNATURE_CHARACTERS:]) and _is_name(last) else text
 
 
 def _spaces(found: re.Match[str]) -> str:
@@ -60,11 +61,10 @@ def _is_name(line: str, *, any_case: bool = False) -> bool:
     words = [word for word in _NAME_WORD.findall(line) if word not in _PARTICLES]
     if not 0 < len(words) <= _MOST_NAME_WORDS or re.search(r"[\d?？:,，]", line):
         return False
-    no_names = _patterns().no_names
     if _HAN.search(line):
-        return len("".join(words)) <= 3 and no_names.isdisjoint(line)
+        return len("".join(words)) <= 3 and _patterns().no_contacts.isdisjoint(line)
     is_capitalised = all(word[0].isupper() for word in words) or (any_case and len(words) == 1)
-    return is_capitalised and no_names.isdisjoint(folded(word) for word in words if len(word) > 1)
+    return is_capitalised and _patterns().no_names.isdisjoint(folded(word) for word in words if len(word) > 1)
 
 
 def _is_contact(line: str) -> bool:
@@ -72,7 +72,7 @@ def _is_contact(line: str) -> bool:
     words = [word for word in _NAME_WORD.findall(re.sub(r"\S*(?:@|www\.|://)\S*", "", line)) if word not in _PARTICLES]
     if _HAN.search(line):
         return bool(_CONTACT.search(line)) and len("".join(words)) <= 4
-    is_plain = _patterns().no_names.isdisjoint(folded(word) for word in words if len(word) > 1)
+    is_plain = _patterns().no_contacts.isdisjoint(folded(word) for word in words if len(word) > 1)
     return is_plain and not re.match(r"\W*P\.? ?S\b|.*[?!]", line) and sum(word.islower() for word in words) <= 1
 
 
@@ -81,9 +81,11 @@ def _patterns() -> _Patterns:
     book = phrasebook()
     hello, whom, sign_off = map(book.pattern, ("hello", "addressee", "sign_off"))
     name = r"(?P<name>[^\n,!:，！：。.?]{0,40})(?:[\n,!:，！：。.]|$)"
+    telling = frozenset(w for code in LANGUAGES for kind in ("common", "no_names") for w in book.words(code, kind))
     return _Patterns(
         re.compile(rf"\s*¡?{hello}(?![a-z])(?: {whom}(?![a-z]))*{name}", re.I),
         re.compile(rf"(?:^|(?<=[.!?。！\n]))[ ¡]*(?:{sign_off}(?![a-z])[ ,.!，！。-]*\s*){{1,2}}", re.I),
         re.compile(rf"^(?:-- \r?\n[\s\S]*|{book.pattern('footer')}[^\n,.]{{0,30}}\.?)\Z", re.I | re.MULTILINE),
-        frozenset(word for code in LANGUAGES for kind in ("common", "no_names") for word in book.words(code, kind)),
+        telling,
+        telling | {word for word in book.anywhere.words if len(word) > 3},
     )

@@ -163,7 +163,7 @@ class Phrasebook:
 
     def pattern(self, name: str) -> str:
         """One regular expression of all the languages' own."""
-        return "(?:" + "|".join(_either(file["patterns"][name]) for file in self._files.values()) + ")"
+        return f"(?:{'|'.join(_either(file['patterns'][name]) for file in self._files.values())})"
 
     def _section(self, section: str) -> Iterator[tuple[str, str, str]]:
         for language, file in self._files.items():

@@ -15,23 +15,29 @@ Act = Literal[
     "negates", "only", "picks", "repayment",
 ]  # fmt: skip
 
-# For each act, the kinds of phrase of which it needs one, and the kinds that may stand beside them.
-_CLOSING = {"courtesy", "hello", "thanks", "praise", "okay", "done"}
-_WHOLE: dict[Act, tuple[set[str], set[str]]] = {
-    "yes": ({"yes", "okay"}, {"courtesy", "hello", "thanks", "praise"}),
-    "no": ({"no"}, {"courtesy", "hello", "thanks", "done", "sorry"}),
-    "thanks": ({"thanks", "done"}, _CLOSING | {"all_well", "arrived", "sorry"}),
-    "all_well": ({"all_well"}, _CLOSING | {"arrived", "sorry", "never_mind"}),
-    "greeting": ({"hello", "help"}, {"courtesy", "sorry", "?", "…"}),
-    "nudge": ({"nudge"}, {"courtesy", "hello", "thanks", "sorry", "?", "…"}),
-    "repeat": ({"repeat"}, {"courtesy", "hello", "thanks", "sorry", "?", "…"}),
-}
+_ALWAYS = {"courtesy", "hello"}
+_CLOSING = {"thanks", "praise", "okay", "done", "sorry", "arrived", "all_well"}
+_CALLING = {"sorry", "?", "…"}
+# An act, the kinds of phrase that it needs, and the kinds that may stand beside them.
+_WHOLE: tuple[tuple[Act, set[str], set[str]], ...] = (
+    ("yes", {"yes"}, {"okay", "thanks", "praise", "done"}),
+    ("yes", {"okay"}, {"thanks", "praise"}),
+    ("no", {"no"}, {"thanks", "done", "sorry"}),
+    ("thanks", {"thanks"}, _CLOSING),
+    ("thanks", {"done"}, _CLOSING | {"no"}),
+    ("all_well", {"all_well"}, _CLOSING | {"never_mind"}),
+    ("all_well", {"arrived", "thanks"}, _CLOSING | {"never_mind"}),
+    ("greeting", {"hello"}, _CALLING),
+    ("greeting", {"help"}, _CALLING),
+    ("nudge", {"nudge"}, _CALLING | {"thanks"}),
+    ("repeat", {"repeat"}, _CALLING | {"thanks"}),
+)
 _MOST_TOKENS_OF_A_WHOLE = 80
 
 
 def acts_of(text: str) -> frozenset[Act]:
     """Of a message or of one clause. Quoted lines, the salutation and the signature do not count."""
-    tokens = tokens_of(body_of(text))
+    tokens = tokens_of(body_of(text, is_signed=True))
     if PAUSES.issuperset(tokens):
         return frozenset({"nudge", "asks"} if "?" in tokens else {"greeting"})
     acts = _anywhere(tokens) | (_whole(tokens) if len(tokens) <= _MOST_TOKENS_OF_A_WHOLE else set())
@@ -50,17 +56,21 @@ def _whole(tokens: Sequence[str]) -> set[Act]:
         if token in PAUSES:
             ways[at].append((at + 1, token if token in "?…" else "courtesy"))
     for match in phrasebook().whole.find(tokens):
-        ways[match.start].append((match.end, match.kind))
+        if match.kind == "mockery":
+            return set()
+        if match.kind != "joint" or tokens[match.end] not in PAUSES:
+            ways[match.start].append((match.end, "courtesy" if match.kind == "joint" else match.kind))
     # For each place, the sets of kinds that can make up all that stands before it.
     reached: dict[int, set[frozenset[str]]] = {0: {frozenset()}}
     for at, onward in enumerate(ways):
         for end, kind in onward if at in reached else ():
             reached.setdefault(end, set()).update(kinds | {kind} for kinds in reached[at])
-    acts: set[Act] = set()
-    for kinds in reached.get(len(tokens), ()):
-        acts.update(act for act, (needs, bears) in _WHOLE.items() if kinds & needs and kinds <= needs | bears)
-        if {"arrived", "thanks"} <= kinds <= _CLOSING | {"arrived"}:
-            acts.add("all_well")
+    acts = {
+        act
+        for kinds in reached.get(len(tokens), ())
+        for act, needs, bears in _WHOLE
+        if needs <= kinds <= needs | bears | _ALWAYS
+    }
     return acts - {"yes", "no"} if {"yes", "no"} <= acts else acts
 
 

@@ -1,15 +1,20 @@
 """A customer's message, cut into the clauses that a model is asked about."""
 
+import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from ticketplan.domain.extraction import NOTHING, PERSON, WITHDRAW, Clause
 from ticketplan.text.clauses import clauses
+from ticketplan.text.phrasebook import phrasebook
 from ticketplan.text.sentences import LONG_TEXT_WORDS, count_words
 from ticketplan.text.speech_acts import Act, acts_of
 
-MOST_READ = 12
+_MOST_READ = 12
 _MOST_CHARACTERS = 300
+_MOST_STATEMENTS = 8
+_DENIAL = re.compile(r"(?i)(?:but |aber |mais )?(?:not|nicht|keine?n?|pas|sauf) (?!need|want|what|mehr|ben)|不是")
 _FRAGMENT_WORDS = 4
 _CONTINUATION_WORDS = 7
 _WANTS_NOTHING = frozenset({"yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "picks"})
@@ -28,7 +33,8 @@ class Part(NamedTuple):
     @property
     def continues(self) -> bool:
         """It names one more thing for the wish before it, as "And the other parcel?" does."""
-        return "adds" in self.acts and count_words(self.text) <= _CONTINUATION_WORDS
+        is_short = "adds" in self.acts and count_words(self.text) <= _CONTINUATION_WORDS
+        return is_short and not re.search(phrasebook().pattern("sentence"), self.text, re.IGNORECASE)
 
     @property
     def plain_reading(self) -> str | None:
@@ -41,7 +47,7 @@ class Part(NamedTuple):
 
 
 class Message:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, with_values: bool = False) -> None:
         self.is_long = count_words(text) > 2 * LONG_TEXT_WORDS
         self.parts = [
             Part(start, end, _shortened(text[start:end]), acts_of(text[start:end])) for start, end in clauses(text)
@@ -51,11 +57,34 @@ class Message:
             (at for at, part in enumerate(self.parts) if not part.plain_reading),
             key=lambda at: ("asks" not in self.parts[at].acts, min(at, len(self.parts) - 1 - at)),
         )
-        self.to_read = {at: self.parts[at] for at in sorted(ranked[:MOST_READ])}
-        self.texts = [part.text for part in self.to_read.values()]
-        """What to score: the clauses to read, and then all of them as one if they hold a single wish."""
-        if len(self.texts) > 1 and not self.is_long and sum("asks" in part.acts for part in self.parts) <= 1:
-            self.texts.append(_shortened(" ".join(self.texts)))
+        self.to_read = {at: self.parts[at] for at in sorted(ranked[:_MOST_READ])}
+        self._with_values = with_values
+
+    @cached_property
+    def whole(self) -> str | None:
+        """The clauses as one text, if they hold a single wish that the rest may shed light on."""
+        if len(self.to_read) < 2 or self.is_long or sum("asks" in part.acts for part in self.parts) > 1:
+            return None
+        return _shortened(" ".join(part.text for part in self.to_read.values()))
+
+    @cached_property
+    def statements(self) -> list[str]:
+        """Where a value of a list may stand. A reason would be drowned in the wish that it follows."""
+        stating = [part for part in self.parts if "negates" not in part.acts and self._with_values]
+        pieces = [
+            piece.strip()
+            for part in stating
+            if part in self.to_read.values() or "picks" in part.acts
+            for piece in re.split(rf"[,，;] ?| - |{phrasebook().pattern('because')}", part.text, flags=re.IGNORECASE)
+        ]
+        # "Not blue" states no colour.
+        return [piece for piece in pieces if piece and not _DENIAL.match(piece)][-_MOST_STATEMENTS:]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """All that a model must score."""
+        clauses = [part.text for part in self.to_read.values()]
+        return list(dict.fromkeys([*clauses, *self.statements, *filter(None, [self.whole])]))
 
     def clauses(self, readings: Mapping[int, tuple[str, ...]]) -> tuple[Clause, ...]:
         return tuple(

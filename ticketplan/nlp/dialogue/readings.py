@@ -10,10 +10,14 @@ from ticketplan.nlp.dialogue.scorer import Scores
 # These were chosen on the half of the public sets that `scripts/bench requests-reader` does not report.
 _MARGIN = 0.08
 """A class is plausible within this of the best."""
+_RIVAL = 0.75
+"""A second request is also plausible with this share of the first one's score."""
 _WISH = 0.15
 """What "(nothing)" loses in a clause that is worded as a wish."""
 _STRONG = 0.45
 """From here on, a clause plainly means its best class."""
+_STATED = 0.33
+"""From here on, a text says much what a request's or a value's own examples say."""
 _CONTEXT = 0.7
 """The weight of the whole message between the requests that a clause may mean."""
 _MOST_PLAUSIBLE = 3
@@ -38,10 +42,11 @@ class _Reading(NamedTuple):
 
 def utterance_of(message: Message, scores: Sequence[Scores]) -> Utterance:
     """`scores` are those of the message's `texts`."""
-    whole = scores[-1] if len(scores) > len(message.to_read) else None
-    alone = {at: _alone(part, one, whole) for (at, part), one in zip(message.to_read.items(), scores, strict=False)}
+    scored = dict(zip(message.texts, scores, strict=True))
+    whole = scored[message.whole] if message.whole else None
+    alone = {at: _alone(part, scored[part.text], whole) for at, part in message.to_read.items()}
     readings = _of_a_long_text(alone) if message.is_long else _in_context(alone)
-    return Utterance(clauses=message.clauses(readings), values=_values(message, scores))
+    return Utterance(clauses=message.clauses(readings), values=_values([scored[one] for one in message.statements]))
 
 
 def _alone(part: Part, scores: Scores, whole: Scores | None) -> _Reading:
@@ -54,6 +59,9 @@ def _alone(part: Part, scores: Scores, whole: Scores | None) -> _Reading:
     fits[NOTHING] -= _WISH * is_wish
     none_of_them = OTHER if is_wish else NOTHING
     fits[none_of_them] = max(fits[none_of_them], scores.floor)
+    # The policy's own examples are not outdone by the background's, unless those fit far better.
+    if (own := max(fit for name, fit in fits.items() if name not in _BUILT_IN)) >= _STATED:
+        fits[OTHER] = min(fits[OTHER], max(own, fits[OTHER] - _WISH))
     plausible = _near_the_best(fits)
     if whole and _BUILT_IN.isdisjoint(plausible):
         plausible = _near_the_best({name: fits[name] + _CONTEXT * whole.classes[name] for name in plausible})
@@ -63,7 +71,9 @@ def _alone(part: Part, scores: Scores, whole: Scores | None) -> _Reading:
 
 def _near_the_best(fits: Mapping[str, float]) -> tuple[str, ...]:
     ranked = sorted(fits, key=fits.__getitem__, reverse=True)[:_MOST_PLAUSIBLE]
-    return tuple(name for name in ranked if fits[name] >= fits[ranked[0]] - _MARGIN)
+    best = fits[ranked[0]]
+    rivals = [name for name in ranked if name not in _BUILT_IN and ranked[0] not in _BUILT_IN]
+    return tuple(one for one in ranked if fits[one] >= min(best - _MARGIN, _RIVAL * best if one in rivals else best))
 
 
 def _in_context(alone: Mapping[int, _Reading]) -> dict[int, tuple[str, ...]]:
@@ -94,7 +104,7 @@ def _repaid(alone: Mapping[int, _Reading]) -> set[int]:
 def _supports(one: _Reading, main: _Reading) -> bool:
     """As "The lamp is broken" and "Can you do that?" do beside "I want to return it"."""
     if one.plausible[0] in (PERSON, WITHDRAW):
-        return False
+        return one.plausible[0] == WITHDRAW and main.is_wish and one.part.start < main.part.start
     if one.plausible[0] == NOTHING:
         return True
     if "adds" in one.part.acts:
@@ -126,11 +136,11 @@ def _of_a_long_text(alone: Mapping[int, _Reading]) -> dict[int, tuple[str, ...]]
     return readings | dict.fromkeys([at for at in beyond if alone[at].plausible not in readings.values()][:1], (OTHER,))
 
 
-def _values(message: Message, scores: Sequence[Scores]) -> dict[str, str]:
+def _values(statements: Sequence[Scores]) -> dict[str, str]:
     stated: dict[str, set[str]] = {}
-    for part, clause in zip(message.to_read.values(), scores, strict=False):
-        for key, fits in clause.values.items():
+    for scores in statements:
+        for key, fits in scores.values.items():
             value, *others = _near_the_best(fits)
-            if value != NOTHING and not others and fits[value] >= clause.floor and "negates" not in part.acts:
+            if value != NOTHING and not others and fits[value] >= _STATED:
                 stated.setdefault(key, set()).add(value)
     return {key: found.pop() for key, found in stated.items() if len(found) == 1}

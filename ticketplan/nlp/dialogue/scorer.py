@@ -68,8 +68,14 @@ class DialogueHeads:
 
     def _scores(self, heads: dict[str, dict[str, float]]) -> Scores:
         fits = heads.pop(REQUESTS)
-        uncovered = {name: fits.pop(name) for name in list(fits) if name.startswith(TOPIC) or name == OTHER}
-        nearest = max(uncovered, key=uncovered.__getitem__, default=OTHER)
+        quiet = _take(fits, [NOTHING, *self.legend.roles["answer"]])
+        uncovered = _take(fits, [OTHER, *(name for name in fits if name.startswith(TOPIC))])
+        nearest = max(uncovered, key=uncovered.__getitem__)
         roles = {role: [OTHER if one == nearest else one for one in its] for role, its in self.legend.roles.items()}
-        classes = {NOTHING: 0.0, OTHER: uncovered.get(nearest, 0.0)} | fits
-        return Scores(classes, heads, roles, self.legend.floor)
+        for values in heads.values():
+            values[NOTHING] = max(_take(values, [NOTHING, *(one for one in values if one.startswith(TOPIC))]).values())
+        return Scores({NOTHING: max(quiet.values()), OTHER: uncovered[nearest]} | fits, heads, roles, self.legend.floor)
+
+
+def _take(fits: dict[str, float], names: list[str]) -> dict[str, float]:
+    return {name: fits.pop(name, 0) for name in names}

@@ -1,6 +1,7 @@
 """Learns a policy's requests, from its own examples and from those of the background."""
 
 import math
+import re
 from collections.abc import Sequence
 from statistics import median
 from typing import Any
@@ -23,8 +24,8 @@ _SAME, _AKIN = 0.38, 0.28
 _LEAD = 0.12
 # How strongly a single text reads as a topic that its request covers among others.
 _COVERS = 0.65
-# The cosine from which a background example says what a policy's own text says, and from which it is about the same.
-_TWIN, _COUSIN = 0.9, 0.75
+# The cosines from which a background example says what a policy's own text says, much the same, or a related thing.
+_TWIN, _COUSIN, _STRANGER = 0.9, 0.75, 0.45
 # More examples draw more strangers near, so the floor rises with each tenfold.
 _FLOOR, _FLOOR_RISE = 0.2, 0.1
 _HIGHEST_FLOOR = 0.35
@@ -43,8 +44,11 @@ def train_dialogue(dialogue: Dialogue, known: TrainedModel, embed: Embed) -> dic
     def embedded(texts: Sequence[str]) -> Floats:
         return np.stack([vectors[text] for text in texts]) if fresh.size else embed(texts)
 
-    classes, roles = _with_background(own, known, embedded)
-    heads = {REQUESTS: classes} | {key: _with_silence(values, classes, embedded) for key, values in lists.items()}
+    roles = background().roles
+    # A reason stays a reason, although "I ordered it by mistake" may be all of a request's example.
+    classes, class_of = _with_background(own, known, embedded, apart={NOTHING, OTHER, WITHDRAW, *roles["answer"]})
+    roles = {role: [class_of[topic] for topic in topics if topic in class_of] for role, topics in roles.items()}
+    heads = {REQUESTS: classes} | {key: _with_silence(values, own, known, embedded) for key, values in lists.items()}
     examples = median(len(meaning.examples) for meaning in dialogue.requests.values())
     floor = min(_FLOOR + _FLOOR_RISE * math.log10(max(examples, 1)), _HIGHEST_FLOOR)
     arrays = train({name: as_fact(texts) for name, texts in heads.items()}, embedded, WORDING_SHARE)
@@ -61,27 +65,30 @@ def _all(classes: Classes, but: str | None = None) -> list[str]:
     return [text for name, texts in classes.items() if name != but for text in texts]
 
 
-def _with_background(own: Classes, known: TrainedModel, embed: Embed) -> tuple[Classes, dict[str, list[str]]]:
-    """A topic joins the request that means the same, gives way to those that it is akin to, or else stays apart."""
-    examples, roles = background()
-    claims = np.stack([_claims(strengths(known.heads.see(texts, embed(texts)), HEAD)) for texts in own.values()])
-    classes = {name: list(texts) for name, texts in own.items()}
-    class_of = {}
-    for (topic, texts), claimed in zip(examples.items(), claims.T, strict=True):
-        first, second = np.sort(np.append(claimed, 0))[::-1][:2]
-        if topic in (NOTHING, OTHER, WITHDRAW):
-            name, texts = topic, _unlike(texts, _all(own), embed, _TWIN)
+def _with_background(
+    own: Classes, known: TrainedModel, embed: Embed, apart: set[str]
+) -> tuple[Classes, dict[str, str]]:
+    """A topic joins the class that means the same, gives way to those that it is akin to, or else stays apart.
+
+    Also gives the class that each topic has become.
+    """
+    fits = [strengths(known.heads.see(texts, embed(texts)), HEAD) for texts in own.values()]
+    claims, means = np.stack(list(map(_claims, fits))), np.stack([its.mean(axis=0) for its in fits])
+    classes, class_of = {name: list(texts) for name, texts in own.items()}, {}
+    for (topic, texts), claimed, mean in zip(background().examples.items(), claims.T, means.T, strict=True):
+        first, second = claimed.max(), np.delete(np.maximum(claimed, mean), claimed.argmax()).max(initial=0)
+        name = topic if topic in (NOTHING, OTHER, PERSON, WITHDRAW) else TOPIC + topic
+        if topic in apart:
+            texts = _unlike(texts, _all(own), embed, _STRANGER if topic == OTHER else _TWIN)
         elif first >= _SAME and first - second >= _LEAD:
             name = list(own)[claimed.argmax()]
             texts = _unlike(texts, _all(own, but=name), embed, _COUSIN if second >= _AKIN else _TWIN)
-        elif first < _AKIN:
-            name, texts = topic if topic == PERSON else TOPIC + topic, _unlike(texts, _all(own), embed, _COUSIN)
         else:
-            continue
+            texts = _unlike(texts, _all(own), embed, _COUSIN) if first < _AKIN else []
         if texts:
             classes.setdefault(name, []).extend(texts)
             class_of[topic] = name
-    return classes, {role: [class_of[one] for one in topics if one in class_of] for role, topics in roles.items()}
+    return classes, class_of
 
 
 def _claims(fits: Floats) -> Floats:
@@ -95,11 +102,16 @@ def _claims(fits: Floats) -> Floats:
     return np.asarray(np.maximum(claims, _SAME * is_covered), np.float32)
 
 
-def _with_silence(values: Classes, classes: Classes, embed: Embed) -> Classes:
-    """Most texts state no value of a list."""
-    texts = [text for texts in classes.values() for text in texts[:100]]
-    silent = _unlike(texts, _all(values), embed, 0.5)
-    return values | ({NOTHING: silent} if silent else {})
+def _with_silence(values: Classes, requests: Classes, known: TrainedModel, embed: Embed) -> Classes:
+    """Most texts state no value of a list. A sample of them is enough, and a policy may have many lists."""
+    classes, _ = _with_background(values, known, embed, apart={NOTHING, OTHER, PERSON, WITHDRAW})
+    every = {NOTHING, *(TOPIC + topic for role in ("answer", "reason") for topic in background().roles[role])}
+    silent = {name: texts if name in every else texts[::4] for name, texts in classes.items() if name not in values}
+    silent[REQUESTS] = [text for texts in requests.values() for text in texts[:3]]
+    # A request's example may give a reason, and "the blue one" is a value of a list of colours.
+    stated = re.compile("|".join(rf"\b{re.escape(texts[0])}\b" for texts in values.values()), re.IGNORECASE)
+    silent = {name: [text for text in texts if not stated.search(text)] for name, texts in silent.items()}
+    return {name: classes[name] for name in values} | {TOPIC + name: texts for name, texts in silent.items() if texts}
 
 
 def _unlike(texts: list[str], own: list[str], embed: Embed, cosine: float) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ticketplan.domain.extraction import Extraction, Questions, Reading, TextFact, Usage, Utterance
+from ticketplan.domain.extraction import Dialogue, Extraction, Questions, Reading, TextFact, Usage, Utterance
 from ticketplan.nlp.config import NlpConfig
 from ticketplan.nlp.dialogue.message import Message
 from ticketplan.nlp.dialogue.readings import utterance_of
@@ -66,13 +66,14 @@ class EmbeddedExtractor:
         self, trained_model: TrainedModel, texts: Sequence[str], token_budget: TokenBudget, *, evidence: bool
     ) -> list[Extraction]:
         questions = trained_model.questions
+        dialogue = questions.dialogue or Dialogue()
         unread = {name: no_idea(fact) for name, fact in questions.facts.items()}
         if not trained_model.arrays:
             return [Extraction(facts=unread, model=self.name) for _ in texts]
         has_heads = "terms" in trained_model.arrays
         with metered("embedded") as bill:
             cut = [passages(text) for text in texts] if has_heads else []
-            messages = [Message(text) for text in texts] if questions.dialogue and questions.dialogue.requests else []
+            messages = [Message(text, with_values=bool(dialogue.values)) for text in texts if dialogue.requests]
             parts = [part for parts in cut for part in parts]
             embeddings = self.embed(parts + [text for message in messages for text in message.texts])
             read = [unread] * len(texts)
