@@ -94,8 +94,8 @@ LACKS = {
         Si puede|Oui, mais pas la lampe|Oui si c'est gratuit|Pas d'accord
         好的，但是只退台灯|可以吗|不好|是吗|不可以|好不好
         对不对|好贵|行吗|你好|好的//谢谢//改地址""",
-    "no": "No, the other one|no idea|No hablo inglés|no problem|No?|I have no order
-        Nein, die Lampe|不知道|不是这个是那个",
+    "no": """No, the other one|no idea|No hablo inglés|no problem|No?|I have no order
+        Nein, die Lampe|不知道|不是这个是那个""",
     "thanks": """Thanks. The lamp is broken.|thanks for nothing|Thanks, but where is my refund?|no thanks|Yes, thanks
         Thanks a lot 🙄|Thanks, Broken Again|Thanks//Still waiting|Thanks//Lamp Broken|thanks?|Thanks, I want a refund
         Thanks,//Pat//PS the lamp is broken|Danke, aber es fehlt etwas|Danke für nichts|Gracias por nada|Merci pour rien
@@ -115,8 +115,8 @@ LACKS = {
         I'll keep the lamp and return the kettle
         Bitte stornieren Sie die Bestellung|Cancele mi pedido|Ya no lo necesito|Annulez ma commande|取消订单|不需要了
         I no longer need the kettle|Just leave it at the door|运费算了两次""",
-    "cannot_answer": "I can't find my parcel|I know the number
-        I don't know why it is late, please refund it|Yes, I lost it",
+    "cannot_answer": """I can't find my parcel|I know the number
+        I don't know why it is late, please refund it|Yes, I lost it""",
     "adds": "It is too small|Also ich möchte das nicht",
     "asks": "It was a present|The lamp is broken.|Yes please|AB-201100|Es war ein Geschenk|这是礼物",
     "affirms": "absolutely not|si es gratis lo quiero|Correct the address|no",
