@@ -102,6 +102,7 @@ def _of_request(name: str, request: Request, roots: Mapping[str, Shape]) -> Iter
         **roots,
         "results": record({**(roots["results"].fields or {}), **{call.name: _result(call) for call in calls}}),
         "answers": record({key: _answer(wanted) for key, wanted in request.collect.items()}),
+        "labels": record({key: LIST if one.many or one.for_each else TEXT for key, one in request.collect.items()}),
     }
     for source in sources(request):
         place = ("requests", name, *source.place)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -67,7 +68,7 @@ class RequestView:
     request: Request
     cluster: Cluster
     scope: Scope
-    """With `answers`, and the results of its own look-ups."""
+    """With `answers`, their `labels`, and the results of its own look-ups."""
     parts: dict[str, Value] = field(default_factory=dict)
     blanks: list[Blank] = field(default_factory=list)
     is_frozen: bool = False
@@ -79,10 +80,23 @@ class RequestView:
     def confirmation(self, language: str) -> tuple[str, str]:
         """The text to show, and its binding. Raises TemplateError."""
         assert self.request.confirm is not None
-        text = render(in_language(self.request.confirm, language), self.scope | {"language": language}).strip()
+        scope = self.scope
+        if language != scope["language"]:
+            labels = {name: self.labels_of(name, language) for name in scope["labels"]}
+            scope = scope | {"language": language, "labels": labels}
+        text = render(in_language(self.request.confirm, language), scope).strip()
         # In the fallback language, so that the call is bound whatever language the customer goes on in.
         call = render_tree(self.request.do, self.scope | {"language": None})
         return text, digest(canonical([self.identity, call, text]))[:32]
+
+    def labels_of(self, name: str, language: str | None = None) -> Any:
+        """How a choice that has been made was shown, in the shape of its answer. Raises TemplateError."""
+        wanted, labels = self.request.collect[name], []
+        for blank in [one for one in self.blanks if one.name == name]:
+            offers = {offer.key: offer for offer in blank.offers}
+            chosen = [blank.label(offers[key], language) for key in self.state.answers[blank.key].value]
+            labels.append(chosen if wanted.many else chosen[0])
+        return labels if wanted.for_each else labels[0]
 
     @property
     def identity(self) -> list[Any]:
@@ -125,10 +139,11 @@ def _view(ticket: Ticket, policy: Policy, state: RequestState, scope: Scope) -> 
     own += [(state.name, action) for action in doing]
     results = {name: data for name, data in scope["results"].items() if name not in dict(own)}
     results |= {name: scope["results"][action] for name, action in own if action in scope["results"]}
-    view = RequestView(state, request, cluster, scope | {"results": results, "answers": {}})
+    view = RequestView(state, request, cluster, scope | {"results": results, "answers": {}, "labels": {}})
     is_out = ticket.intent is not None and ticket.intent.open and ticket.intent.action in doing
     if state.frozen and (state.acted or is_out or not ticket.missions.keys().isdisjoint(doing)):
         view.scope |= {"answers": state.frozen["answers"], "results": results | state.frozen["results"]}
+        view.scope["labels"] = state.frozen.get("labels", {})
         view.parts, view.is_frozen = dict(state.frozen["parts"]), True
     else:
         _judge(view)
@@ -196,6 +211,9 @@ def _answer(view: RequestView, name: str) -> str:
     if any(value is MISSING for value in values):
         return PENDING
     view.scope["answers"][name] = values if wanted.for_each else values[0]
+    if wanted.is_choice:
+        with suppress(TemplateError):  # A text that names the label then fails in its place.
+            view.scope["labels"][name] = view.labels_of(name)
     return GIVEN
 
 

@@ -37,6 +37,8 @@ def roots_of(policy: Policy, name: str, source: Source) -> Roots:
     assert isinstance(results, dict)
     own = [one.name for one in request.look_up] + [name] * bool(request.do and source.part == "ended")
     own_roots = {"results": results | dict.fromkeys(own), "answers": dict.fromkeys(request.collect)}
+    if source.is_text and source.place[-1] != "label":  # they follow the reply's language, which a call must not
+        own_roots["labels"] = dict.fromkeys(key for key, wanted in request.collect.items() if wanted.is_choice)
     return {**roots, **own_roots, **dict.fromkeys(source.names)}
 
 

@@ -22,7 +22,7 @@ def inputs_of(policy: Policy, name: str) -> dict[str, tuple[str, ...]]:
         found = inputs.setdefault(source.part, {})
         for use in names_in(source.written, expression=source.is_expression):
             root, *keys = use.path
-            if root == "answers":
+            if root in ("answers", "labels"):
                 found |= dict.fromkeys(f"answers.{key}" for key in keys[:1] or request.collect)
             elif root == "results" and keys and (keys[0] in own or keys[0] in shared):
                 found[part := f"results.{keys[0]}"] = None

@@ -102,6 +102,7 @@ def set_off(step: Step) -> None:
         before = {name for part, inputs in view.cluster.inputs.items() if part != "ended" for name in inputs}
         results = {name: data for name, data in view.scope["results"].items() if f"results.{name}" in before}
         view.state.frozen = {"answers": view.scope["answers"], "results": results, "parts": view.parts}
+        view.state.frozen["labels"] = view.scope["labels"]
 
 
 def finish(ctx: TicketContext, action: Action) -> None:
