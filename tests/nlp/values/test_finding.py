@@ -114,6 +114,9 @@ def test_a_stated_language_counts_where_the_words_show_none():
     1500000.00 EUR | 1.5 million euros | 1,5 Mio Euro | un millón quinientos mil euros
     3.50 CNY | 三块五 | 3.5元 | 退我¥3.50
     15000.00 CNY | 1.5万元 | 一万五千块
+    49.99 | I was charged 49.99 each
+    2.00 CNY; 3.00 CNY | 两三块
+    10000.00 EUR | I sent 10 000 euros
     500 JPY | 500 yen | JPY 500
     20.00 CHF | 20 Swiss francs | 20 Schweizer Franken
     800.00 | make an 800 transfer | please refund 800 | 退我800吧
@@ -121,7 +124,7 @@ def test_a_stated_language_counts_where_the_words_show_none():
     20.00 EUR; 30.00 EUR | 20 or 30 euros | 20 EUR, no wait, 30
     not 20.00 EUR; 30.00 EUR | nicht 20 Euro, sondern 30 | 不是20欧元，是30
     | refund order 12345 | AB-202300 | refund 2 items | 2 credit cards | I paid on 3 March | at 7 p.m. | 10% off
-    | call 0171 2345678 | a euro account | TRY 2 TIMES | 一块去
+    | call 0171 2345678 | a euro account | TRY 2 TIMES | 一块去 | refund 12 of them | please send 3
 """)
 def test_an_amount_is_exact_and_other_numbers_are_no_amounts(text, meant):
     assert read(text, "money") == meant

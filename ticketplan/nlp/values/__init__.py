@@ -26,12 +26,13 @@ def _find(text: str, type: str, at: datetime, prefer: str | None, language: str 
         from ticketplan.nlp.values import contacts
 
         return contacts.emails(text) if type == "email" else contacts.phones(text, language)
-    from ticketplan.nlp.values import amounts, dates
+    from ticketplan.nlp.values import amounts
+    from ticketplan.nlp.values.dates.search import dates
     from ticketplan.nlp.values.plain_text import plain_text
 
     plain = plain_text(text, language)
     if type == "date":
-        return dates.dates(plain, at.date(), prefer)
+        return dates(plain, at.date(), prefer)
     if type == "money":
         return amounts.money(plain, at.date())
     if type == "number":

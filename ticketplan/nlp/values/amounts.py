@@ -12,8 +12,8 @@ from pydantic import JsonValue
 from ticketplan.domain.extraction import Found
 from ticketplan.nlp.values import currencies
 from ticketplan.nlp.values.contacts import PHONE
-from ticketplan.nlp.values.date_words import MONTHS
-from ticketplan.nlp.values.dates import date_spans
+from ticketplan.nlp.values.dates.search import date_spans
+from ticketplan.nlp.values.dates.words import MONTHS
 from ticketplan.nlp.values.plain_text import ARTICLES, SCALES, PlainText
 from ticketplan.nlp.values.words import ANY_SMALL_WORD, END, HAN, START, WORD, any_of
 
@@ -63,6 +63,7 @@ _LINKS = any_of(
     "doch o y a sino perdon mejor ou et mais non pas plutot pardon instead of statt"
 )
 _LINK = re.compile(rf"(?:[ ,.;!/~-]|{_LINKS}{END}|或者?|到|至|和|还是|而?是|不对){{1,14}}")
+_AFTER_AN_AMOUNT = (ANY_SMALL_WORD | {"", "each", "per", "twice"}) - {"of"}
 _CHINESE_COUNTERS = "个件台份张只双本瓶盒箱包位人次套条部把辆间名天周月年岁晚袋杯支"
 _COUNTS_ONE = re.compile(r"(?:\A|\b(?:just|only|want|need|take|send|return|it|nur|solo|juste|seulement|not) )\Z")
 
@@ -151,7 +152,7 @@ def _values(digits: str, languages: frozenset[str]) -> tuple[Decimal, ...]:
         if (not fraction or fraction.isdigit()) and (not whole or whole.isdigit() or _GROUPED.fullmatch(whole)):
             readings[sign] = Decimal(f"0{re.sub('[^0-9]', '', whole)}.{fraction}")
     # English does not group with spaces, so "2 100 dollar vouchers" may be two of them.
-    if " " in digits and languages == {"en"} and readings:
+    if re.search(" [1-9][0-9.,]*$", digits) and languages == {"en"} and readings:
         return (max(readings.values()), *_values(digits.rpartition(" ")[2], languages))
     if len(set(readings.values())) < 2:
         return tuple(set(readings.values()))
@@ -179,7 +180,7 @@ def _with_currency(plain: PlainText, number: _Number, done: int) -> _Number | No
         return None
     start, end, values = number.start - (first[0] if first else 0), number.end + (last[0] if last else 0), number.values
     if last and (cents := _CENTS.match(plain.text, end)) and not currencies.after(plain, cents.end()):
-        is_last = _next_word(plain, cents.end()) in ("", *ANY_SMALL_WORD) and cents["joint"] in (None, " con")
+        is_last = _next_word(plain, cents.end()) in _AFTER_AN_AMOUNT and cents["joint"] in (None, " con")
         if not cents["cents"] or cents["unit"] or (is_last and len(cents["cents"]) == 2):
             part = cents["cents"] or cents["close"] or cents["tenths"] + (cents["hundredths"] or "0")
             end, values = cents.end(), tuple(value + Decimal(part) / 100 for value in values)
@@ -227,7 +228,7 @@ def _next_word(plain: PlainText, at: int) -> str:
 def _may_be_money(plain: PlainText, number: _Number) -> bool:
     """Not if it counts something else, as in "3 days"."""
     word = _next_word(plain, number.end)
-    is_free = not word or word in ANY_SMALL_WORD or word in "吧给到的了啊或和还至" or _ABOUT_MONEY.match(word)
+    is_free = word in _AFTER_AN_AMOUNT or word in "吧给到的了啊或和还至" or _ABOUT_MONEY.match(word)
     # "2 payments" counts them, and "an 800 transfer" is an amount.
     following = WORD.findall(re.split("[,.;!?]", plain.text[number.end : number.end + 30])[0])[:2]
     is_count = word not in ANY_SMALL_WORD and any(one.endswith("s") and one not in ANY_SMALL_WORD for one in following)
@@ -243,6 +244,8 @@ def _is_about_money(plain: PlainText, number: _Number) -> bool:
     digits = plain.text[number.start : number.end]
     if re.fullmatch(r"[0-9]{5,}|(?:19|20)[0-9]{2}", digits) and not plain.is_spelled(number.start, number.end):
         return False  # As likely an order or a year.
+    if len(digits) == 1:
+        return False  # As likely a count, as in "please send 3".
     clause = re.split(r"[.;!?\n。]", plain.before(number.start, 8 if "zh" in plain.languages else 30))[-1]
     around = f"{clause} {_next_word(plain, number.end)}"
     return bool(_ABOUT_MONEY.search(around) or re.search(r"[.,][0-9]{2}\Z", digits))

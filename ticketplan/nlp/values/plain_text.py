@@ -133,7 +133,11 @@ def _chinese_numerals(folded: str) -> Iterator[Edit]:
             is_range = (
                 re.fullmatch("[一二两三四五六七八九]{2}", match[0]) and folded[match.end() : match.end() + 1] != "年"
             )
-            yield *match.span(), "-".join(str(int(number))) if is_range else _digits(number)
+            if is_range:
+                yield match.start(), match.start() + 1, str(int(number) // 10)
+                yield match.start() + 1, match.end(), f"-{int(number) % 10}"
+            else:
+                yield *match.span(), _digits(number)
 
 
 def _digits(number: float) -> str:

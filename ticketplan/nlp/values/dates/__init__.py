@@ -1,0 +1,1 @@
+"""Dates. `rules` is the grammar, and `search` applies it."""
