@@ -25,6 +25,8 @@ nav:
       - Overview: how-to.md
       - Write a policy:
           - Start from a starter: starter.md
+          - Settle requests: requests.md
+          - Set manners and languages: conversations.md
           - Write facts, goals and rules: policies.md
           - Compute with times, money and lists: expressions.md
           - Read amounts and dates: values.md
