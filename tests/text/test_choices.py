@@ -140,6 +140,12 @@ def test_an_answer_picks_by_number_ordinal_id_or_words(options, text, picked):
         (CODES, False, "I can't cancel AB-1", [0]),
         (ITEMS, True, "return the keyboard, no wait, the lamp", [2]),
         (listed("no longer needed", "ordered by mistake"), False, "Cancel it, I ordered it by mistake", [1]),
+        (CODES, False, "The address on AB-1 is wrong", [0]),
+        (ORDERS, False, "The headphones broke. Also, take back the lamp from #W1001", [2, 0]),
+        (ORDERS, False, "the kettle and the lamp from #W1002", [1]),
+        (ORDERS, False, "Take back the keyboard. Also, I want to return the headphones", [0, 2]),
+        (KEYED, False, "swap the switch (linear) for one with no backlight", [1]),
+        (listed("works with: Google Assistant", "works with: Alexa"), False, "swap it for one with Google Home", [0]),
         (TWINS, True, "return the two kettles", [0, 1]),
         (SHIRTS, False, "exchange my blue cotton shirt for a red one in XXL", [2]),
         (KEYED, False, "change the keyboard to clicky switches, no backlight", [1]),
@@ -246,6 +252,11 @@ def test_a_thing_that_is_no_option_is_noticed(options, text, unknown):
 
 def test_a_thing_that_is_no_option_is_noticed_beside_one_that_is():
     assert read("the lamp and the jacket", ITEMS, many=True) == Choice(picked=(2,), unknown=True)
+
+
+def test_denying_an_item_leaves_its_order_unless_the_order_is_meant():
+    assert read("I will keep the keyboard", ORDERS, asked=False) == Choice()
+    assert read("not the one with the keyboard", ORDERS, asked=False) == Choice(denied=(0,))
 
 
 def test_a_count_is_not_taken_for_a_short_id():

@@ -43,9 +43,9 @@ def choose(text: str, options: Sequence[Option], *, asked: bool, many: bool, gen
     denied = [
         option
         for phrase in read.phrases
-        # "Everything but the lamp" does not deny the order that has the lamp.
-        if phrase.denied and (phrase.exact or asked or many or not _speaks_of_all(read))
+        if phrase.denied
         for option in phrase.exact or read.best(phrase.tokens)
+        if phrase.exact or asked or many or not _is_only_a_part(read, phrase, option)
     ]
     picked: list[int] = []
     between: list[int] = []
@@ -68,8 +68,10 @@ def _once(options: Iterable[int]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(options))
 
 
-def _speaks_of_all(read: Mentions) -> bool:
-    return any(token.word in words.ALL or token.word in words.EVERYTHING for token in read.tokens)
+def _is_only_a_part(read: Mentions, phrase: Phrase, option: int) -> bool:
+    """Whether it denies one of several things in an option. "Not the lamp" leaves the order that has the lamp."""
+    has_several = sum(one.names for one in read.labels.fields[option]) > 1 and read.names(phrase)
+    return has_several and not phrase.words & (words.ONE | words.WHOLES)
 
 
 def _says_all(read: Mentions, many: bool) -> str:
@@ -169,6 +171,8 @@ def _is_subject(read: Mentions, phrase: Phrase) -> bool:
     if phrase.exact or any(read.naming(token) and token.word[0] >= "\u3400" for token in phrase.tokens):
         return True
     said = [token.word for token in phrase.tokens]
+    if words.ONE & {*said} and "with" in said and read.names(phrase):
+        return not read.strange(phrase)  # "the one with the lamp"
     if "from" in said and phrase.hits[0].start > phrase.tokens[said.index("from")].start:
         return "order" in said[said.index("from") :]  # "from my card to PayPal"
     return any(read.naming(run[0 if article in words.HEAD_FIRST else -1]) for article, run in read.noun_phrases(phrase))
@@ -176,11 +180,14 @@ def _is_subject(read: Mentions, phrase: Phrase) -> bool:
 
 def _things(read: Mentions, phrases: list[Phrase], many: bool, denied: set[int]) -> list[_Thing]:
     things: list[_Thing] = []
-    by_id = not many and any(phrase.exact for phrase in phrases)
-    for phrase in phrases:
-        if by_id and not phrase.exact and not _is_whole_option(phrase):
-            continue
+    by_id = {option for phrase in phrases for option in phrase.exact if not many}
+    for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
         fits = phrase.exact or read.best(phrase.tokens)
+        if by_id and not phrase.exact:
+            # Beside an id, a thing is another option only if it is added, and the id's option does not have it.
+            is_added = phrase.adds or phrase.joint == "or" or (following is not None and following.adds)
+            if not is_added or phrase.target or read.best(phrase.tokens, by_id) or not _is_subject(read, phrase):
+                continue
         if len(phrase.exact) > 1 and len({t.word for t in phrase.tokens if t.owners}) == 1:  # options that share an id
             fits = read.best(phrase.tokens, fits) or fits
         last = things[-1] if things else None
@@ -203,22 +210,18 @@ def _is_another(read: Mentions, phrase: Phrase, fits: list[int], last: _Thing, m
     if phrase.exact or phrase.joint == "or" or (phrase.corrects and set(fits).isdisjoint(last.fits)):
         return True
     definite = bool(phrase.words & words.DEFINITE) or phrase.tokens[0].word[0] >= "\u3400"
-    listed = phrase.joint in ("and", "comma")
+    listed = phrase.adds or phrase.joint == "comma"
     if set(fits) & set(last.fits):
         repeated = {t.word for t in phrase.hits if read.naming(t)} & {t.word for t in last.tokens}
         return many and definite and listed and bool(repeated)
     if many:
         stands_alone = definite or not any(map(read.naming, last.tokens))
         return read.names(phrase) or (listed and stands_alone and (read.asked or bool(phrase.words & words.ONE)))
+    if last.exact and phrase.adds:
+        return True
     if not (definite and listed) or phrase.target:
         return False
-    return (read.asked or _is_subject(read, phrase)) and (phrase.joint == "and" or read.names(phrase))
-
-
-def _is_whole_option(phrase: Phrase) -> bool:
-    """Beside an id, "the order with the lamp" is another option, and "the lamp" is only a part of the first."""
-    wholes = words.ONE | {"order", "bestellung", "pedido", "commande"}
-    return phrase.joint in ("and", "or") and not phrase.target and bool(phrase.words & wholes)
+    return (read.asked or _is_subject(read, phrase)) and (phrase.adds or read.names(phrase))
 
 
 def _how_many(phrase: Phrase) -> int:

@@ -177,9 +177,11 @@ class Labels:
         fields: list[Field] = []
         lacks: set[int] = set()
         run: list[str] = []
-        group = depth = 0
+        group = depth = begin = 0
+        describes = False  # "color: red" names nothing, and "Kettle: red" does
         for token in [*tokens_of(label), Token(",", "mark", 0, 0)]:
             if token.kind != "mark":
+                begin = begin if run else token.start
                 run.append(token.word)
                 continue
             if run:
@@ -190,9 +192,11 @@ class Labels:
                 )
                 stems = tuple(map(stem, run))
                 self._add_field(number, len(fields), run, stems)
-                fields.append(Field(stems, group, depth == 0, nouns - 1, token.word == ":"))
+                describes = describes or (token.word == ":" and label[begin].islower())
+                fields.append(Field(stems, group, depth == 0 and not describes, nouns - 1, token.word == ":"))
             run = []
             group += token.word != ":"
+            describes = describes and token.word == ":"
             depth = max(0, depth + (token.word in "([") - (token.word in ")]"))
         self.fields.append(fields)
         self.lacks.append(lacks)

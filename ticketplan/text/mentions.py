@@ -20,6 +20,7 @@ class Phrase:
     excepted: bool = False  # denied as in "all but"
     target: bool = False  # it says what a thing is to become: "for a black one"
     exact: list[int] = field(default_factory=list)  # chosen by id or by number
+    adds: bool = False  # an "and" or an "also" leads to it
     corrects: bool = False  # it takes the place of what was said before: "sorry, I meant the lamp"
     start: int = 0  # in the text, with its joint
 
@@ -82,6 +83,7 @@ class Mentions:
                 weaker = not phrase.tokens and (joint == "comma" or phrase.joint == "stop")
                 target = phrase.target and joint != "stop" and after.word not in words.DEFINITE
                 new = Phrase(phrase.joint if weaker else joint, [], denied, denied and phrase.excepted, target)
+                new.adds = joint == "and" or (phrase.adds and not phrase.tokens)
                 everything = everything and joint != "stop"
             elif word in words.NOT and not token.absent and not token.hits and self._denies(at):
                 new = Phrase("" if phrase.tokens else phrase.joint, [token], denied=True, excepted=everything)
@@ -148,6 +150,9 @@ class Mentions:
         if len(rest) == 1 and rest[0] in words.NOT:
             return True
         plain = all(w in words.COMMON and w not in ("size", "colour", "color", "address", "item") for w in rest)
+        plain = plain and words.PREPOSITIONS.isdisjoint(
+            token.word for token in phrase.tokens[:last]
+        )  # "the address on"
         return bool(phrase.tokens[last].owners) and plain and len(rest) < 6 and not words.WRONG.isdisjoint(rest)
 
     def _places(self, phrase: Phrase) -> list[int]:
@@ -236,7 +241,9 @@ class Mentions:
             not self.asked and (stem(token.word) in self.generic or token.word in words.COMMON)
         ):
             return False
-        return any(self.labels.fields[o][hit.field].names for o, hits in token.hits.items() for hit in hits)
+        fields = [self.labels.fields[option][hit.field] for option, hits in token.hits.items() for hit in hits]
+        shared = len(token.hits) == len(self.labels.options) > 1  # as is "color" in "color: red"
+        return any(one.names and not (one.is_key and shared) for one in fields)
 
     def names(self, phrase: Phrase) -> bool:
         return bool(phrase.exact) or any(self.naming(token) for token in phrase.tokens)

@@ -91,6 +91,9 @@ def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
 def _hear(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark) -> Heard:
     wanted, asked = blank.wanted, remark.answers == blank.key
     text = remark.text if asked else _about_the_item(view, blank, remark)
+    if wanted.is_choice and not asked and blank.is_filled and _is_iterated(view, blank.name):
+        # "Sorry, I meant the black one" is about what an item is to become, and names no other item.
+        text = text if any(parts_about(text, [Option(one.id, blank.label(one)) for one in blank.offers])) else ""
     if wanted.is_choice:
         return _hear_choice(ctx, view, blank, remark, text) if text else Heard()
     if wanted.type == "attachment":
@@ -137,10 +140,13 @@ def _hear_choice(ctx: TicketContext, view: RequestView, blank: Blank, remark: Re
     heard = Heard()
     if remark.listed and remark.listed.key == blank.key:
         heard = read(remark.listed.ids, remark.listed.labels, asked=True)
+    unlisted = offers.keys() - remark.listed.ids if remark.listed and remark.listed.key == blank.key else set()
     # The customer may name an option that was not listed, or name it in the fallback language.
     for language in dict.fromkeys((ctx.language, *ctx.playbook.policy.languages[:1])):
-        if not (heard.sure or heard.between or heard.denied):
-            heard = read(list(offers), [blank.label(offer, language) for offer in blank.offers], asked=False)
+        if (is_empty := not (heard.sure or heard.between or heard.denied)) or unlisted:
+            wider = read(list(offers), [blank.label(offer, language) for offer in blank.offers], asked=False)
+            fits = {*wider.sure, *wider.between}
+            heard = wider if is_empty or (fits and fits <= unlisted) else heard
     read_by_model = remark.values.get(f"{view.state.name}.{blank.name}")
     if read_by_model in offers and not (heard.sure or read_by_model in heard.denied):
         return Heard([read_by_model], [], heard.denied)
@@ -165,8 +171,10 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     narrowed = [one for one in between if one in state.unsure.get(blank.key, ())]
     if wanted.is_choice and narrowed and remark.answers == blank.key and not sure:
         sure, between = (narrowed, []) if len(narrowed) == 1 else ([], narrowed)
-    if held and blank.key == _key_answer(view) and _is_another(remark, sure, between, held):
+    if answer and not answer.background and blank.key == _key_answer(view) and _is_another(remark, sure, between, held):
         return _open_another(ctx, view, remark)
+    if sure and between and not held and blank.key == _key_answer(view) and not remark.background:
+        return _split(ctx, view, blank, remark, sure, unsure=between)
     if between and not (kept and wanted.is_choice and set(between) & set(kept)):
         return _leave_open(ctx, view, blank, remark, [] if wanted.many else between)
     if wanted.many:
@@ -210,18 +218,30 @@ def _open_another(ctx: TicketContext, view: RequestView, remark: Remark) -> bool
     return True
 
 
-def _split(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, values: list[Any]) -> bool:
-    """The same request for several things becomes one for each, with the words that are about it."""
+def _split(
+    ctx: TicketContext,
+    view: RequestView,
+    blank: Blank,
+    remark: Remark,
+    values: list[Any],
+    unsure: list[Any] | None = None,
+) -> bool:
+    """The same request for several things becomes one for each, with the words that are about it.
+
+    One more thing may be `unsure` among some options. This request then stays to ask which.
+    """
     state, offers = view.state, {offer.key: offer for offer in blank.offers}
     options = [Option(offers[v].id, blank.label(offers[v])) if offers else Option(v, v) for v in values]
     remarks = list(state.remarks)
     for at, (value, part) in enumerate(zip(values, parts_about(remark.text, options), strict=True)):
         own = [one.model_copy(update={"text": part or one.text}) if one is remark else one for one in remarks]
-        one = state if at == 0 else requests.open_request(ctx, state.name, [], verified=state.verified)
+        one = state if at == 0 and not unsure else requests.open_request(ctx, state.name, [], verified=state.verified)
         if one:
             one.remarks, one.turn, one.matched = own, state.turn, one.matched | {blank.key: remarks[-1].number}
             other = RequestView(one, view.request, view.cluster, view.scope)
             _set(ctx, other, blank, [value] if offers else value, remark)
+    if unsure:
+        _leave_open(ctx, view, blank, remark, unsure)
     return True
 
 

@@ -360,7 +360,7 @@ def _remember(ctx: TicketContext, pieces: list[Piece]) -> None:
 def _pieces(text: CustomerText, receipt: Receipt, extraction: Extraction | None) -> list[Piece]:
     utterance = extraction.utterance if extraction else None
     spans = [(one.start, one.end, one.plausible) for one in (utterance.clauses if utterance else ())]
-    pieces = []
+    pieces: list[Piece] = []
     for start, end, plausible in spans or [(0, 0, (NOTHING,))]:
         found = {
             name: [
@@ -379,6 +379,10 @@ def _pieces(text: CustomerText, receipt: Receipt, extraction: Extraction | None)
             values=utterance.values if utterance else {},
             attachments=receipt.attachments,
         )
+        # In "Also, the lamp is late. I want it cancelled", the lamp belongs to the request that follows.
+        is_lead_in = bool(pieces) and pieces[-1].plausible == (NOTHING,) and pieces[-1].has("adds")
+        if is_lead_in and "refers_back" in remark.acts and plausible != (NOTHING,):
+            remark = _joined([pieces.pop().remark, remark])
         pieces.append(Piece(remark, plausible))
     return pieces
 
