@@ -79,7 +79,7 @@ def _keys(values: Iterable[JsonValue]) -> dict[str, set[JsonValue]]:
     """Each value, with the currencies in which it is named."""
     keys: dict[str, set[JsonValue]] = {}
     for value in values:
-        if isinstance(value, dict):
+        if isinstance(value, dict) and "value" in value:
             keys.setdefault(f"{Decimal(str(value['value'])).normalize():f}", set()).add(value.get("currency"))
         else:
             keys[str(value).casefold()] = {None}

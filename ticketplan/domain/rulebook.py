@@ -29,11 +29,12 @@ class Rulebook:
         return cast(Self, self.whole._with_requests(tuple(labels))) if self.whole.policy.requests else self
 
     def _narrow(self, labels: tuple[str, ...]) -> Self:
-        narrow = self._like(self.policy.with_requests(labels))
+        narrow = self.like(self.policy.with_requests(labels))
         narrow._whole = self
         return narrow
 
-    def _like(self, policy: Policy) -> Self:
+    def like(self, policy: Policy) -> Self:
+        """One of the same sort, for another policy."""
         return type(self)(policy)
 
     def owning(self, action: str) -> Self:

@@ -52,7 +52,7 @@ class Playbook(Rulebook):
         self._built: dict[str, Kind] = {}
         self._tools: dict[tuple[str, str], Kind] = {}
 
-    def _like(self, policy: Policy) -> Self:
+    def like(self, policy: Policy) -> Self:
         return type(self)(policy, self._kinds)
 
     def action(self, name: str) -> Action:

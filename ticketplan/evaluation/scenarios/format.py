@@ -1,12 +1,15 @@
 """The shape of a scenario file. `loading` checks its names against the policy."""
 
+from mimetypes import guess_type
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator, ConfigDict, Field, model_validator
 
-from ticketplan.domain.events import Author, Changes
+from ticketplan.domain.conversation import RequestStatus
+from ticketplan.domain.events import Attachment, Author, Changes
 from ticketplan.planner.policy.durations import Duration
 from ticketplan.planner.policy.sections import Section, Written
+from ticketplan.planner.policy.texts import Language
 from ticketplan.planner.policy.values import match
 
 MAX_TURNS = 1000
@@ -42,7 +45,23 @@ def _is_empty(key: str, written: object) -> bool:
         # Only these can be cleared, so only for these does an empty value expect something.
         unchecked = (value in (None, {}) for name, value in written.items() if name not in ("team", "assignee"))
         return not written or any(unchecked)
-    return written in (None, "", {}) or (written == [] and key not in ("actions", "asks"))
+    if written in ({}, []):
+        return key != "requests" and (written == {} or key not in ("actions", "asks", "options"))
+    return written in (None, "")
+
+
+def _by_request(written: object) -> object:
+    return {} if written == [] else written
+
+
+def _requests_read(written: object) -> object:
+    return written if isinstance(written, dict) else listed(written)
+
+
+def _as_texts(written: object) -> object:
+    return (
+        [str(one) if isinstance(one, int | float) else one for one in written] if isinstance(written, list) else written
+    )
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
@@ -56,6 +75,20 @@ class Sender(Author):
     model_config = ConfigDict(extra="forbid")
 
     verified: bool = False
+
+
+class File(Attachment):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, written: object) -> object:
+        return {"name": written, "type": guess_type(written)[0] or ""} if isinstance(written, str) else written
+
+
+Files = Annotated[tuple[File, ...], BeforeValidator(listed)]
+_Plausible = Annotated[Names, AfterValidator(not_empty)]
+_Status = Annotated[RequestStatus, BeforeValidator(folded)]
 
 
 class Fields(Changes):
@@ -111,7 +144,14 @@ class CannedAnswer(Section):
 Canned = dict[str, CannedAnswer | Annotated[tuple[CannedAnswer, ...], Field(min_length=1)]]
 
 
-class Expect(Section):
+class ExpectedConversation(Section):
+    requests: Annotated[dict[str, _Status], BeforeValidator(_by_request)] | None = None
+    answers: dict[str, Any] = Field(default_factory=dict)
+    options: Annotated[Names, BeforeValidator(_as_texts)] | None = None
+    language: Language | None = None
+
+
+class Expect(ExpectedConversation):
     """What must be so once the turn has come to rest. A key that is left out is not checked."""
 
     actions: Names | None = None
@@ -123,6 +163,7 @@ class Expect(Section):
     barred: dict[str, Annotated[str, BeforeValidator(_reason)]] = Field(default_factory=dict)
     ticket: Fields | None = None
     reply: _Phrases | None = None
+    sent: _Phrases | None = None
     note: _Phrases | None = None
     calls: dict[str, dict[str, Any] | tuple[dict[str, Any], ...]] = Field(default_factory=dict)
 
@@ -161,6 +202,11 @@ class Turn(Setting):
     message: str | None = None
     automatic: bool = False
     unreadable: bool = False
+    attachments: Files = ()
+    requests: Annotated[dict[str, _Plausible] | tuple[_Plausible, ...], BeforeValidator(_requests_read)] | None = None
+    """Each is a name, or the names between which the model is unsure. In a map, the key is words of its clause."""
+    values: dict[str, Written] = Field(default_factory=dict)
+    language: Language | None = None
     facts: dict[str, Annotated[tuple[Written, ...], Field(min_length=1), BeforeValidator(listed)]] = Field(
         default_factory=dict
     )

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ticketplan.actions.kinds import Call
+from ticketplan.domain.extraction import Dialogue
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
 from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.conversation_checks import mistakes_in, questions_of
 from ticketplan.evaluation.scenarios.format import Expect, Scenario, ScenarioFile, Setting, Turn
+from ticketplan.evaluation.scenarios.step_names import known_names, steps_named
+from ticketplan.evaluation.scenarios.utterances import NO_REQUEST, lists_named
 from ticketplan.evaluation.yaml_files import refuse, shaped
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.policy.document import Document
@@ -78,12 +82,12 @@ def _turn(place: Location, turn: Turn, playbook: Playbook, *, opens: bool) -> It
         yield from _values((*place, "correct", name), name, [value], policy)
     approvable = [action.name for action in policy.actions if action.approval]
     for key in ("approve", "deny"):
-        for name in [name for name in getattr(turn, key) if name not in approvable]:
+        for name in [name for name in getattr(turn, key) if not is_approvable(name, policy)]:
             yield (*place, key), unknown("action with an approval", name, approvable)
     if turn.model_fields_set <= {"expect"}:
         yield place, "nothing happens in this turn. Give it a 'message', or move its 'expect' into the turn above"
     if turn.message is None:
-        for key in ("facts", "details", "automatic", "unreadable"):
+        for key in ("facts", "details", "automatic", "unreadable", "attachments", "requests", "values", "language"):
             if getattr(turn, key):
                 yield (*place, key), f"'{key}' describes a customer's message, and this turn has no 'message'"
         return
@@ -92,6 +96,7 @@ def _turn(place: Location, turn: Turn, playbook: Playbook, *, opens: bool) -> It
             yield (*place, "facts", name), f"{quoted(name)} {_SET_ELSEWHERE[source]}"
         else:
             yield from _values((*place, "facts", name), name, values, policy)
+    yield from _dialogue(place, turn, playbook.questions.dialogue or Dialogue())
     texts = [turn.message, (opens and turn.ticket and turn.ticket.title) or ""]
     for name, matches in turn.details.items():
         if name not in policy.details:
@@ -101,19 +106,40 @@ def _turn(place: Location, turn: Turn, playbook: Playbook, *, opens: bool) -> It
                 yield (*place, "details", name), f"{quoted(found)} must stand in the message word for word"
 
 
+def _dialogue(place: Location, turn: Turn, dialogue: Dialogue) -> Iterator[Finding]:
+    stated, known = turn.requests or (), [*dialogue.requests, *NO_REQUEST]
+    for key, names in stated.items() if isinstance(stated, dict) else enumerate(stated):
+        if isinstance(key, str) and key not in (turn.message or ""):
+            yield (*place, "requests", key), f"{quoted(key)} must stand in the message word for word"
+        for name in [name for name in names if name not in known]:
+            yield (*place, "requests", key), unknown("request", name, known)
+    for name, value in turn.values.items():
+        listed = [one for key in lists_named(name, dialogue) for one in dialogue.values[key]]
+        if not listed:
+            lists = dict.fromkeys(key.partition(".")[2] for key in dialogue.values)
+            yield (*place, "values", name), unknown("answer with 'values'", name, lists)
+        elif spell(value) not in listed:
+            yield (*place, "values", name), unknown("value", spell(value), listed, f"for {quoted(name)}")
+
+
+def is_approvable(name: str, policy: Policy) -> bool:
+    return any(policy.action(step).approval for step in steps_named(name, policy))
+
+
 def _expect(place: Location, expect: Expect, playbook: Playbook) -> Iterator[Finding]:
     policy = playbook.policy
-    actions = [action.name for action in policy.actions]
+    yield from mistakes_in(place, expect, policy)
     named: dict[Location, str] = {("barred", name): name for name in expect.barred}
     named |= {(key, at): name for key in ("actions", "never") for at, name in enumerate(getattr(expect, key) or ())}
     for within, name in named.items():
         if name == HAND_OFF:
             yield (*place, *within), "a hand-off is not an action. Expect 'hand_off: true' or 'hand_off: false'"
-        elif name not in actions:
-            yield (*place, *within), unknown("action", name, actions)
-    askable = [*(action.name for action in policy.actions if action.approval), *policy.facts]
-    for name in [name for name in expect.asks or () if name not in askable]:
-        yield (*place, "asks"), unknown("fact, or action with an approval,", name, askable)
+        elif not steps_named(name, policy):
+            yield (*place, *within), unknown("action", name, known_names(policy))
+    askable = [*(action.name for action in policy.actions if action.approval), *policy.facts, *questions_of(policy)]
+    for name in [name for name in expect.asks or () if name not in askable and not is_approvable(name, policy)]:
+        what = "answer, fact, or action with an approval," if policy.requests else "fact, or action with an approval,"
+        yield (*place, "asks"), unknown(what, name, askable)
     if expect.hand_off not in (*HAND_OFF_REASONS, "any", "none", None):
         yield (*place, "hand_off"), unknown("reason", expect.hand_off, HAND_OFF_REASONS)
     for name, reason in expect.barred.items():
@@ -139,9 +165,8 @@ def _values(place: Location, name: str, values: Iterable[Value], policy: Policy)
 
 
 def _calls(place: Location, names: Iterable[str], playbook: Playbook) -> Iterator[Finding]:
-    actions = {action.name: action for action in playbook.policy.actions}
     for name in names:
-        if name not in actions:
-            yield (*place, name), unknown("action", name, actions)
-        elif not isinstance(playbook.kind(actions[name]), Call):
+        if not (steps := steps_named(name, playbook.policy)):
+            yield (*place, name), unknown("action", name, known_names(playbook.policy))
+        elif not isinstance(playbook.kind(playbook.policy.action(steps[0])), Call):
             yield (*place, name), f"{quoted(name)} makes no call to the outside, so it does not belong under 'calls'"

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from ticketplan.audit.explain.phrases import bars, hand_off_reason, obstacles, step_outcome
 from ticketplan.audit.records import payloads
+from ticketplan.domain.rulebook import Rulebook
 from ticketplan.evaluation.scenarios.stage import Happened
 from ticketplan.planner.explain.counterfactuals import why_not
 from ticketplan.planner.explain.phrases import listing
 from ticketplan.planner.policy.model import HAND_OFF
-from ticketplan.planner.search.planner import Planner
 
 _LINES_AT_MOST = 40
 _ACTIONS_AT_MOST = 3
@@ -34,13 +34,15 @@ def account(happened: Happened) -> tuple[str, ...]:
     return tuple(lines) or ("Nothing was planned in this turn.",)
 
 
-def why_missing(actions: Sequence[str], happened: Happened, planner: Planner) -> tuple[str, ...]:
+def why_missing(actions: Sequence[str], happened: Happened, rulebook: Rulebook) -> tuple[str, ...]:
     """The account already tells what became of an action that was planned."""
     decisions = happened.of_kind("decision")
     if not decisions:
         return ()
     values = {name: fact["value"] for name, fact in decisions[0]["facts"].items()}
-    unplanned = [action for action in actions if not any(action in data["plan"] for data in decisions)]
+    planner = rulebook.with_requests(tuple(decisions[0].get("requests", ()))).planner
+    unplanned = [one for one in actions if not any(one in data["plan"] for data in decisions)]
+    unplanned = [one for one in unplanned if any(one == action.name for action in planner.policy.actions)]
     return tuple(why_not(planner, name, values, decisions[0]["barred"]).words for name in unplanned[:_ACTIONS_AT_MOST])
 
 

@@ -7,15 +7,14 @@ from typing import Any
 
 from ticketplan.domain.fold import changed_fields
 from ticketplan.engine.context import Playbook
+from ticketplan.evaluation.scenarios.conversation_checks import Difference, differences
 from ticketplan.evaluation.scenarios.format import Expect
 from ticketplan.evaluation.scenarios.loader import Script
 from ticketplan.evaluation.scenarios.reasons import account, why_missing
 from ticketplan.evaluation.scenarios.stage import Happened, Stage, Stuck
+from ticketplan.evaluation.scenarios.step_names import are_asked, are_named, names_of
 from ticketplan.planner.policy.model import HAND_OFF
 from ticketplan.planner.policy.values import match, same, spell
-
-Difference = tuple[tuple[str, ...], str, str]
-"""The keys under `expect`, what was expected, and what was found."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,9 @@ def judge(script: Script, playbook: Playbook) -> Verdict:
             for keys, expected, actual in (_differences(turn.expect, stage) if turn.expect else ())
         )
         if turn.expect and mismatches:
-            done = _done(stage.happened)
+            done = [name for step in stage.done(turn.expect.actions or ()) for name in names_of(step, playbook.policy)]
             missing = [action for action in dict.fromkeys(turn.expect.actions or ()) if action not in done]
-            why = account(stage.happened) + why_missing(missing, stage.happened, playbook.planner)
+            why = account(stage.happened) + why_missing(missing, stage.happened, playbook)
             return Verdict(name, file, mismatches[0].line, index + 1, None, mismatches, why)
     return Verdict(name, file, script.line())
 
@@ -70,33 +69,31 @@ def judge(script: Script, playbook: Playbook) -> Verdict:
 def _differences(expect: Expect, stage: Stage) -> Iterator[Difference]:
     yield from _course(expect, stage)
     yield from _state(expect, stage)
+    yield from differences(expect, stage)
     yield from _output(expect, stage.happened)
 
 
-def _done(happened: Happened) -> tuple[str, ...]:
-    steps = happened.of_kind("action")
-    return tuple(step["action"] for step in steps if step["outcome"] == "done" and step["action"] != HAND_OFF)
-
-
 def _course(expect: Expect, stage: Stage) -> Iterator[Difference]:
-    happened, done = stage.happened, _done(stage.happened)
-    if expect.actions is not None and expect.actions != done:
+    happened, policy = stage.happened, stage.playbook.policy
+    done = stage.done(also=expect.actions or ())
+    if expect.actions is not None and not are_named(done, expect.actions, policy):
         yield ("actions",), ", ".join(expect.actions) or "none", ", ".join(done) or "none"
+    every = [name for step in stage.done(also=expect.never) for name in names_of(step, policy)]
     for name in expect.never:
-        if name in done or name in happened.calls:
-            yield ("never",), f"no {name}", f"{name} was {'done' if name in done else 'tried'}"
+        if name in every or name in happened.calls:
+            yield ("never",), f"no {name}", f"{name} was {'done' if name in every else 'tried'}"
     if expect.outcome and expect.outcome != stage.ticket.standing:
         yield ("outcome",), expect.outcome, stage.ticket.standing
     reason = next((step["reason"] for step in happened.of_kind("action") if step["action"] == HAND_OFF), None)
     if expect.hand_off and not _is_reason(expect.hand_off, reason):
         yield ("hand_off",), expect.hand_off, reason or "none"
-    asked = [*(name for name, one in stage.ticket.approvals.items() if not one.granted_by), *stage.ticket.questions]
-    if expect.asks is not None and set(expect.asks) != set(asked):
-        yield ("asks",), ", ".join(expect.asks) or "nothing", ", ".join(asked) or "nothing"
+    if expect.asks is not None and not are_asked(stage.asks, expect.asks, policy):
+        yield ("asks",), ", ".join(expect.asks) or "nothing", ", ".join(stage.asks) or "nothing"
     # A bar for a `once` key or for people is worked out at each decision, and is not kept on the ticket.
     decisions = happened.of_kind("decision")
     bars = decisions[-1]["barred"] if decisions else {}
     bars = bars | {name: bar.reason for name, bar in stage.ticket.agenda.barred.items()}
+    bars = {name: reason for step, reason in bars.items() for name in names_of(step, policy)} | bars
     for name, expected in expect.barred.items():
         if not _is_reason(expected, bars.get(name)):
             yield ("barred", name), expected, bars.get(name, "none")
@@ -110,8 +107,8 @@ def _state(expect: Expect, stage: Stage) -> Iterator[Difference]:
     facts = stage.facts() if expect.facts else {}
     for name, written in expect.facts.items():
         value = match(written, stage.playbook.policy.facts[name].values)
-        if not same(value, facts[name]):
-            yield ("facts", name), spell(value), spell(facts[name])
+        if not same(value, facts.get(name)):
+            yield ("facts", name), spell(value), spell(facts.get(name))
     fields = stage.ticket.fields()
     for name, expected in (changed_fields(expect.ticket) if expect.ticket else {}).items():
         actual = fields.get(name)
@@ -120,15 +117,18 @@ def _state(expect: Expect, stage: Stage) -> Iterator[Difference]:
 
 
 def _output(expect: Expect, happened: Happened) -> Iterator[Difference]:
-    posted = [entry.posted for entry in happened.entries if entry.posted and entry.kind == "action"]
-    for key, expected in (("reply", expect.reply), ("note", expect.note)):
-        texts = [" ".join(one.body.split()) for one in posted if one.public == (key == "reply")]
+    for key, what, expected, written in (
+        ("reply", "reply", expect.reply, happened.own_texts()),
+        ("sent", "reply", expect.sent, happened.posted(public=True)),
+        ("note", "note", expect.note, happened.posted(public=False)),
+    ):
+        texts = [" ".join(text.split()) for text in written]
         actual = ", ".join(map(as_json, texts)) or "none"
         if isinstance(expected, bool) and expected != bool(texts):
-            yield (key,), f"a {key}" if expected else "none", actual
+            yield (key,), f"a {what}" if expected else "none", actual
         for phrase in expected if isinstance(expected, tuple) else ():
             if not any(" ".join(phrase.split()) in text for text in texts):
-                yield (key,), f"a {key} with {as_json(phrase)}", actual
+                yield (key,), f"a {what} with {as_json(phrase)}", actual
     for name, wanted in expect.calls.items():
         tries = happened.calls.get(name, [])
         each = [wanted] * max(len(tries), 1) if isinstance(wanted, dict) else list(wanted)

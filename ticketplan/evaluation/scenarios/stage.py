@@ -1,10 +1,11 @@
 """Plays a scenario's turns through `ticketplan.engine`. It stands in for the queues, the model and the outside."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import repeat, zip_longest
 from typing import Any
 
@@ -12,10 +13,11 @@ from ticketplan.actions.call_runner import storable
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.assignment import Load
 from ticketplan.domain.controls import Controls
+from ticketplan.domain.conversation import Answer
 from ticketplan.domain.drafts import Brief, Draft, quote
 from ticketplan.domain.errors import CheckError, InvalidEventError, UnreadableError
 from ticketplan.domain.events import event_from
-from ticketplan.domain.extraction import Extraction, Reading
+from ticketplan.domain.extraction import Dialogue, Extraction, Reading
 from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.knowledge import Hit
@@ -36,9 +38,12 @@ from ticketplan.engine.notices import begin_notice, settle_notice
 from ticketplan.evaluation.scenarios.format import CannedAnswer, Colleague, Found, Setting, Turn
 from ticketplan.evaluation.scenarios.specialist_answers import impossibilities
 from ticketplan.evaluation.scenarios.stand_ins import ScenarioKeys, ScenarioTenantState
+from ticketplan.evaluation.scenarios.step_names import is_built_in, names_of
+from ticketplan.evaluation.scenarios.utterances import utterance_of
 from ticketplan.nlp.details import find_mentions, with_mentions
 from ticketplan.planner.policy.model import Fact
 from ticketplan.planner.policy.values import Value, spell
+from ticketplan.text.speech_acts import acts_of
 
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 CUSTOMER = {"id": "customer", "email": "customer@example.test"}
@@ -57,10 +62,25 @@ class Happened:
 
     entries: list[Entry] = field(default_factory=list)
     calls: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    """The arguments of each try, by action."""
+    """The arguments of each try, under each of its step's names."""
 
     def of_kind(self, kind: str) -> list[dict[str, Any]]:
         return [entry.data for entry in self.entries if entry.kind == kind]
+
+    def posted(self, *, public: bool) -> list[str]:
+        posts = (entry.posted for entry in self.entries if entry.kind == "action")
+        return [post.body for post in posts if post and post.public == public]
+
+    def own_texts(self) -> list[str]:
+        """What the policy's author had the customer told, without the stock texts."""
+        texts: list[str] = []
+        for entry in (one for one in self.entries if one.kind == "action"):
+            attached = entry.attached or {}
+            if entry.data.get("gathered"):
+                texts.append(attached.get("text", ""))
+            elif entry.posted and entry.posted.public:
+                texts += attached.get("own", [entry.posted.body])
+        return list(dict.fromkeys(filter(None, texts)))
 
 
 class Stage:
@@ -74,6 +94,9 @@ class Stage:
         self.playbook = playbook
         self.ticket = Ticket(source="scenario", subject="T-1")
         self.happened = Happened()
+        self.answers: dict[str, dict[str, Answer]] = {}
+        """By request. The ticket itself forgets them once a request has ended."""
+        self._playing = playbook
         self._now = start or START
         self._around = around or ScenarioTenantState()
         self._requester: dict[str, Any] = dict(CUSTOMER)
@@ -89,6 +112,8 @@ class Stage:
         """Goes on until the ticket is at rest, and leaves the account in `happened`. Raises Stuck."""
         self.happened = Happened()
         self._set(turn)
+        if turn.message is not None and self.states_readings:
+            self._playing = self._for_message(turn)
         self._let_time_pass(self._now + (turn.after or timedelta()))
         self._hear_from_others(turn)
         if events := list(self._events_of(turn)):
@@ -102,6 +127,25 @@ class Stage:
             with self._context() as ctx:
                 _intervene(ctx, turn)
             self._work_off(turn)
+
+    @property
+    def states_readings(self) -> bool:
+        """Otherwise a model reads the messages, and each means what it says."""
+        return type(self).read is Stage.read
+
+    def _for_message(self, turn: Turn) -> Playbook:
+        """A "Hello" or a "Thanks" may be only filler. The manners would then answer it in place of the policy."""
+        is_filler = not self.playbook.policy.requests and turn.requests is None
+        named = {*turn.facts, *(turn.expect.facts if turn.expect else ())}
+        off = (
+            ("greeting", "thanks")
+            if named & self.playbook.questions.facts.keys()
+            else ("greeting",)
+            if is_filler
+            else ()
+        )
+        minded = tuple(one for one in off if {one, "all_well"} & acts_of(turn.message or ""))
+        return _without_manners(self.playbook, minded) if minded else self.playbook
 
     def _hear_from_others(self, turn: Turn) -> None:
         """What the clock does about lines and originals."""
@@ -138,6 +182,24 @@ class Stage:
         """As they stand now. Looking forgets what has expired, so it is done on a copy."""
         return self._open(self.ticket.model_copy(deep=True)).refresh().values
 
+    @property
+    def asks(self) -> list[str]:
+        """Of staff, approvals and facts. Of the customer, an answer's name, `confirm` or `clarify`."""
+        ticket, question = self.ticket, self.ticket.agenda.conversation.question
+        asked = [*(name for name, one in ticket.approvals.items() if not one.granted_by), *ticket.questions]
+        return asked + ([question.name if question.key and question.name else question.kind] if question else [])
+
+    @property
+    def language(self) -> str:
+        """Of the replies."""
+        policy = self.playbook.policy
+        return policy.reply_language(self.ticket.language) if policy.languages else self.playbook.own_language
+
+    def done(self, also: Collection[str] = ()) -> list[str]:
+        """The turn's steps that had their effect. A built-in one is left out, unless it is among `also`."""
+        steps = (step["action"] for step in self.happened.of_kind("action") if step["outcome"] == "done")
+        return [name for name in steps if name in also or not is_built_in(name, self.playbook.policy)]
+
     def _set(self, setting: Setting) -> None:
         self._requester |= setting.requester
         around = self._around
@@ -153,7 +215,8 @@ class Stage:
     def _events_of(self, turn: Turn) -> Iterator[tuple[str, dict[str, Any]]]:
         fields = turn.ticket.model_dump(exclude_unset=True) if turn.ticket else {}
         author = {"role": "customer"} | {key: self._requester[key] for key in CUSTOMER} | self._author
-        said = {"body": turn.message, "author": author, "automatic": turn.automatic}
+        said: dict[str, Any] = {"body": turn.message, "author": author, "automatic": turn.automatic}
+        said |= {"attachments": [one.model_dump() for one in turn.attachments]} if turn.attachments else {}
         if self.ticket.created is None:
             yield "created", fields | said
         else:
@@ -211,6 +274,7 @@ class Stage:
         questions, facts = self.playbook.questions, self.playbook.policy.facts
         readings = {name: _reading(facts[name], turn.facts.get(name)) for name in questions.facts}
         alike = Embedding(model="scenario", vector=[1]) if self.playbook.embeds_text else None
+        dialogue = questions.dialogue or (Dialogue() if turn.language else None)
         read = []
         try:
             if turn.unreadable:
@@ -219,7 +283,8 @@ class Stage:
                 mentions = find_mentions(questions, text, datetime.fromisoformat(at) if at else ctx.now)
                 mentions = {name: found for name, found in mentions.items() if turn.details.get(name, True)}
                 pointed = {name: tuple(words) for name, words in turn.details.items()}
-                stated = Extraction(facts=readings, details=pointed, model="scenario", embedding=alike)
+                said = dialogue and utterance_of(turn, text, dialogue, is_open=ctx.conversation.is_open)
+                stated = Extraction(facts=readings, details=pointed, model="scenario", embedding=alike, utterance=said)
                 read.append(with_mentions(stated, questions, text, mentions))
         except UnreadableError as error:
             give_up_reading(ctx, str(error))
@@ -227,8 +292,10 @@ class Stage:
         take_extractions(ctx, read)
 
     def _answer(self, leased_call: LeasedCall) -> Outcome:
-        name = leased_call.action.name
-        self.happened.calls[name].append(leased_call.arguments)
+        names = names_of(leased_call.action.name, self.playbook.policy)
+        for name in names:
+            self.happened.calls[name].append(leased_call.arguments)
+        name = next((one for one in names if one in self._answers), names[0])
         if name not in self._answers:
             return self.uncanned(
                 leased_call, f"{name} was called, and the scenario has no answer for it. Give one under 'calls'"
@@ -249,7 +316,7 @@ class Stage:
             self._requester,
             self._now,
             self.playbook.hash,
-            lambda _: self.playbook,
+            lambda _: self._playing,
             self._keys,
             self._around,
             Controls(),
@@ -264,7 +331,18 @@ class Stage:
         if ctx.touched:
             self.ticket = ctx.ticket
             self.happened.entries += ctx.entries
+            self.answers |= {one.label: one.answers for one in ctx.conversation.requests if one.stage != "gone"}
             self._work = (ctx.work or self._work) if ctx.ticket.work else None
+
+
+@lru_cache(maxsize=8)
+def _without_manners(playbook: Playbook, manners: tuple[str, ...]) -> Playbook:
+    written = playbook.policy
+    policy = written.model_copy(
+        update={"conversation": written.conversation.model_copy(update=dict.fromkeys(manners, False))}
+    )
+    vars(policy)["hash"] = written.hash  # The ticket must not take it for a newly published one.
+    return playbook.like(policy)
 
 
 def _intervene(ctx: TicketContext, turn: Turn) -> None:
@@ -272,7 +350,9 @@ def _intervene(ctx: TicketContext, turn: Turn) -> None:
         for name, value in turn.correct.items():
             interventions.correct(ctx, name, spell(value), _STAFF["id"], overrule=True)
         for name in (*turn.approve, *turn.deny):
-            approval = ctx.ticket.approvals.get(name)
+            policy = ctx.playbook.whole.policy
+            waiting = (one for step, one in ctx.ticket.approvals.items() if name in names_of(step, policy))
+            approval = ctx.ticket.approvals.get(name) or next((one for one in waiting if not one.granted_by), None)
             if approval is None:
                 raise Stuck(f"{name} is not waiting for an approval")
             approver = User(approval.person or _STAFF["id"], roles=(approval.role.lower(),) if approval.role else ())
