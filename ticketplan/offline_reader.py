@@ -48,6 +48,7 @@ def extract(reader: Reader, tenant: str, rulebook: Rulebook, tickets: Sequence[T
 
 
 def _result(ticket: Ticket, rulebook: Rulebook, extractions: list[Extraction]) -> dict[str, Any]:
+    heard = [(said.text, one.utterance) for said, one in zip(ticket.unread, extractions, strict=True) if one.utterance]
     for said, extraction in zip(ticket.unread, extractions, strict=True):
         absorb(ticket, said, extraction, rulebook.questions)
     facts = {}
@@ -58,7 +59,7 @@ def _result(ticket: Ticket, rulebook: Rulebook, extractions: list[Extraction]) -
             facts[name] = reading.model_dump(mode="json") | {"evidence": evidence}
     sure, details = current_details(ticket), rulebook.questions.details
     said_of = {name: one.matches for name, one in ticket.mentions.items() if one.matches}
-    return {
+    result: dict[str, Any] = {
         "ticket": ticket.subject,
         "facts": facts,
         "details": {name: list(said_of[name]) if details[name].many else said_of[name][0] for name in sure},
@@ -66,3 +67,12 @@ def _result(ticket: Ticket, rulebook: Rulebook, extractions: list[Extraction]) -
         "unsure_details": {name: list(words) for name, words in said_of.items() if name not in sure},
         "model": extractions[-1].model,
     }
+    if heard:
+        result["language"] = next((one.language for _, one in reversed(heard) if one.language), None)
+        result["clauses"] = [
+            {"text": text[clause.start : clause.end], "plausible": list(clause.plausible)}
+            for text, one in heard
+            for clause in one.clauses
+        ]
+        result["answers"] = {key: value for _, one in heard for key, value in one.values.items()}
+    return result

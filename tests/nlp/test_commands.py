@@ -70,6 +70,20 @@ def test_extract_gives_each_tickets_facts_details_and_the_sentence_that_they_res
     assert "I want a refund for it." in nlp("extract", "t.jsonl", status=1).stdout
 
 
+def test_extract_shows_what_each_clause_asks_for(nlp, tmp_path):
+    (tmp_path / "policy.yaml").write_text(
+        "version: 1\nname: asking\nrequests:\n"
+        "  cancel_order: {describe: cancel an order, examples: [Cancel my order], reply: Please call us.}\n"
+    )
+    write_events(tmp_path / "t.jsonl", created("T", "Es war ein Geschenk. Bitte die Bestellung stornieren.", title=None))
+    [read] = nlp("extract", "t.jsonl", "--json").json
+    assert read["language"] == "de" and read["clauses"] == [
+        {"text": "Es war ein Geschenk.", "plausible": ["(nothing)"]},
+        {"text": "Bitte die Bestellung stornieren.", "plausible": ["cancel_order"]},
+    ]
+    assert "cancel_order" in nlp("extract", "t.jsonl").stdout
+
+
 @pytest.mark.parametrize(
     ("header", "separator", "flags"),
     [

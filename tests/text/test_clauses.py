@@ -67,8 +67,9 @@ def test_salutation_quotes_and_signature_are_in_no_clause():
     assert cut(text) == ["Refund it."]
 
 
-def test_a_postscript_is_kept():
-    assert "PS: cancel AB-2" in cut("Refund it.\nThanks,\nPat\nPS: cancel AB-2")
+@pytest.mark.parametrize("line", ["PS: cancel the other one too", "AB-201100", "Ref #4711"])
+def test_a_postscript_or_a_reference_under_the_name_is_kept(line):
+    assert line in cut(f"Refund it.\nThanks,\nPat\n{line}")
 
 
 @given(st.lists(st.sampled_from(["Hi", "and", "I want", "never mind", "\r\n", "另外", "Pat", *",.\n> ß"])))

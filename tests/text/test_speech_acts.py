@@ -17,7 +17,8 @@ def texts(lines):
 
 HAS = {
     "yes": """Yes|yes please|YES!!!|yesss|Yes, thanks|ok go ahead|that's right|That’s correct, thank you|👍|👍🏽|Yep 😊
-        Sure, go ahead and do it|Yes, I confirm.|Confirmed|Sounds good|Yes, that's fine.|ok thanks|Yes, please proceed.
+        Sure, go ahead and do it|Yes, I confirm.|Confirmed|Yes, all good
+        Sounds good|Yes, that's fine.|ok thanks|Yes, please proceed.
         Yes, that is all correct.|Yes please, thank you very much!|Go ahead, please|comfirm|Yes, go ahead with that
         That's exactly it|Yes, looks good to me|Okay, let's do that|Yes, that's what I want|Correct.|**Yes**|Yes :)
         Great, go ahead|Yes, that's all. Thanks.|Yes that would be great, thanks|Yes, everything is correct
@@ -89,7 +90,7 @@ LACKS = {
         Yes thanks, PayPal|Yes.//Thanks,//Pat//Only the lamp though|Yes//Regards//Pat//Refund 20 EUR|I'm fine, thanks
         Hi Stop, yes|Yes////Blue|Yes////Not Now|Yes////Kettle Only|yes and|thanks|Great|Oh great|ok ok ok ok ok whatever
         I am out of the office|Yes 👎|yes :(|Is that correct|Do I confirm|Yes - no|Yes, I do not|Sure, sure...|ok bye
-        Yes//Lamp|Yes//- Lamp|Dear me, no|Hi cancel everything, ok|yes and then|Yes (not)|Hello Wrong Order, yes
+        All good|ok, all good|Yes//Lamp|Yes//- Lamp|Dear me, no|Hi cancel everything, ok|yes and then|Yes (not)|Hello Wrong Order, yes
         Ja, aber nur die Lampe|Ja, wenn es nichts kostet|Jein|ja ja|Nicht richtig|Sí, pero mañana|si es gratis|jaja
         Si puede|Oui, mais pas la lampe|Oui si c'est gratuit|Pas d'accord
         好的，但是只退台灯|可以吗|不好|是吗|不可以|好不好

@@ -14,6 +14,7 @@ from ticketplan.planner.policy.values import spell
 _TICKETS_AT_ONCE = 128
 _TICKETS_SHOWN = 50
 _VALUES_SHOWN = 4
+_CLAUSES_SHOWN = 6
 
 
 def extract(
@@ -87,7 +88,7 @@ def _moment(written: str, timezone: str) -> datetime:
 
 def _show(result: dict[str, Any]) -> None:
 
-    from ticketplan.domain.extraction import spelled
+    from ticketplan.domain.extraction import NOTHING, spelled
 
     rows = table(printable(result["ticket"]), "Value", "Confidence", "Or perhaps", "Rests on")
     for name, fact in result["facts"].items():
@@ -103,5 +104,13 @@ def _show(result: dict[str, Any]) -> None:
             rows.add_row(printable(name), excerpt(words, 60))
     for name, (first, *rest) in result["unsure_details"].items():
         rows.add_row(printable(name), excerpt(first, 60), "", excerpt(", ".join(rest), 60), style="yellow")
+    for clause in result.get("clauses", ()):
+        first, *rest = clause["plausible"]
+        if first != NOTHING or len(result["clauses"]) <= _CLAUSES_SHOWN:
+            cells = "request", first, "", ", ".join(rest), excerpt(clause["text"], 90)
+            rows.add_row(*map(printable, cells), style="yellow" if rest else None)
+    for name, value in (result.get("answers", {}) | {"language": result.get("language")}).items():
+        if value:
+            rows.add_row(printable(name), printable(value))
     console().print(rows)
     show()

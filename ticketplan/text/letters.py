@@ -10,6 +10,7 @@ _QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 _ATTRIBUTION = re.compile(r"^.{0,200}(?:wrote|schrieb|écrit|escribió|写道).{0,80}[:：]\s{0,9}\n(?=>)", re.MULTILINE)
 _CONTACT = re.compile(r"@|www\.|https?:|\d{3}|\|")
 _PARAGRAPH_END = re.compile(r"\w[.!]+[ \r]*\n\s*\Z")
+_REFERENCE = re.compile(r"#\w*\d|[A-Za-z]-?\d{5}(?![\w.]*@)|^\s*[1-9]\d{3,8}\s*$")
 _NAME_WORD = re.compile(r"[^\W\d_]+")
 _HAN = re.compile("[\u3400-\u9fff]")
 _PARTICLES = frozenset({"de", "del", "la", "le", "von", "van", "der", "du", "y", "of", "and"})
@@ -68,7 +69,9 @@ def _is_name(line: str, *, any_case: bool = False) -> bool:
 
 
 def _is_contact(line: str) -> bool:
-    """A line under the name: a role, a firm, an address or a telephone number."""
+    """A line under the name: a role, a firm, an address or a telephone number, but not an order's number."""
+    if _REFERENCE.search(line):
+        return False
     words = [word for word in _NAME_WORD.findall(re.sub(r"\S*(?:@|www\.|://)\S*", "", line)) if word not in _PARTICLES]
     if _HAN.search(line):
         return bool(_CONTACT.search(line)) and len("".join(words)) <= 4

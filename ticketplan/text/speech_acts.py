@@ -71,7 +71,8 @@ def _whole(tokens: Sequence[str]) -> set[Act]:
         for act, needs, bears in _WHOLE
         if needs <= kinds <= needs | bears | _ALWAYS
     }
-    return acts - {"yes", "no"} if {"yes", "no"} <= acts else acts
+    # "Ok, all good" may as well mean that nothing needs doing.
+    return acts - {"yes", "no"} if "yes" in acts and acts & {"no", "all_well"} else acts
 
 
 def _anywhere(tokens: Sequence[str]) -> set[Act]:

@@ -22,7 +22,7 @@ Classes = dict[str, list[str]]
 # How strongly a request's texts read as a topic on average, if it is that topic, and if it is a part of it.
 _SAME, _AKIN = 0.38, 0.28
 _LEAD = 0.12
-# How strongly a single text reads as a topic that its request covers among others.
+# A request also covers a topic that a twelfth of its texts read as. One that reads less strongly counts in part.
 _COVERS = 0.65
 # The cosines from which a background example says what a policy's own text says, much the same, or a related thing.
 _TWIN, _COUSIN, _STRANGER = 0.9, 0.75, 0.45
@@ -98,7 +98,8 @@ def _claims(fits: Floats) -> Floats:
     # A request that is halfway between two topics is akin to both, and the same as neither.
     if np.count_nonzero(claims) > 1:
         claims = np.minimum(claims, _AKIN)
-    is_covered = (fits >= _COVERS).sum(axis=0) >= max(1, len(fits) / 10)
+    best = np.where(fits == fits.max(axis=1, keepdims=True), fits, 0)
+    is_covered = (np.clip(best / _COVERS, 0, 1) * (best >= _SAME)).sum(axis=0) >= max(1, len(fits) / 12)
     return np.asarray(np.maximum(claims, _SAME * is_covered), np.float32)
 
 
