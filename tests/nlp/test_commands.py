@@ -75,7 +75,9 @@ def test_extract_shows_what_each_clause_asks_for(nlp, tmp_path):
         "version: 1\nname: asking\nrequests:\n"
         "  cancel_order: {describe: cancel an order, examples: [Cancel my order], reply: Please call us.}\n"
     )
-    write_events(tmp_path / "t.jsonl", created("T", "Es war ein Geschenk. Bitte die Bestellung stornieren.", title=None))
+    write_events(
+        tmp_path / "t.jsonl", created("T", "Es war ein Geschenk. Bitte die Bestellung stornieren.", title=None)
+    )
     [read] = nlp("extract", "t.jsonl", "--json").json
     assert read["language"] == "de" and read["clauses"] == [
         {"text": "Es war ein Geschenk.", "plausible": ["(nothing)"]},

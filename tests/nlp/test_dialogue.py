@@ -76,6 +76,8 @@ def test_one_english_example_a_request_tells_near_neighbours_apart_in_five_langu
         ("I don't need to change my password, just the invoice", [OTHER]),
         ("I don't want a refund, I want to exchange it", ["exchange_items"]),
         ("The lamp is broken. I want to return it. Can you do that?", ["return_items"]),
+        ("I want to return it. What do I need to do? Can you help? Please advise.", ["return_items"]),
+        ("Ich möchte stornieren, wie geht es weiter? Was muss ich tun?", ["cancel_order"]),
         ("My parcel has not arrived. I want a refund.", ["refund"]),
         ("I'd like to return the tent and get my money back", ["return_items"]),
         ("Can I return my e-reader? Refund to my gift card.", ["return_items"]),
@@ -184,7 +186,7 @@ def test_a_value_of_a_list_is_given_only_where_it_is_stated(hear, text, reason):
         (None, ["ok", "yes", "Yes please", "no", "2", "AB-201100", "15 EUR", "👍", "", "pat@example.com", "好的"]),
         (None, ["12 Mill Lane, Leeds", "An der Alster 5, 20099 Hamburg", "9 rue de la Paix, 75002 Paris"]),
         (None, ["Calle de los Olivos 3, Madrid", "Smart Watch", "wireless noise cancelling headphones", "台灯"]),
-        (None, ["espresso machine, 9 bar, manual", "Eau de Parfum", "blue cotton polo", "Pat Smith"]),
+        (None, ["espresso machine, 9 bar, manual", "Eau de Parfum", "blue cotton polo", "Pat Smith", "see ya"]),
     ],
 )
 def test_the_language_is_told_with_no_model_where_the_text_shows_it(tmp_path, language, texts):
@@ -211,6 +213,14 @@ def test_another_process_reads_with_what_was_stored_until_an_example_is_erased(t
     assert (read.facts["tone"].value, wishes(read.utterance)) == ("rude", ["cancel_order"])
     forget(tmp_path / "lessons", lambda text: text == "Where is my parcel?")
     assert not Reader(config).knows("shop", questions.hash)
+
+
+def test_policies_with_other_requests_do_not_clear_each_other_s_lessons(tmp_path):
+    config = NlpConfig(cache_dir=default_cache_dir(), state_dir=tmp_path, embedding_model="none")
+    first, second = Questions(dialogue=only("refund")), Questions(dialogue=only("order_status"))
+    Reader(config).learn("shop", first)
+    Reader(config).learn("shop", second)
+    assert Reader(config).knows("shop", first.hash)
 
 
 def test_no_background_example_stands_twice():

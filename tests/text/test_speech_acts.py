@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ticketplan.text.phrasebook import phrasebook, tokens_of
-from ticketplan.text.speech_acts import Act, acts_of
+from ticketplan.text.speech_acts import Act, acts_of, says_yes_to
 
 
 def texts(lines):
@@ -17,7 +17,8 @@ def texts(lines):
 
 HAS = {
     "yes": """Yes|yes please|YES!!!|yesss|Yes, thanks|ok go ahead|that's right|That’s correct, thank you|👍|👍🏽|Yep 😊
-        Sure, go ahead and do it|Yes, I confirm.|Confirmed|Yes, all good
+        Sure, go ahead and do it|Yes, I confirm.|Confirmed
+        Yes, all good
         Sounds good|Yes, that's fine.|ok thanks|Yes, please proceed.
         Yes, that is all correct.|Yes please, thank you very much!|Go ahead, please|comfirm|Yes, go ahead with that
         That's exactly it|Yes, looks good to me|Okay, let's do that|Yes, that's what I want|Correct.|**Yes**|Yes :)
@@ -30,6 +31,7 @@ HAS = {
         Sí|si|Sí, por favor|si, adelante|Vale, gracias|De acuerdo|Sí, lo confirmo|¡Claro que sí!|Sí, está bien
         Oui|oui merci|D'accord|Oui, c'est bien ça|Allez-y|Oui, s'il vous plaît|Oui, je confirme|Oui c'est bon
         好的|是的|确认|对，没错|可以，谢谢|好的，麻烦了|嗯嗯|是的，请继续|没问题""",
+    "yes_again": "Yes, cancel it|ok, please refund me|Ja, bitte stornieren|Sí, cancélelo|Oui, annulez|好的，取消吧",
     "no": """No|No! Do not.|no thanks|Nope|No, thank you.|nooo|No, that's wrong|Please don't|Not yet|No, that's all
         Nein|Nein danke|Lieber nicht|No, gracias|Mejor no|Non merci|Surtout pas|不|不用了，谢谢|不对|不要""",
     "thanks": """Thanks|thank you so much!!|Thanks, Pat|thx 🙏|Great, thanks for your help|Thanks Anna!|ok thanks
@@ -49,6 +51,8 @@ HAS = {
         Gibt es schon Neuigkeiten?|Ich warte immer noch|¿Alguna novedad?|Des nouvelles ?|有消息吗？|怎么样了""",
     "repeat": """Sorry, can you repeat that?|say that again please|What?|Pardon?|Wie bitte?|¿Puede repetir?
         Pouvez-vous répéter ?|请再说一遍""",
+    "how_next": """What do I need to do?|What are the next steps?|Is that possible?|Please advise|Can you help with this?
+        Was muss ich tun?|¿Qué debo hacer?|Quelle est la marche à suivre ?|我该怎么办？""",
     "person": """I want to talk to a human|agent|HUMAN!!!
         Can I speak to someone? And where is my order?|real person please
         get me a manager|How do I reset my password? I'd rather talk to a real person.|connect me with an agent pls
@@ -90,7 +94,8 @@ LACKS = {
         Yes thanks, PayPal|Yes.//Thanks,//Pat//Only the lamp though|Yes//Regards//Pat//Refund 20 EUR|I'm fine, thanks
         Hi Stop, yes|Yes////Blue|Yes////Not Now|Yes////Kettle Only|yes and|thanks|Great|Oh great|ok ok ok ok ok whatever
         I am out of the office|Yes 👎|yes :(|Is that correct|Do I confirm|Yes - no|Yes, I do not|Sure, sure...|ok bye
-        All good|ok, all good|Yes//Lamp|Yes//- Lamp|Dear me, no|Hi cancel everything, ok|yes and then|Yes (not)|Hello Wrong Order, yes
+        All good|ok, all good
+        Yes//Lamp|Yes//- Lamp|Dear me, no|Hi cancel everything, ok|yes and then|Yes (not)|Hello Wrong Order, yes
         Ja, aber nur die Lampe|Ja, wenn es nichts kostet|Jein|ja ja|Nicht richtig|Sí, pero mañana|si es gratis|jaja
         Si puede|Oui, mais pas la lampe|Oui si c'est gratuit|Pas d'accord
         好的，但是只退台灯|可以吗|不好|是吗|不可以|好不好
@@ -110,6 +115,7 @@ LACKS = {
     "person": """a person told me|no need for an agent|I spoke to an agent yesterday|I don't want to talk to a human
         The delivery person was rude|It is for another person|I need a personal loan|I need a travel agent invoice
         I was talking to a colleague about it|Ein Mitarbeiter sagte mir das|No necesito hablar con un agente
+        At what age can a person open an account?|I tried calling to talk to a person|I was transferred to someone else
         Un conseiller m'a dit ça|不用转人工|客服说可以退|I need a manager account|Can I transfer it to someone?""",
     "withdraw": """cancel my order|Don't forget it|It won't stop beeping|Stop sending me emails|I don't need it any more
         I don't want the order any more|I keep getting errors|Please stop my order
@@ -140,6 +146,28 @@ def test_every_act_has_phrases_and_every_kind_of_phrase_is_an_act():
     assert set(HAS) == set(get_args(Act))
     every = tokens_of(" . ".join(text for lines in (*HAS.values(), *LACKS.values()) for text in texts(lines)))
     assert {match.kind.removeprefix("not_") for match in phrasebook().anywhere.find(every)} <= set(HAS)
+
+
+@pytest.mark.parametrize(
+    ("text", "wish", "is_yes"),
+    [
+        ("Yes, cancel it", "cancel_order", True),
+        ("Yes, please go ahead with the return. Thanks!", "r1 send back items of an order", True),
+        ("Ja, bitte erstatten", "refund", True),
+        ("Yes, cancel it", "return_items when it is too late to cancel", False),
+        ("Yes, cancel it", "pay_bill", False),
+        ("Yes, cancel it and refund me", "cancel_order", False),
+        ("Yes, cancel the return", "cancel_order", False),
+        ("Yes, cancel the other order", "cancel_order", False),
+        ("Yes, cancel it tomorrow", "cancel_order", False),
+        ("Yes, cancel it if it is free", "cancel_order", False),
+        ("Yes, cancel it?", "cancel_order", False),
+        ("Yes, refund 20", "refund", False),
+        ("Cancel it", "cancel_order", False),
+    ],
+)
+def test_a_yes_may_say_the_same_wish_again_and_nothing_more(text, wish, is_yes):
+    assert says_yes_to(text, wish) is is_yes
 
 
 def test_an_empty_message_only_greets():

@@ -41,10 +41,13 @@ def language_spoken(message: str) -> str | None:
     is_address = re.search(r"\b\d+\w?(?:,|$|\s+[A-Z])", text) and 2 * sum(map(str.istitle, words)) > len(words)
     if is_address and "asks" not in acts_of(text):
         return None
-    is_latin = not _NOT_LATIN.search(text)
-    if not plain_language(text) and is_latin and sum(word.islower() or word.isupper() for word in words) < 3:
-        return None
     language = language_of(text)
+    if not _NOT_LATIN.search(text):
+        plain = plain_language(text)
+        if len(words) <= 2:
+            return plain if plain and common_share(text, plain) == 1 else None
+        if not plain and (len(words) < 4 or sum(not word.istitle() for word in words) < 3):
+            return None
     # A name has none of the small words that hold a sentence together.
     return None if language in LANGUAGES and not common_share(text, language) else language
 

@@ -87,9 +87,7 @@ class TrainedModels:
         with suppress(FileNotFoundError):  # Another worker is clearing up too.
             # An erasure on another machine shows here only as a policy that has lost examples.
             for old, asked in _stored(path.parent.iterdir()):
-                if asked.facts.keys() == trained_model.questions.facts.keys() and _texts(asked) - _texts(
-                    trained_model.questions
-                ):
+                if _names(asked) == _names(trained_model.questions) and _texts(asked) - _texts(trained_model.questions):
                     old.unlink()
             for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime_ns)[:-ON_DISK_A_TENANT]:
                 old.unlink()
@@ -121,6 +119,10 @@ def _stored(paths: Iterable[Path]) -> Iterator[tuple[Path, Questions]]:
         except (OSError, SafetensorError, ValueError):
             continue
         yield path, questions
+
+
+def _names(questions: Questions) -> set[str]:
+    return {*questions.facts, *(questions.dialogue or Dialogue()).requests}
 
 
 def _texts(questions: Questions) -> set[str]:

@@ -144,6 +144,10 @@ class Phrasebook:
         return Phrases(self._section("anywhere"))
 
     @cached_property
+    def verbs(self) -> Phrases:
+        return Phrases(self._section("verbs"))
+
+    @cached_property
     def spellings(self) -> dict[str, str]:
         """Each word of the phrases by itself, and by the ways to drop or swap one of its inner letters."""
         words = {word for word in self.whole.words | self.anywhere.words if word.isalpha()}
@@ -167,9 +171,10 @@ class Phrasebook:
 
     def _section(self, section: str) -> Iterator[tuple[str, str, str]]:
         for language, file in self._files.items():
+            parts = file["parts"] | {"verb": "|".join(file["verbs"].values())}
             for kind, lines in file[section].items():
                 notation = _either(lines)
-                for name, part in reversed(file["parts"].items()):
+                for name, part in reversed(parts.items()):
                     notation = notation.replace(f"<{name}>", f"({_either(part)})")
                 yield kind, language, notation
 

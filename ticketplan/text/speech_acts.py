@@ -9,7 +9,7 @@ from ticketplan.text.phrasebook import PAUSES, Match, phrasebook, tokens_of
 
 Act = Literal[
     # Only if the text says nothing else, courtesy apart.
-    "yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat",
+    "yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "how_next", "yes_again",
     # Wherever the text has them.
     "person", "withdraw", "cannot_answer", "corrects", "adds", "other", "refers_back", "asks", "affirms", "denies",
     "negates", "only", "picks", "repayment",
@@ -22,6 +22,8 @@ _CALLING = {"sorry", "?", "…"}
 _WHOLE: tuple[tuple[Act, set[str], set[str]], ...] = (
     ("yes", {"yes"}, {"okay", "thanks", "praise", "done"}),
     ("yes", {"okay"}, {"thanks", "praise"}),
+    ("yes_again", {"yes", "echo"}, {"okay", "thanks", "praise"}),
+    ("yes_again", {"okay", "echo"}, {"thanks", "praise"}),
     ("no", {"no"}, {"thanks", "done", "sorry"}),
     ("thanks", {"thanks"}, _CLOSING),
     ("thanks", {"done"}, _CLOSING | {"no"}),
@@ -30,6 +32,7 @@ _WHOLE: tuple[tuple[Act, set[str], set[str]], ...] = (
     ("greeting", {"hello"}, _CALLING),
     ("greeting", {"help"}, _CALLING),
     ("nudge", {"nudge"}, _CALLING | {"thanks"}),
+    ("how_next", {"how_next"}, _CALLING | {"thanks", "help"}),
     ("repeat", {"repeat"}, _CALLING | {"thanks"}),
 )
 _MOST_TOKENS_OF_A_WHOLE = 80
@@ -48,6 +51,17 @@ def acts_of(text: str) -> frozenset[Act]:
     elif acts & {"thanks", "all_well"}:
         acts -= {"asks", "corrects"}
     return frozenset(acts)
+
+
+def says_yes_to(text: str, wish: str) -> bool:
+    """Whether the text is a yes that only says this wish again. Of a return, "Yes, cancel it" may mean the opposite.
+
+    The first verb of `wish` counts, in any of the languages.
+    """
+    if "yes_again" not in acts_of(text):
+        return False
+    said, wished = (phrasebook().verbs.find(tokens_of(one)) for one in (body_of(text, is_signed=True), wish))
+    return bool(wished) and {verb.kind for verb in said} == {wished[0].kind}
 
 
 def _whole(tokens: Sequence[str]) -> set[Act]:

@@ -17,7 +17,7 @@ _MOST_STATEMENTS = 8
 _DENIAL = re.compile(r"(?i)(?:but |aber |mais )?(?:not|nicht|keine?n?|pas|sauf) (?!need|want|what|mehr|ben)|不是")
 _FRAGMENT_WORDS = 4
 _CONTINUATION_WORDS = 7
-_WANTS_NOTHING = frozenset({"yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "picks"})
+_WANTS_NOTHING = frozenset({"yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "how_next", "picks"})
 
 
 class Part(NamedTuple):

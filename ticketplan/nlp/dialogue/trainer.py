@@ -107,8 +107,9 @@ def _with_silence(values: Classes, requests: Classes, known: TrainedModel, embed
     """Most texts state no value of a list. A sample of them is enough, and a policy may have many lists."""
     classes, _ = _with_background(values, known, embed, apart={NOTHING, OTHER, PERSON, WITHDRAW})
     every = {NOTHING, *(TOPIC + topic for role in ("answer", "reason") for topic in background().roles[role])}
-    silent = {name: texts if name in every else texts[::4] for name, texts in classes.items() if name not in values}
-    silent[REQUESTS] = [text for texts in requests.values() for text in texts[:3]]
+    silent = {name: texts for name, texts in classes.items() if name in every}
+    silent[OTHER] = [text for name in classes if name not in {*every, *values} for text in classes[name][::4]]
+    silent[OTHER] += [text for texts in requests.values() for text in texts[:3]]
     # A request's example may give a reason, and "the blue one" is a value of a list of colours.
     stated = re.compile("|".join(rf"\b{re.escape(texts[0])}\b" for texts in values.values()), re.IGNORECASE)
     silent = {name: [text for text in texts if not stated.search(text)] for name, texts in silent.items()}

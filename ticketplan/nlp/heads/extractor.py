@@ -27,8 +27,8 @@ from ticketplan.text.sentences import passages, sentences
 if TYPE_CHECKING:
     from ticketplan.nlp.local.encoder import Encoder
 
-# Raise this when features or training change, so that stored heads are trained again.
-RECIPE = 11
+# Raise this when features, training or the background examples change, so that stored heads are trained again.
+RECIPE = 12
 _PASSAGES_AT_ONCE = 128
 # An order number, a link or a handle is many tokens, and in a short text it would outweigh the words.
 _IDENTIFIER = re.compile(r"(?:[A-Za-z]{1,5}-?)?[0-9]{5,}")
