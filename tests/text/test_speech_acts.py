@@ -51,7 +51,8 @@ HAS = {
         Gibt es schon Neuigkeiten?|Ich warte immer noch|¿Alguna novedad?|Des nouvelles ?|有消息吗？|怎么样了""",
     "repeat": """Sorry, can you repeat that?|say that again please|What?|Pardon?|Wie bitte?|¿Puede repetir?
         Pouvez-vous répéter ?|请再说一遍""",
-    "how_next": """What do I need to do?|What are the next steps?|Is that possible?|Please advise|Can you help with this?
+    "how_next": """What do I need to do?|What are the next steps?|Is that possible?|Please advise
+        Can you help with this?
         Was muss ich tun?|¿Qué debo hacer?|Quelle est la marche à suivre ?|我该怎么办？""",
     "person": """I want to talk to a human|agent|HUMAN!!!
         Can I speak to someone? And where is my order?|real person please
@@ -162,6 +163,8 @@ def test_every_act_has_phrases_and_every_kind_of_phrase_is_an_act():
         ("Yes, cancel it tomorrow", "cancel_order", False),
         ("Yes, cancel it if it is free", "cancel_order", False),
         ("Yes, cancel it?", "cancel_order", False),
+        ("Yes, cancel the order", "cancel_order", True),
+        ("Yes, change the address", "change_items", False),
         ("Yes, refund 20", "refund", False),
         ("Cancel it", "cancel_order", False),
     ],

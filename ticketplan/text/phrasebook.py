@@ -148,6 +148,10 @@ class Phrasebook:
         return Phrases(self._section("verbs"))
 
     @cached_property
+    def things(self) -> Phrases:
+        return Phrases(self._section("things"))
+
+    @cached_property
     def spellings(self) -> dict[str, str]:
         """Each word of the phrases by itself, and by the ways to drop or swap one of its inner letters."""
         words = {word for word in self.whole.words | self.anywhere.words if word.isalpha()}

@@ -60,8 +60,10 @@ def says_yes_to(text: str, wish: str) -> bool:
     """
     if "yes_again" not in acts_of(text):
         return False
-    said, wished = (phrasebook().verbs.find(tokens_of(one)) for one in (body_of(text, is_signed=True), wish))
-    return bool(wished) and {verb.kind for verb in said} == {wished[0].kind}
+    book, both = phrasebook(), (tokens_of(body_of(text, is_signed=True)), tokens_of(wish))
+    verbs, its_verbs = ([match.kind for match in book.verbs.find(tokens)] for tokens in both)
+    things, its_things = ({match.kind for match in book.things.find(tokens)} for tokens in both)
+    return set(verbs) == set(its_verbs[:1]) and things <= its_things
 
 
 def _whole(tokens: Sequence[str]) -> set[Act]:
