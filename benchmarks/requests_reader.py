@@ -122,7 +122,7 @@ def requests(reader, model):
                 yield f"NLU++ answers, {each} a request, {model}", {"nothing": quiet, "opened": opens}
     tried = shop_messages()
     yield f"shop, model-written and tuned on, {model}", figures(read(reader, SHOP, [text for text, _ in tried]), tried)
-    long = read(reader, SHOP, [text for text in complaints() if is_held_out(text)][:60])
+    long = read(reader, SHOP, [text for text in complaints() if is_held_out(text) and len(text.split()) > 120])
     nothing = percent(clause.plausible == (NOTHING,) for one in long for clause in one.clauses)
     counts = [len(opened(one)) for one in long]
     yield f"long complaints, {model}", {"nothing": nothing, "opened": percent(map(bool, counts)), "most": max(counts)}

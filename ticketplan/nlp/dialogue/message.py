@@ -11,7 +11,7 @@ from ticketplan.text.phrasebook import phrasebook
 from ticketplan.text.sentences import LONG_TEXT_WORDS, count_words
 from ticketplan.text.speech_acts import Act, acts_of
 
-_MOST_READ = 12
+_MOST_READ = 16
 _MOST_CHARACTERS = 300
 _MOST_STATEMENTS = 8
 _DENIAL = re.compile(r"(?i)(?:but |aber |mais )?(?:not|nicht|keine?n?|pas|sauf) (?!need|want|what|mehr|ben)|不是")
@@ -57,7 +57,8 @@ class Message:
             (at for at, part in enumerate(self.parts) if not part.plain_reading),
             key=lambda at: ("asks" not in self.parts[at].acts, min(at, len(self.parts) - 1 - at)),
         )
-        self.to_read = {at: self.parts[at] for at in sorted(ranked[:_MOST_READ])}
+        self._share = 2 if self.is_long else 1  # The sentences of a long text are long too.
+        self.to_read = {at: self.parts[at] for at in sorted(ranked[: _MOST_READ // self._share])}
         self._with_values = with_values
 
     @cached_property
@@ -78,7 +79,7 @@ class Message:
             for piece in re.split(rf"[,，;] ?| - |{phrasebook().pattern('because')}", part.text, flags=re.IGNORECASE)
         ]
         # "Not blue" states no colour.
-        return [piece for piece in pieces if piece and not _DENIAL.match(piece)][-_MOST_STATEMENTS:]
+        return [piece for piece in pieces if piece and not _DENIAL.match(piece)][-_MOST_STATEMENTS // self._share :]
 
     @cached_property
     def texts(self) -> list[str]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from ticketplan.domain.extraction import Reading, TextFact, Value
 from ticketplan.nlp.heads.kernel import centred, likeness, or_wording
@@ -35,6 +37,11 @@ class Seen:
         )
 
 
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
 class Heads:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._vocabulary = Vocabulary(arrays["terms"], arrays["rarity"])
@@ -51,6 +58,11 @@ class Heads:
         return name in self._heads
 
     def see(self, passages: Sequence[str], embeddings: Floats) -> Seen:
+        # On a busy machine, the threads of so small a product wait for each other for longer than it takes.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return self._see(passages, embeddings)
+
+    def _see(self, passages: Sequence[str], embeddings: Floats) -> Seen:
         wordings = [self._vocabulary.weigh(terms_of(passage)) for passage in passages]
         meanings = centred(or_wording(embeddings, wordings), self._centre)
         alike = likeness(meanings, self._meanings)
