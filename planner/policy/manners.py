@@ -17,6 +17,7 @@ StockText = Literal[
     "how_can_we_help",
     "which_request",
     "is_it_this_request",
+    "about",
     "ambiguous",
     "more_options",
     "confirm_all",

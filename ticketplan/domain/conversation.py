@@ -88,6 +88,8 @@ class RequestState(Stored):
     matched: dict[str, int] = Field(default_factory=dict)
     """By key, the number of the last remark that was matched against it."""
     answers: dict[str, Answer] = Field(default_factory=dict)
+    subject_key: str | None = None
+    """The key of the answer that says which thing it is about, such as the order."""
     unsure: dict[str, list[Any]] = Field(default_factory=dict)
     """By key, what the customer's words leave open. Such an answer is asked for, even with one option."""
     listed: Listed | None = None
@@ -101,6 +103,13 @@ class RequestState(Stored):
     @property
     def label(self) -> str:
         return numbered(self.name, self.number)
+
+    @property
+    def subject(self) -> Answer | None:
+        return self.answers.get(self.subject_key or "")
+
+    def is_named_in(self, text: str) -> bool:
+        return self.subject is not None and self.subject.shown.casefold() in text.casefold()
 
     def outline(self) -> "RequestState":
         """Without anything that the customer said."""
@@ -192,6 +201,8 @@ class Conversation(Stored):
     gathered: list[Passage] = Field(default_factory=list)
     acknowledged: list[str] = Field(default_factory=list)
     """Hashes of the acknowledgements that were sent."""
+    last_text: str | None = None
+    """The last reply about a request, for a customer who asks to hear it again."""
     told_to_wait: bool = False
     offered_person: bool = False
     drafted_status: str | None = None

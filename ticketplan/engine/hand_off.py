@@ -11,6 +11,7 @@ from ticketplan.domain.extraction import Value, spelled
 from ticketplan.domain.facts import View
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
+from ticketplan.domain.request_facts import RequestView
 from ticketplan.domain.strangers import has_stranger
 from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
 from ticketplan.engine.conversation.requests import leave_to_people
@@ -18,6 +19,7 @@ from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance
 from ticketplan.planner.explain.phrases import stating
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.clusters import NOT_JUDGEABLE
 from ticketplan.planner.policy.values import spell
 from ticketplan.planner.search.decisions import Decision
 
@@ -59,13 +61,25 @@ def needs_review(ctx: TicketContext) -> bool:
 
 def unmet_causes(decision: Decision, view: View, failed: dict[str, str], overridden: list[str]) -> list[str]:
     """For the note that the hand-off leaves."""
+    names = {one.state.name for one in view.requests.values()}
     causes = [f"{name} may be {' or '.join(map(spell, view.plausible[name]))}." for name in decision.doubts]
     causes += [
         f"{unmet.goal} is out of reach while {stating(view.values, unmet.blocked_by)}."
         for unmet in decision.plan.unmet
-        if unmet.goal not in overridden
+        if unmet.goal not in overridden and unmet.goal.partition("#")[0].partition(".")[0] not in names
     ]
+    causes += [_why_stuck(view.requests[one.goal]) for one in decision.plan.unmet if one.goal in view.requests]
     return causes + [f"{name} is barred, as {BAR_REASONS[why]}." for name, why in failed.items()]
+
+
+def _why_stuck(view: RequestView) -> str:
+    unjudged = [part for part, value in view.parts.items() if value == NOT_JUDGEABLE and part != "obstacle"]
+    root, _, name = next(iter(unjudged), "").partition(".")
+    if root == "require":
+        return f"{view.state.label} has stopped, as a value is missing for {view.request.require[int(name) - 1].that}."
+    if view.parts["obstacle"] == NOT_JUDGEABLE:
+        return f"{view.state.label} has stopped, as a value is missing for {name or 'its confirmation'}."
+    return f"{view.state.label} could not be finished."
 
 
 def loop_causes(ctx: TicketContext, decision: Decision) -> list[str]:
@@ -134,7 +148,7 @@ def hand_over(
 
 
 def _request_line(state: RequestState) -> str:
-    answers = [f"{key.partition('@')[0]}={answer.shown}" for key, answer in state.answers.items()]
+    answers = [f"{key.partition('@')[0]}={answer.shown}" for key, answer in sorted(state.answers.items())]
     status = "done" if state.acted else "confirmed" if state.yes else state.status.replace("_", " ")
     return f"Request {state.label}: {', '.join([status, *answers])}."
 

@@ -14,6 +14,7 @@ from ticketplan.planner.policy.texts import versions
 from ticketplan.text.choices import Choice, Option, choose, parts_about
 
 MOST_CHARACTERS = 4000
+_ONE_SENTENCE = 120
 
 
 class Heard(NamedTuple):
@@ -73,7 +74,7 @@ def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
         return False
     if remark.background:
         is_own = answer is not None and not answer.background
-        return not is_own and (blank.key == _key_answer(view) or "other_request" not in remark.acts)
+        return not is_own and (blank.key == _subject_key(view) or "other_request" not in remark.acts)
     asked = view.request.collect.get((remark.answers or "").partition("@")[0])
     if asked is None or {"corrects", "adds"} & set(remark.acts):
         return True
@@ -107,7 +108,24 @@ def _hear(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark) -
     # One date and two questions for a date: there is no telling which it answers.
     if not asked and sum(other.detail == wanted.detail for other in view.request.collect.values()) > 1:
         return Heard()
-    return _hear_values(blank, [one for one in found_in(remark, wanted, asked=asked) if one.words in text], text, asked)
+    found = [one for one in found_in(remark, wanted, asked=asked) if one.words in text]
+    meanings = view.state.unsure.get(blank.key) or []
+    if asked and len(meanings) > 1 and not found:
+        # "The first" and "both" answer "That could mean A or B".
+        options = [Option("", name_of(one)) for one in meanings]
+        return Heard([meanings[at] for at in choose(text, options, asked=True, many=wanted.many).picked])
+    if wanted.type == "money":
+        answer = view.state.answers.get(blank.key)
+        found = _with_currency(found, [answer.value] if answer and not wanted.many else meanings)
+    return _hear_values(blank, found, text, asked)
+
+
+def _with_currency(found: list[Mentioned], earlier: list[Any]) -> list[Mentioned]:
+    """After "20 euros", "make it 30" is in euros too."""
+    currencies = {one.get("currency") for one in earlier}
+    if len(currencies) != 1 or (currency := currencies.pop()) is None:
+        return found
+    return [one.model_copy(update={"values": [{"currency": currency} | v for v in one.values]}) for one in found]
 
 
 def _hear_values(blank: Blank, found: list[Mentioned], text: str, asked: bool) -> Heard:
@@ -140,6 +158,8 @@ def _hear_choice(ctx: TicketContext, view: RequestView, blank: Blank, remark: Re
     heard = Heard()
     if remark.listed and remark.listed.key == blank.key:
         heard = read(remark.listed.ids, remark.listed.labels, asked=True)
+        if "yes" in remark.acts and len(remark.listed.ids) == 1 and remark.listed.ids[0] in offers:
+            return Heard(remark.listed.ids)
     unlisted = offers.keys() - remark.listed.ids if remark.listed and remark.listed.key == blank.key else set()
     # The customer may name an option that was not listed, or name it in the fallback language.
     for language in dict.fromkeys((ctx.language, *ctx.playbook.policy.languages[:1])):
@@ -166,14 +186,19 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     state, wanted, acts = view.state, blank.wanted, set(remark.acts)
     answer = state.answers.get(blank.key)
     held = [] if answer is None else answer.value if wanted.is_choice or wanted.many else [answer.value]
-    kept = [one for one in held if not is_denied([one], heard.denied)]
+    kept = [one for one in held if not (heard.denied and is_denied([one], heard.denied))]
     sure, between = heard.sure, heard.between
     narrowed = [one for one in between if one in state.unsure.get(blank.key, ())]
     if wanted.is_choice and narrowed and remark.answers == blank.key and not sure:
         sure, between = (narrowed, []) if len(narrowed) == 1 else ([], narrowed)
-    if answer and not answer.background and blank.key == _key_answer(view) and _is_another(remark, sure, between, held):
+    if (
+        answer
+        and not answer.background
+        and blank.key == _subject_key(view)
+        and _is_another(remark, sure, between, held)
+    ):
         return _open_another(ctx, view, remark)
-    if sure and between and not held and blank.key == _key_answer(view) and not remark.background:
+    if sure and between and not held and blank.key == _subject_key(view) and not remark.background:
         return _split(ctx, view, blank, remark, sure, unsure=between)
     if between and not (kept and wanted.is_choice and set(between) & set(kept)):
         return _leave_open(ctx, view, blank, remark, [] if wanted.many else between)
@@ -184,13 +209,13 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
         values = [*kept, *(one for one in sure if one not in kept)] if keeps and "only" not in acts else sure or kept
         if values:
             return _set(ctx, view, blank, values, remark)
-    elif len(sure) > 1 and blank.key == _key_answer(view) and not remark.background:
+    elif len(sure) > 1 and blank.key == _subject_key(view) and not remark.background:
         return _split(ctx, view, blank, remark, sure)
     elif len(sure) > 1:
         return _leave_open(ctx, view, blank, remark, sure)
     elif sure:
         return _set(ctx, view, blank, sure if wanted.is_choice else sure[0], remark)
-    means_another = "other" in acts and acts & {"corrects", "denies"} and blank.key == _key_answer(view)
+    means_another = "other" in acts and acts & {"corrects", "denies"} and blank.key == _subject_key(view)
     if held and (not kept or means_another):
         return _drop(ctx, view, blank)
     # Words that are meant for a request's first questions name nothing of its later ones.
@@ -198,9 +223,12 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     if (
         not held
         and not remark.background
-        and (heard.denied or is_other or ("other" in acts and blank.key == _key_answer(view)))
+        and (heard.denied or is_other or ("other" in acts and blank.key == _subject_key(view)))
     ):
         state.unsure.setdefault(blank.key, [])
+        # "It is not that one" was understood, and the customer may not know which it is.
+        if heard.denied and remark.answers == blank.key and (turn := ctx.conversation.turn):
+            turn.acts = [*turn.acts, "cannot_answer"]
     return False
 
 
@@ -254,6 +282,7 @@ def _set(ctx: TicketContext, view: RequestView, blank: Blank, value: Any, remark
     shown = _shown(blank, value)
     state.answers[blank.key] = Answer(kind=blank.wanted.signature, value=value, shown=shown, background=is_background)
     state.unsure.pop(blank.key, None)
+    state.subject_key = _subject_key(view)
     if earlier:
         _drop_what_rests_on(ctx, view, blank)
     elif (turn := ctx.conversation.turn) and remark and remark.answers == blank.key:
@@ -270,7 +299,9 @@ def _leave_open(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
     is_narrower = 0 < len(between) < len(state.unsure.get(blank.key) or blank.offers)
     if (turn := ctx.conversation.turn) and (is_narrower or (not blank.offers and blank.key not in state.unsure)):
         turn.progress = True
-    state.unsure[blank.key] = between
+    # Values that a long message has in passing are no list to offer.
+    is_offered = blank.wanted.is_choice or remark.answers == blank.key or len(remark.text) < _ONE_SENTENCE
+    state.unsure[blank.key] = between if is_offered else []
     return is_dropped
 
 
@@ -286,10 +317,8 @@ def _drop_what_rests_on(ctx: TicketContext, view: RequestView, blank: Blank) -> 
     """What was said in passing is matched again against the new options. An answer to the old question is not."""
     state, collect = view.state, view.request.collect
     names = {name for name in collect if f"answers.{blank.name}" in view.cluster.inputs[f"answers.{name}"]}
-    # One that only names it in its question stays, and so does the answer for an item that is still in the list.
-    names = {name for name in names if collect[name].choose and not (collect[name].for_each and blank.wanted.many)}
-    if blank.wanted.many or blank.wanted.for_each:
-        names = {name for name in names if collect[name].for_each and not blank.wanted.many}
+    # When a list gains or loses an item, what was said of the others still holds.
+    names = set() if blank.wanted.many or blank.wanted.for_each else names
     for kept in (state.answers, state.unsure, state.matched):
         for key in [key for key in kept if key.partition("@")[0] in names]:
             del kept[key]
@@ -302,7 +331,7 @@ def _drop_what_rests_on(ctx: TicketContext, view: RequestView, blank: Blank) -> 
     requests.void(ctx, state)
 
 
-def _key_answer(view: RequestView) -> str | None:
+def _subject_key(view: RequestView) -> str | None:
     """The answer that says which thing the request is about."""
     inputs = view.cluster.inputs
     for name, wanted in view.request.collect.items():

@@ -2,7 +2,17 @@
 
 from typing import NamedTuple
 
-from ticketplan.domain.conversation import Mentioned, Question, Receipt, Remark, RequestState, Turn, Unclear, Yes
+from ticketplan.domain.conversation import (
+    Mentioned,
+    Passage,
+    Question,
+    Receipt,
+    Remark,
+    RequestState,
+    Turn,
+    Unclear,
+    Yes,
+)
 from ticketplan.domain.extraction import NOTHING, OTHER, PERSON, WITHDRAW, Extraction
 from ticketplan.domain.field_groups.messages import CustomerText
 from ticketplan.engine.context import TicketContext
@@ -75,6 +85,9 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     if question and question.kind == "confirm" and acts & {"yes", "no"} and not receipt.attachments:
         _take_yes_or_no(ctx, question, receipt, is_yes="yes" in acts)
         return True
+    if "repeat" in acts and talk.last_text and not talk.is_open:
+        talk.gathered.append(Passage(text=talk.last_text, of_request=True, is_response=True, status="solved"))
+        return True
     if talk.is_open and acts & _IDLE and not acts & {"yes", "no"} and not receipt.attachments:
         return True
     if is_free_text and question and not _breaks_off(pieces, question, text):
@@ -135,8 +148,7 @@ def _withdraws(ctx: TicketContext, piece: Piece, question: Question | None, want
     # "I don't want it any more" may be the reason that was asked for.
     if wanted and wanted.values and question and _answers(piece, question, wanted):
         return False
-    text = piece.remark.text.casefold()
-    named = [one for one in talk.requests if any(a.shown.casefold() in text for a in list(one.answers.values())[:1])]
+    named = [one for one in talk.requests if one.is_named_in(piece.remark.text)]
     meant = [one for one in talk.open if one.name == piece.plausible[0]]
     asked = [one for one in talk.open if question and one.label in (question.request, *question.bindings)]
     targets = [one for one in named if one.stage == "active"] or named[-1:] or meant or asked
@@ -210,9 +222,10 @@ def _share_out(
         names = tuple(name for name in piece.plausible if name in policy.requests)
         leads = piece.plausible[0] in names
         is_wish = piece.has("asks", "adds") and not piece.has("corrects")
+        is_apart = len(piece.plausible) == 1 or (any(answering) and not is_answer)
         if current and leads and current.name in names:
             piece.remark.asks_anew, target = piece.has("asks", "adds", "other") and not is_answer, own
-        elif leads and (current is None or (is_wish and len(piece.plausible) == 1)) and _may_open(ctx, current):
+        elif leads and (current is None or (is_wish and is_apart)) and _may_open(ctx, current):
             target = groups.setdefault(names if len(names) > 1 else _reading(ctx, piece), [])
         elif is_answer:
             target = own
@@ -221,7 +234,9 @@ def _share_out(
         ):
             groups.setdefault((OTHER,), []).append(piece.remark)
             continue
-        elif names or (piece.plausible[0] == OTHER and (current is None or piece.has("asks"))):
+        elif (names and _may_open(ctx, current)) or (
+            piece.plausible[0] == OTHER and (not current or piece.has("asks"))
+        ):
             guess = guess or Unclear(requests=list(piece.plausible if names else ()), remark=piece.remark)
         target.append(piece.remark)
     _merge_unsure(groups)
@@ -248,6 +263,9 @@ def _share_out(
         turn.second_guess = guess and guess.model_copy(update={"remark": whole, "verified": receipt.verified})
         if not talk.is_open and not talk.gathered:
             turn.lost, turn.covered = guess is None and len(whole.text) < _TOO_LONG_TO_ASK_AGAIN, False
+            # "It is about order 7" is an opening, as a greeting is.
+            if turn.lost and not talk.background and not talk.requests and any(map(str.isdigit, whole.text)):
+                turn.acts = [*turn.acts, "greeting"]
             _remember(ctx, pieces)
 
 
@@ -270,14 +288,16 @@ def _merge_unsure(groups: dict[tuple[str, ...], list[Remark]]) -> None:
 
 def _is_leftover(piece: Piece) -> bool:
     """A trouble that is only told, or a question about "it", is the request's background and no wish of its own."""
-    return piece.plausible[0] == OTHER and (piece.has("adds") or (piece.has("asks") and not piece.has("refers_back")))
+    if piece.has("adds"):
+        return OTHER in piece.plausible[: None if piece.has("asks") else 1]
+    return piece.plausible == (OTHER,) and piece.has("asks") and not piece.has("refers_back")
 
 
 def _tell(ctx: TicketContext, state: RequestState, remark: Remark, question: Question | None, receipt: Receipt) -> None:
     talk, corrects = ctx.conversation, "corrects" in remark.acts
     if question and len(question.bindings) > 1:
         talk.one_by_one = True
-        named = (one for one in talk.open if any(a.shown in remark.text for a in list(one.answers.values())[:1]))
+        named = (one for one in talk.open if one.is_named_in(remark.text))
         state = next((one for one in named if one.label in question.bindings), state)
     remark.answers, remark.listed = (question.key, question.listed) if question else (None, None)
     # "Sorry, I meant 2" goes back to the last list, unless the number may answer the open question.
@@ -341,13 +361,13 @@ def _background(ctx: TicketContext, name: str, remark: Remark) -> list[Remark]:
     talk, earlier = ctx.conversation, []
     if "other" in remark.acts:
         return []
-    last = next((one for one in reversed(talk.requests) if one.answers), None)
-    if last and last.name != name and ("refers_back" in remark.acts or not last.acted):
-        key, answer = next(iter(last.answers.items()))
-        if wanted := ctx.playbook.policy.requests[name].collect.get(key):
-            found = {wanted.detail: [Mentioned(words=answer.shown, values=[answer.value])]} if wanted.pattern else {}
-            fits = wanted.choose or wanted.signature == answer.kind
-            earlier = [Remark(text=answer.shown, found=found, acts=["other_request"])] if fits else []
+    last = next((one for one in reversed(talk.requests) if one.subject), None)
+    wanted = last and ctx.playbook.policy.requests[name].collect.get(last.subject_key or "")
+    if last and last.subject and wanted and last.name != name and ("refers_back" in remark.acts or not last.acted):
+        words = last.subject.shown
+        is_alike = wanted.detail and wanted.signature == last.subject.kind
+        found = {str(wanted.detail): [Mentioned(words=words, values=[last.subject.value])]} if is_alike else {}
+        earlier = [Remark(text=words, found=found, acts=["other_request"])]
     return [one.model_copy(update={"background": True}) for one in (*earlier, *talk.background)]
 
 

@@ -57,6 +57,11 @@ def _about(ctx: TicketContext, view: RequestView, blank: Blank) -> Question:
     elif 1 < len(unsure) <= MOST_LISTED:
         meanings = [_spoken(value, wanted.type, blank.scope) for value in unsure]
         lines.insert(0, stock_text(ctx, "ambiguous", meanings=meanings))
+    # With two returns open, "On which day?" must say which it is about.
+    first = view.state.subject
+    alike = [one for one in ctx.conversation.requests if one.name == view.state.name and one is not view.state]
+    if first and any(one.stage == "active" or one.turn == view.state.turn for one in alike):
+        lines.insert(0, stock_text(ctx, "about", wish=first.shown))
     kind = "choose" if listed else "value"
     return Question.model_validate(
         {

@@ -161,6 +161,8 @@ def note_sent(ctx: TicketContext, reply: Composed, *, is_draft: bool, overtaken:
         if not is_draft:
             _count_from_now(ctx, question)
     talk.question, talk.gathered, talk.offered_person = question, [], reply.offers_person
+    if talk.requests and reply.own and not question:
+        talk.last_text = reply.text
     talk.drafted_status = reply.status if is_draft else None
     talk.told_to_wait = reply.tells_to_wait or (talk.told_to_wait and (ticket.asking or bool(talk.hand_off)))
     if reply.acknowledgements and manners.repeats:
@@ -283,6 +285,8 @@ def _status(ctx: TicketContext, said: list[Passage], *, asks: bool, is_owed: boo
     status = "pending" if asks else statuses[-1] if statuses else None
     if any(one.of_request and one.status == "open" for one in said) and status in _SOLVED:
         return "open"
+    if any(one.asks for one in said) and status in _SOLVED:
+        return next((one.status for one in said if one.asks), None)
     if hand_off:
         return "open" if status in ("pending", *_SOLVED) else status
     return "open" if status in _SOLVED and (is_owed or ctx.conversation.is_open) else status

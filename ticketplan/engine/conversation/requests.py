@@ -143,9 +143,12 @@ def clear_away(ctx: TicketContext) -> bool:
     for at, state in enumerate(talk.requests):
         if state.stage == "ended":
             state.stage = "gone"
-            # Staff get all its answers. Otherwise the first stays, as "then refund it" may follow.
-            kept = dict(list(state.answers.items())[: None if state.status == "handed_off" else 1])
-            talk.requests[at] = state if state.interrupted else state.outline().model_copy(update={"answers": kept})
+            if state.status != "handed_off":
+                # Its subject stays, as "then refund it" may follow.
+                kept = {key: answer for key, answer in state.answers.items() if key == state.subject_key}
+                talk.requests[at] = state.outline().model_copy(
+                    update={"answers": kept, "subject_key": state.subject_key}
+                )
     if len(talk.requests) > _ENDED_KEPT + MOST_OPEN:
         newest = {one.name: one for one in talk.requests}
         talk.requests.remove(next(one for one in talk.requests if one.stage == "gone" and newest[one.name] is not one))

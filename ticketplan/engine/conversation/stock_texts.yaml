@@ -41,6 +41,12 @@ is_it_this_request:
   es: "¿Desea {{ wish }}?"
   fr: "Souhaitez-vous {{ wish }} ?"
   zh: "请问您是想{{ wish }}吗？"
+about:
+  en: "About {{ wish }}:"
+  de: "Zu {{ wish }}:"
+  es: "Sobre {{ wish }}:"
+  fr: "Concernant {{ wish }} :"
+  zh: "关于{{ wish }}："
 ambiguous:
   en: "That could mean {{ meanings | join(' or ') }}."
   de: "Das kann {{ meanings | join(' oder ') }} heißen."
@@ -144,11 +150,11 @@ welcome:
   fr: "Je vous en prie."
   zh: "不客气。"
 nothing_new:
-  en: "Nothing has changed since our last message."
-  de: "Seit unserer letzten Nachricht hat sich nichts geändert."
-  es: "No hay novedades desde nuestro último mensaje."
-  fr: "Rien n'a changé depuis notre dernier message."
-  zh: "自上一条消息以来，情况没有变化。"
+  en: "Nothing has changed, and our last message still holds."
+  de: "Es hat sich nichts geändert, unsere letzte Nachricht gilt weiter."
+  es: "No hay novedades, y nuestro último mensaje sigue siendo válido."
+  fr: "Rien n'a changé, et notre dernier message reste valable."
+  zh: "情况没有变化，请以我们的上一条消息为准。"
 noted:
   en: "Thank you. We have added this to your ticket."
   de: "Danke. Wir haben das zu Ihrem Anliegen hinzugefügt."
