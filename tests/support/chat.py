@@ -37,6 +37,9 @@ class Chat(Stage):
         assert len(sent) <= 1 or "after" in turn, sent
         return sent[-1] if sent else None
 
+    def publish(self, text):
+        self.playbook = self._playing = playbook_from(text)
+
     @property
     def requests(self):
         return [(one.name, one.status) for one in self.ticket.agenda.conversation.requests]

@@ -171,7 +171,7 @@ def test_a_yes_is_void_if_the_request_is_redefined_and_stands_if_another_is(read
     for old, new, writes in (("post: /returns", "post: /other", []), ("About which", "Of which", [KETTLE_RETURN])):
         chat = Chat(POLICY, reader, Shop())
         chat.say(KETTLE)
-        chat.playbook = Chat(POLICY.replace(old, new), reader).playbook
+        chat.publish(POLICY.replace(old, new))
         chat.say("yes")
 
         assert chat.writes == writes
