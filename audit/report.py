@@ -7,10 +7,12 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from ticketplan.domain.clocks import sla_of
+from ticketplan.domain.conversation import RequestStatus
 from ticketplan.domain.keys import timestamp
 from ticketplan.domain.shadow_comparison import Verdict, judge, only_by_people
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.requests.clusters import unnumbered
 from ticketplan.store import audit, policies, terms
 from ticketplan.store.database import Transaction
 
@@ -33,6 +35,8 @@ class _Tally:
 class _Report:
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()
+        self.settlements = dict.fromkeys(("resolved", "with_people", "routed_or_acknowledged", "open"), 0)
+        self.requests: dict[str, Counter[str]] = defaultdict(Counter)
         self.sources: Counter[str] = Counter()
         self.days: Counter[str] = Counter()
         self.actions: dict[str, Counter[str]] = defaultdict(Counter)
@@ -45,11 +49,15 @@ class _Report:
     def count_volumes(self, ticket: Ticket) -> None:
         assert ticket.created is not None
         self.outcomes["merged" if ticket.merged else "backlog" if ticket.backlog else ticket.standing] += 1
+        if not (ticket.merged or ticket.backlog):
+            self.settlements[_settlement(ticket)] += 1
+        for request in ticket.real_agenda.conversation.requests:
+            self.requests[request.name][request.status] += 1
         self.sources[ticket.source] += 1
         self.days[ticket.created[0][:10]] += 1
         real = Counter((ticket.before_simulation or ticket.agenda).done)
         for name, times in Counter(ticket.agenda.done).items():
-            self.actions[name].update(done=real[name], simulated=times - real[name])
+            self.actions[unnumbered(name)[0]].update(done=real[name], simulated=times - real[name])
         for reason in set(ticket.agenda.hand_offs):
             self.hand_offs[reason].add(ticket)
 
@@ -66,7 +74,7 @@ class _Report:
             return
         self.in_shadow += 1
         for action, intention in ticket.shadow.items():
-            self.verdicts[action][judge(ticket, intention)].add(ticket)
+            self.verdicts[unnumbered(action)[0]][judge(ticket, intention)].add(ticket)
         for what in only_by_people(ticket):
             self.only_people[what].add(ticket)
 
@@ -74,6 +82,12 @@ class _Report:
         return {
             "tickets": self.outcomes.total(),
             "outcomes": dict(self.outcomes.most_common()),
+            "resolved": self.settlements["resolved"],
+            "settlements": self.settlements,
+            "requests": [
+                {"request": name} | {status: times[status] for status in get_args(RequestStatus)}
+                for name, times in sorted(self.requests.items(), key=lambda item: -item[1].total())
+            ],
             "sources": dict(self.sources.most_common()),
             "days": dict(sorted(self.days.items())),
             "actions": [
@@ -115,6 +129,18 @@ def report(
         if ticket.facts and not ticket.merged:
             counts.count_targets(ticket, policy(ticket.pinned_policy or current.policy), current.now)
     return span | counts.to_json()
+
+
+def _settlement(ticket: Ticket) -> str:
+    """The outcome `done` only says that the agent has no step left."""
+    if ticket.is_resolved:
+        return "resolved"
+    if ticket.parked or ticket.is_with_people or ticket.agenda.hand_offs or ticket.handed_back:
+        return "with_people"
+    if ticket.standing != "done":
+        return "open"
+    has_ended = ticket.is_solved and ticket.shadowed is None
+    return "with_people" if has_ended else "routed_or_acknowledged"
 
 
 def _most_first(tallies: dict[str, _Tally], key: str) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ from ticketplan.service.batches import by_ticket_size
 from ticketplan.service.ingestion import Arrival, accept, ticket_key
 from ticketplan.service.quarantine import Refusal, accept_each
 from ticketplan.service.unit_of_work import UnitOfWorkFactory
-from ticketplan.store import events, outbox, runs, tickets
+from ticketplan.store import events, outbox, pages, runs, tickets
 from ticketplan.store.events import event_key
 from ticketplan.store.runs import RunTerms
 
@@ -122,12 +122,13 @@ class FileRun:
                 if self._uow_factory.config.run:
                     self._uow_factory.broker.drop_work_queues()
 
-    def results(self) -> Iterator[Ticket]:
+    def results(self) -> Iterator[tuple[Ticket, list[str]]]:
+        """Each ticket, with its replies."""
         left = iter(self._spool.tickets)
         while keys := list(islice(left, _CHUNK)):
             with self._uow_factory.database.transaction(self._tenant) as transaction:
-                found = tickets.read(transaction, keys)
-            yield from (found[key] for key in keys if key in found)
+                found, replies = tickets.read(transaction, keys), pages.replies(transaction, keys)
+            yield from ((found[key], replies[key]) for key in keys if key in found)
 
     def _take(self, raws: list[bytes]) -> None:
         arrivals = [Arrival(parse_event(raw), raw, self._run) for raw in raws]

@@ -11,6 +11,13 @@ from ticketplan.cli.output import console, count, emit, printable, show, table
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.reasons import HAND_OFF_REASONS
 
+_SETTLEMENTS = {
+    "resolved": "resolved with no person",
+    "with_people": "needed a person or lost the customer",
+    "routed_or_acknowledged": "only routed or acknowledged",
+    "open": "still open",
+}
+
 
 def report(
     since: Annotated[
@@ -21,7 +28,7 @@ def report(
     tenant: options.Tenant = "default",
     as_json: options.Json = False,
 ) -> None:
-    """Show volumes, hand-off reasons, SLA attainment, and how shadow decisions compare with what people did."""
+    """Show volumes, what was resolved, hand-off reasons, SLA attainment, and how shadow compares with people."""
     from ticketplan.audit.report import report as counted
 
     start, end = moment(since, "--since") if since else None, moment(until, "--until") if until else None
@@ -44,7 +51,12 @@ def _volumes(found: dict[str, Any]) -> None:
     span = f"on {min(days)}" if len(days) == 1 else f"from {min(days)} to {max(days)}"
     show(f"{count(found['tickets'], 'ticket')}, opened {span} (UTC).", "bold")
     show(", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in outcomes) + ".")
+    show(", ".join(f"{number:,} {_SETTLEMENTS[name]}" for name, number in found["settlements"].items()) + ".")
     show("From " + ", ".join(f"{name} ({number:,})" for name, number in found["sources"].items()) + ".")
+    _table(
+        ("Request", "Open", "Done", "Refused", "Withdrawn", "Handed off"),
+        (list(one.values()) for one in found["requests"]),
+    )
     _table(
         ("Action", "Done", "Simulated"), ((one["action"], one["done"], one["simulated"]) for one in found["actions"])
     )

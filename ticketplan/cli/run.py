@@ -76,8 +76,8 @@ def run(
             working.work(waiting)
         sign_after_run(here, tenant)
         if as_json:
-            for ticket in working.results():
-                emit(ticket_json(ticket))
+            for ticket, replies in working.results():
+                emit(ticket_json(ticket, replies))
         else:
             show_results(working.results(), in_force, tenant, policy)
         _report_input(working, spool, live=live, policy=policy)

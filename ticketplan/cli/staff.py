@@ -37,9 +37,9 @@ def at_work(
             person = users.find(transaction, user) if user else User(getpass.getuser())
             before = tickets.find(transaction, subject, source)
         yield Staff(here.uow_factory, tenant, person, subject, source, note)
-        [ticket] = see_through(here, tenant, [before])
+        [(ticket, replies)] = see_through(here, tenant, [before])
     if as_json:
-        emit(ticket_json(ticket))
+        emit(ticket_json(ticket, replies))
         return
     agenda = ticket.agenda
     done = [name + " (simulated)" * (name in agenda.simulated) for name in agenda.done[len(before.agenda.done) :]]
@@ -51,7 +51,7 @@ def at_work(
         show(f"To let the agent go on with it: {command('ticket', 'hand-back', ticket.subject)}")
 
 
-def see_through(here: "Installation", tenant: str, tickets: list["Ticket"]) -> list["Ticket"]:
+def see_through(here: "Installation", tenant: str, tickets: list["Ticket"]) -> list[tuple["Ticket", list[str]]]:
     """Embedded mode may have no workers but those that this command starts. A deployment has its own."""
     from ticketplan.cli.progress import Waiting
     from ticketplan.file_run import FileRun, Spool

@@ -5,26 +5,47 @@ from typing import Annotated
 import typer
 
 from ticketplan.cli import options, staff
-from ticketplan.cli.output import listing
+from ticketplan.cli.output import emit, listing
 from ticketplan.domain.errors import UsageError
 from ticketplan.planner.policy.values import spell
 
-app = typer.Typer(no_args_is_help=True, help="Step in: answer a question, correct a fact, take over or cancel.")
+app = typer.Typer(
+    no_args_is_help=True, help="Look at a ticket, or step in: answer a question, correct a fact, take over or cancel."
+)
 
 Overrule = Annotated[bool, typer.Option("--overrule", help="Even though a colleague was first.")]
 
 
 @app.command()
+def show(
+    ticket: options.TicketId,
+    source: options.TicketSource = None,
+    tenant: options.Tenant = "default",
+    as_json: options.Json = False,
+) -> None:
+    """Show where a ticket stands: its requests, its replies and what it waits for. `audit show` tells why."""
+    from ticketplan.cli.results import show_ticket
+    from ticketplan.store import summaries, tickets
+
+    with options.tenant_transaction(tenant, snapshot=True) as transaction:
+        found = tickets.find(transaction, ticket, source)
+        shown = summaries.of_ticket(transaction, found)
+    if as_json:
+        emit(shown)
+    else:
+        show_ticket(found, shown["replies"])
+
+
+@app.command()
 def inbox(tenant: options.Tenant = "default", as_json: options.Json = False) -> None:
     """List the tickets that need a person. The customer who has waited longest comes first."""
-    from ticketplan.domain.summary import ticket_json
-    from ticketplan.store import tickets
+    from ticketplan.store import summaries, tickets
 
     with (
         listing(as_json, "Ticket", "Needs", "Unanswered since", "With", empty="No ticket needs a person.") as add,
         options.tenant_transaction(tenant, snapshot=True) as transaction,
     ):
-        for shown in map(ticket_json, tickets.needing_people(transaction)):
+        for shown in summaries.of_tickets(transaction, tickets.needing_people(transaction)):
             since, fields = (shown["unanswered_since"] or "")[:16].replace("T", " "), shown["fields"]
             add(
                 shown,

@@ -81,6 +81,18 @@ class Ticket(
         return self.fields(real=True)["status"] in ("solved", "closed")
 
     @property
+    def is_resolved(self) -> bool:
+        """The agent has settled it, and no person had a part. Routing or acknowledging it settles nothing."""
+        agenda, talk = self.agenda, self.agenda.conversation
+        if talk.with_staff or agenda.hand_offs or self.handed_back or self.corrections or self.is_with_people:
+            return False
+        if self.standing != "done" or self.shadowed is not None:
+            return False
+        if any(one.status in ("open", "handed_off") for one in talk.requests):
+            return False
+        return self.is_solved or (bool(talk.requests) and not talk.owed and self.unanswered_since is None)
+
+    @property
     def has_open_write(self) -> bool:
         calling = self.intent is not None and self.intent.open and self.intent.edit is None
         return calling or any(async_step.writes for async_step in self.missions.values())
@@ -176,7 +188,8 @@ class Ticket(
         if self.agenda.handed_off or self.taken_over or self.is_inactive:
             return "handed_off"
         awaited = self.asking or self.agenda.waits or self.holds or self.has_draft or self.missions
-        waiting = self.created is None or awaited or self.fields()["status"] == "pending"
+        is_asking = self.agenda.conversation.unclear or self.fields()["status"] == "pending"
+        waiting = self.created is None or awaited or is_asking
         return "waiting" if waiting else "done"
 
 

@@ -92,8 +92,9 @@ def answer(ctx: TicketContext, approval_id: str, user: User, *, granted: bool, n
         raise Outdated(f"Approval {approval_id} is void: the customer has written or the policy has changed.")
     if reason := why_not_approver(user, approval, ticket, ctx.requester):
         raise CheckError(f"{user.name} cannot answer approval {approval_id}: {reason}.")
+    ctx.conversation.with_staff = True
     if granted:
-        approval.granted_by, ctx.conversation.with_staff = user.name, True
+        approval.granted_by = user.name
         if owner := ctx.playbook.policy.duties.get(action):
             read_again(ctx, owner[0])
         data = payloads.Approval(action=action, id=approval.id, status="granted", by=user.name)

@@ -43,4 +43,6 @@ def step_in(
         )
     )
     with visit.reading() as transaction:
-        return detail_of(TicketName(ticket.subject, ticket.source).find(transaction))
+        shown = detail_of(transaction, TicketName(ticket.subject, ticket.source).find(transaction))
+    may_read = Scope.READ in caller.scopes or Scope.CONVERSATION in caller.scopes
+    return shown if may_read else shown | {"replies": None}

@@ -1,10 +1,11 @@
 """Lists that go on from the last row that was shown. A row begins with its sort key."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from ticketplan.store.database import Transaction
+from ticketplan.store.database import Transaction, as_keys
 from ticketplan.store.events import Quarantined
 
 After = tuple[datetime | None, uuid.UUID]
@@ -104,6 +105,11 @@ def messages(
     return transaction.typed(
         Message, "pages.messages", ticket=ticket, all=private, time=after[0], seq=after[1], limit=limit
     )
+
+
+def replies(transaction: Transaction, tickets: Iterable[str]) -> dict[str, list[str]]:
+    """By ticket, the texts that the agent has sent the customer, oldest first."""
+    return dict(transaction.rows("pages.replies", ids=as_keys(tickets)))
 
 
 def records(

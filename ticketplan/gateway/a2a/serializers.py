@@ -16,7 +16,7 @@ from a2a.types.a2a_pb2 import (
 from google.protobuf.json_format import ParseDict
 
 from ticketplan.domain.keys import key_of
-from ticketplan.gateway.a2a.states import Said, State, this_turn
+from ticketplan.gateway.a2a.states import Said, State
 from ticketplan.gateway.a2a.tasks import Snapshot
 
 Update = TaskStatusUpdateEvent | TaskArtifactUpdateEvent
@@ -37,6 +37,7 @@ def task_of(task: Snapshot) -> Task:
         status=_status(task, task.state, _word(task)),
         history=[_message(task, one) for one in task.conversation],
         artifacts=[_artifact(task)] if task.state == State.COMPLETED else [],
+        metadata=task.standing,
     )
 
 
@@ -51,14 +52,16 @@ def updates(before: Snapshot, task: Snapshot) -> Iterator[Update]:
             task_id=task.id, context_id=task.context, artifact=_artifact(task), last_chunk=True
         )
     if (task.state, word) != (before.state, _word(before)):
-        yield _update(task, task.state, word)
+        update = _update(task, task.state, word)
+        update.metadata.update(task.standing)
+        yield update
 
 
 def _word(task: Snapshot) -> Message | None:
     """What the status says: the question that awaits an answer, or else how far the work is."""
     done, total = task.steps
     match task.state:
-        case State.INPUT_REQUIRED if replies := this_turn(task.conversation):
+        case State.INPUT_REQUIRED if replies := [one for one in task.conversation if one.role != "customer"]:
             return _message(task, replies[-1])
         case State.WORKING:
             words = f"Steps done: {done} of {total}." if total else "The message is being read."

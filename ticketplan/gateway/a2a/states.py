@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from ticketplan.domain.summary import asks_of, conversation_json
 from ticketplan.domain.ticket import Ticket
 
 
@@ -46,7 +47,7 @@ def state_of(ticket: Ticket, conversation: Sequence[Said]) -> State:
         return State.WITH_PEOPLE
     if ticket.missions:
         return State.WORKING
-    if ticket.agenda.waits:
+    if ticket.agenda.waits or asks_of(ticket):
         return State.INPUT_REQUIRED
     if ticket.standing == "handed_off" or ticket.asking or ticket.holds:
         return State.WITH_PEOPLE
@@ -58,6 +59,11 @@ def verdict_of(ticket: Ticket) -> dict[str, Any]:
     fields = ticket.fields(real=True)
     outcome = "merged" if ticket.merged else ticket.standing
     return {"status": fields["status"], "tags": fields["tags"] or [], "outcome": outcome}
+
+
+def standing_of(ticket: Ticket, conversation: Sequence[Said]) -> dict[str, Any]:
+    """What a caller learns of its requests."""
+    return conversation_json(ticket, [one.body for one in conversation if one.role == "ticketplan"])
 
 
 def this_turn(conversation: Sequence[Said]) -> Sequence[Said]:

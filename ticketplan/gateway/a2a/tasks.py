@@ -12,7 +12,7 @@ from ticketplan.domain.errors import CheckError
 from ticketplan.domain.jobs import KEY
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.people import User
-from ticketplan.gateway.a2a.states import Said, State, state_of, verdict_of
+from ticketplan.gateway.a2a.states import Said, State, standing_of, state_of, verdict_of
 from ticketplan.gateway.guard import Visit
 from ticketplan.gateway.pagination import Paging
 from ticketplan.service.staff import Staff
@@ -34,6 +34,8 @@ class Snapshot:
     changed_at: datetime
     conversation: list[Said]
     verdict: dict[str, Any]
+    standing: dict[str, Any]
+    """The keys `replies`, `requests`, `asks` and `resolved`."""
     steps: tuple[int, int]
     """How many are done, and how many there are with the rest of the plan."""
     erased: bool
@@ -81,7 +83,9 @@ class Tasks:
             if row.ended or not found.state.is_final:
                 return found
             with self._visit.writing() as transaction:
-                if tasks.end(transaction, key, row, found.state.value, found.verdict):
+                if tasks.end(
+                    transaction, key, row, found.state.value, found.verdict | found.standing | {"replies": None}
+                ):
                     return found
 
     def cancel(self, task: str) -> Snapshot:
@@ -127,13 +131,17 @@ def _snapshot(row: tasks.Task, conversation: list[Said]) -> Snapshot:
     # Staff and the policy can write that field too.
     named = str(own.get("context")) if isinstance(own, dict) else ""
     done = len(ticket.real_agenda.done)
+    verdict, standing = verdict_of(ticket), standing_of(ticket, conversation)
+    # A task that has ended stays as it was then. Its replies are read up to that moment.
+    ended = {key: value for key, value in (row.verdict or {}).items() if key != "replies"}
     return Snapshot(
         id=row.subject,
         context=named if context_key(named) == row.context else row.context,
         state=State(row.ended) if row.ended else state_of(ticket, conversation),
         changed_at=row.changed_at,
         conversation=conversation,
-        verdict=row.verdict or verdict_of(ticket),
+        verdict={key: ended.get(key, value) for key, value in verdict.items()},
+        standing={key: ended.get(key, value) for key, value in standing.items()} | ({"asks": []} if row.ended else {}),
         steps=(done, done + len(ticket.course.steps if ticket.course else ())),
         erased=ticket.erased and ticket.message is None,
     )

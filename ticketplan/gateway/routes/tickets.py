@@ -2,25 +2,38 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import AwareDatetime, BaseModel, ConfigDict, TypeAdapter
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 
+from ticketplan.domain.conversation import RequestStatus
 from ticketplan.domain.events import Priority, Status
-from ticketplan.domain.summary import ticket_json
 from ticketplan.domain.ticket import Ticket, TicketState
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.guard import Visiting, needs, router
 from ticketplan.gateway.pagination import Page, Paged, Seq
 from ticketplan.gateway.ticket_names import Named
 from ticketplan.planner.policy.values import Value
-from ticketplan.store import pages
+from ticketplan.store import pages, summaries
+from ticketplan.store.database import Transaction
 
 _SEARCHED_AT_ONCE = 1000
 _BY_MESSAGE: TypeAdapter[tuple[Any, int]] = TypeAdapter(tuple[AwareDatetime, Seq])
 
 routes = router("tickets")
+
+
+class CustomerRequest(BaseModel):
+    name: str
+    status: RequestStatus
+
+
+class CustomerQuestion(BaseModel):
+    request: str | None = Field(description="Null for a clarification, or for a step that waits.")
+    name: str
+    kind: Literal["choose", "value", "confirm", "clarify"]
+    options: list[str] = Field(description="The labels, in the order of their numbers.")
 
 
 class TicketSummary(BaseModel):
@@ -38,6 +51,12 @@ class TicketSummary(BaseModel):
     specialists: list[dict[str, Any]]
     needs: list[str] = []
     unanswered_since: datetime | None = None
+    replies: list[str] | None = Field(
+        description="What the agent has sent the customer, oldest first. Null for a key that may not read it."
+    )
+    requests: list[CustomerRequest]
+    asks: list[CustomerQuestion] = Field(max_length=1, description="The open question to the customer.")
+    resolved: bool = Field(description="Settled with no person, and not only routed or acknowledged.")
 
 
 class ListedTicket(TicketSummary):
@@ -61,8 +80,8 @@ class ConversationEntry(BaseModel):
     sent_at: datetime
 
 
-def detail_of(ticket: Ticket) -> dict[str, Any]:
-    return ticket_json(ticket) | {
+def detail_of(transaction: Transaction, ticket: Ticket) -> dict[str, Any]:
+    return summaries.of_ticket(transaction, ticket) | {
         "live": ticket.live,
         "taken_over": ticket.taken_over,
         "cancelled": ticket.cancelled,
@@ -91,12 +110,11 @@ def list_tickets(
     given = {"status": status, "priority": priority, "team": team, "assignee": assignee}
     wanted = {name: value for name, value in given.items() if value is not None}
 
-    def matching(row: pages.Listed) -> Iterator[dict[str, Any]]:
+    def matching(row: pages.Listed) -> Iterator[tuple[Ticket, pages.Listed]]:
         # Fields are worked out from the events and the agent's writes, so SQL cannot filter by them.
-        shown = ticket_json(Ticket.model_validate_json(row.state))
-        fields = shown["fields"]
+        fields = (found := Ticket.model_validate_json(row.state)).fields()
         if all(fields.get(name) == value for name, value in wanted.items()) and tag in (None, *(fields["tags"] or ())):
-            yield shown | {"first_seen": row.first_seen, "updated_at": row.updated_at}
+            yield found, row
 
     asked = _SEARCHED_AT_ONCE if wanted or tag is not None else paging.limit
     with visit.reading() as transaction:
@@ -110,13 +128,16 @@ def list_tickets(
             asking=asking,
             needs_person=needs_person,
         )
-    return paging.page(rows, lambda row: row[:2], matching, asked)
+        page = paging.page(rows, lambda row: row[:2], matching, asked)
+        shown = summaries.of_tickets(transaction, (found for found, _ in page["items"]))
+        times = [{"first_seen": row.first_seen, "updated_at": row.updated_at} for _, row in page["items"]]
+        return page | {"items": [one | seen for one, seen in zip(shown, times, strict=True)]}
 
 
 @routes.get("/v1/tickets/{ticket}", response_model=TicketDetail, openapi_extra=needs(Scope.READ))
 def get_ticket(visit: Visiting, name: Named) -> dict[str, Any]:
     with visit.reading() as transaction:
-        return detail_of(name.find(transaction))
+        return detail_of(transaction, name.find(transaction))
 
 
 @routes.get(

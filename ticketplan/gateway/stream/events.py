@@ -1,12 +1,14 @@
 """Turns a ticket's audit records into the stream's events. The same records always give the same events."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from ticketplan.audit.explain.phrases import hand_off_reason, step_outcome
 from ticketplan.audit.explain.story.async_steps import remote_headline, specialist_headline
 from ticketplan.audit.records import payloads
+from ticketplan.domain.conversation import RequestStatus
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.clusters import unnumbered
 
 Event = dict[str, Any]
 
@@ -85,15 +87,25 @@ class Progress:
         if outcome in ("retry", "unknown"):
             return
         worked = outcome in ("done", "simulated")
-        if worked and data["do"] == "reply" and data.get("mode") != "draft":
-            yield {"type": "CHAT", "status": "sent" if outcome == "done" else outcome, "name": name, "text": text}
-        elif worked and data["do"] == "reply":
-            yield {"type": "CHAT", "status": "held", "name": name, "text": text}
+        # A text that is gathered goes out within the turn's one reply.
+        if worked and data["do"] == "reply" and not data.get("gathered"):
+            status = "held" if data.get("mode") == "draft" else "sent" if outcome == "done" else outcome
+            asks = {"asks": data["asks"]} if "asks" in data else {}
+            yield {"type": "CHAT", "status": status, "name": name, "text": text} | asks
         if worked and self._is_open and name == self._steps[self._done]:
             self._done, self._has_moved = self._done + 1, True
         yield self._event("action", "finished", name, message, outcome=outcome)
         if self._done == len(self._steps):
             yield from self._close("done", "The plan is carried out.")
+
+    def _on_request(self, data: payloads.Request, _: object) -> Iterator[Event]:
+        label, event = data["request"], data["event"]
+        about = {"request": unnumbered(label)[0], "event": event} | {
+            key: data[key] for key in ("answer",) if key in data
+        }
+        status = "finished" if event in get_args(RequestStatus) else "executing"
+        message = f"{label}: {data.get('answer', '')} {event.replace('_', ' ')}.".replace(":  ", ": ")
+        yield self._event("request", status, label, message, **about)
 
     def _on_draft(self, data: payloads.Draft, text: str | None) -> Iterator[Event]:
         if data["verdict"] == "failed":

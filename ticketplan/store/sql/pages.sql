@@ -32,6 +32,11 @@ WHERE m.ticket_id = %(ticket)s AND (m.sent_at, m.seq) > (coalesce(%(time)s::time
                    AND (r.body::json #>> '{data,automatic}') IS DISTINCT FROM 'true'))
 ORDER BY m.sent_at, m.seq LIMIT %(limit)s;
 
+-- name: replies
+-- By seq, since a message's time is its sender's.
+SELECT key::text, ARRAY(SELECT body FROM messages WHERE ticket_id = key AND public AND role = 'ticketplan' ORDER BY seq)
+FROM unnest(%(ids)s::uuid[]) AS key;
+
 -- name: records
 SELECT r.txid::text AS txid, r.ticket_id::text AS ticket, r.seq, r.body, r.hash,
        CASE WHEN %(text)s THEN a.body END AS attachment
