@@ -33,8 +33,12 @@ class Part(NamedTuple):
     @property
     def continues(self) -> bool:
         """It names one more thing for the wish before it, as "And the other parcel?" does."""
-        is_short = "adds" in self.acts and count_words(self.text) <= _CONTINUATION_WORDS
-        return is_short and not re.search(phrasebook().pattern("sentence"), self.text, re.IGNORECASE)
+        if "adds" not in self.acts or re.search(phrasebook().pattern("sentence"), self.text, re.IGNORECASE):
+            return False
+        if "asks" not in self.acts:
+            return count_words(self.text) <= _CONTINUATION_WORDS
+        names_another = "other" in self.acts or any(map(str.isdigit, self.text))
+        return names_another and count_words(self.text) <= _FRAGMENT_WORDS
 
     @property
     def plain_reading(self) -> str | None:

@@ -13,7 +13,7 @@ _MARGIN = 0.08
 _RIVAL = 0.75
 """A second request is also plausible with this share of the first one's score."""
 _WISH = 0.15
-"""What "(nothing)" loses in a clause that is worded as a wish."""
+"""What "(nothing)" loses in a clause that is worded as a wish, and once more if it is added to another."""
 _STRONG = 0.45
 """From here on, a clause plainly means its best class."""
 _STATED = 0.33
@@ -56,7 +56,7 @@ def _alone(part: Part, scores: Scores, whole: Scores | None) -> _Reading:
     strength = max(fits.values())
     # "The blue one, please" is worded as a wish too.
     is_wish = "asks" in part.acts and not part.is_fragment
-    fits[NOTHING] -= _WISH * is_wish
+    fits[NOTHING] -= _WISH * is_wish * (2 if "adds" in part.acts else 1)
     none_of_them = OTHER if is_wish else NOTHING
     fits[none_of_them] = max(fits[none_of_them], scores.floor)
     # The policy's own examples are not outdone by the background's, unless those fit far better.
@@ -83,7 +83,7 @@ def _in_context(alone: Mapping[int, _Reading]) -> dict[int, tuple[str, ...]]:
     readings: dict[int, tuple[str, ...]] = {}
     for at, one in alone.items():
         before = readings.get(at - 1, (NOTHING,))
-        is_bare = one.strength < _STRONG or one.plausible[0] == NOTHING
+        is_bare = NOTHING in one.plausible or (one.is_wish and one.strength < _STRONG)
         if at in repaid:
             readings[at] = (NOTHING,)
         elif one.part.continues and is_bare and before[0] not in _BUILT_IN:
@@ -102,16 +102,13 @@ def _repaid(alone: Mapping[int, _Reading]) -> set[int]:
 
 
 def _supports(one: _Reading, main: _Reading) -> bool:
-    """As "The lamp is broken" and "Can you do that?" do beside "I want to return it"."""
+    """As "The lamp is broken" does beside "I want to return it". A wish never does, since it would be lost."""
     if one.plausible[0] in (PERSON, WITHDRAW):
         return one.plausible[0] == WITHDRAW and main.is_wish and one.part.start < main.part.start
     if one.plausible[0] == NOTHING:
         return True
-    if "adds" in one.part.acts:
+    if one.is_wish or "adds" in one.part.acts:
         return False
-    if one.is_wish:
-        is_vague = one.strength < _STRONG and (one.plausible[0] == OTHER or len(one.plausible) > 1)
-        return is_vague and ("refers_back" in one.part.acts or one.part.is_fragment)
     is_reason = "reason" in one.roles and (main.is_wish or not one.is_request)
     return is_reason or one.strength < _STRONG or len(one.plausible) > 1
 
