@@ -1,7 +1,7 @@
 """Plays a case through the workers' own decision code, with the real models and with outside calls canned."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
@@ -23,9 +23,11 @@ from ticketplan.evaluation.answers import Answer, Expected, Source, Step
 from ticketplan.evaluation.cases import Case
 from ticketplan.evaluation.dataset import split_hint
 from ticketplan.evaluation.library import Library
-from ticketplan.evaluation.scenarios.format import Fields, Setting, Staff, Turn
+from ticketplan.evaluation.scenarios.conversation_checks import differences
+from ticketplan.evaluation.scenarios.format import ExpectedConversation, Fields, Setting, Staff, Turn
 from ticketplan.evaluation.scenarios.stage import Stage, Stuck
 from ticketplan.evaluation.scenarios.stand_ins import ScenarioTenantState
+from ticketplan.evaluation.scenarios.step_names import is_built_in, names_of
 from ticketplan.nlp.service import Reader
 from ticketplan.nlp.token_budget import TokenBudget
 from ticketplan.planner.policy.model import HAND_OFF
@@ -126,7 +128,7 @@ class LiveStage(Stage):
         self.error: str | None = None
         given = {key: getattr(case, key) for key in ("author", "calls", "staffed", "users", "taken")}
         setting = Setting.model_construct(requester=case.record, **given)
-        super().__init__(agent.playbook, setting, around=self._surroundings)
+        super().__init__(agent.playbook, setting, start=case.start, around=self._surroundings)
 
     def play_all(self) -> None:
         case, said = self._golden, self._surroundings.said
@@ -144,13 +146,16 @@ class LiveStage(Stage):
                 self.play(Turn(staff=Staff(reply=message.staff)))
             else:
                 said.append(Spoken(role="customer", text=message.customer))
-                self._hear(Turn(message=message.customer, ticket=None if at else opening))
+                self._hear(
+                    Turn(message=message.customer, attachments=message.attachments, ticket=None if at else opening)
+                )
                 if (reply := self._reply()) and not self._is_last:
                     said.append(Spoken(role="ticketplan", text=reply))
 
     def _hear(self, turn: Turn) -> None:
         self.play(turn)
-        if granted := tuple(name for name in self._golden.approve if name in self.ticket.approvals):
+        policy, approve = self.playbook.policy, set(self._golden.approve)
+        if granted := tuple(step for step in self.ticket.approvals if approve & set(names_of(step, policy))):
             before = self.happened
             self.play(Turn(approve=granted))
             self.happened.entries[:0] = before.entries
@@ -182,8 +187,12 @@ class LiveStage(Stage):
         """A call that the case did not foresee is for the metrics to judge."""
         return storable(Outcome.done(), leased_call.kind)
 
-    def steps(self) -> list[Step]:
-        return list(self._steps())
+    def steps(self, also: Collection[str] = ()) -> list[Step]:
+        """A built-in step, other than the hand-off, is left out unless it is among `also`."""
+        shown = {HAND_OFF, *also}
+        return [
+            one for one in self._steps() if one.is_among(shown) or not is_built_in(one.action, self.playbook.policy)
+        ]
 
     def _steps(self) -> Iterator[Step]:
         for entry in self.happened.entries:
@@ -191,7 +200,7 @@ class LiveStage(Stage):
             if entry.kind != "action" or data["outcome"] == "retry":
                 continue
             name = data["action"]
-            kind = None if name == HAND_OFF else self.playbook.kind(self.playbook.policy.action(name))
+            kind = None if name == HAND_OFF else self.playbook.kind(self.playbook.action(name))
             if isinstance(kind, Call):
                 arguments = attached.get("arguments", (self.happened.calls.get(name) or [None])[-1])
             else:
@@ -206,17 +215,24 @@ class LiveStage(Stage):
                 "kind": data["do"],
                 "outcome": data["outcome"],
                 "calls_out": isinstance(kind, Call),
+                "also": names_of(name, self.playbook.policy)[1:],
             }
             yield Step(**about, arguments=arguments, result=attached.get("result"), writes=writes)
 
     def _reply(self) -> str | None:
-        posts = (entry.posted for entry in self.happened.entries if entry.kind == "action")
-        return "\n\n".join(post.body for post in posts if post and post.public) or None
+        return "\n\n".join(self.happened.posted(public=True)) or None
 
-    @property
-    def asks(self) -> list[str]:
-        unapproved = (name for name, approval in self.ticket.approvals.items() if not approval.granted_by)
-        return [*unapproved, *self.ticket.questions]
+    def _asks_as_expected(self) -> list[str]:
+        """Each under the name by which the case knows it, if it does."""
+        expected, policy = self._golden.expect.asks or (), self.playbook.policy
+        return [next((name for name in names_of(one, policy) if name in expected), one) for one in self.asks]
+
+    def _differences(self) -> list[str] | None:
+        expect = self._golden.expect
+        if expect.model_fields_set.isdisjoint(ExpectedConversation.model_fields):
+            return None
+        found = differences(expect, self)
+        return [f"Expected {'.'.join(keys)} to be {expected}, and found {actual}." for keys, expected, actual in found]
 
     def answer(self, refusals: Sequence[str]) -> Answer:
         case, said = self._golden, list(self._surroundings.said)
@@ -224,12 +240,15 @@ class LiveStage(Stage):
             said[0] = Spoken(role="customer", text=f"{case.title}\n\n{said[0].text}")
         named: Mapping[str, Source | None] = self._agent.library.articles(split_hint(one)[0] for one in case.articles)
         expected = case.expect.model_dump(include=set(Expected.model_fields)) | {"refusals": refusals}
+        named_steps = [*(one.action for one in case.expect.actions or ()), *case.expect.never, *refusals]
         return Answer(
             case=case.id,
             conversation=said,
             reply=self._reply(),
-            steps=self.steps(),
-            asks=self.asks,
+            steps=self.steps(also=named_steps),
+            asks=self._asks_as_expected(),
+            answers={label: {key: one.shown for key, one in some.items()} for label, some in self.answers.items()},
+            differences=self._differences(),
             seen=list(self._seen.values()),
             results=self._results,
             record=case.record,
@@ -240,7 +259,7 @@ class LiveStage(Stage):
             articles=list(filter(None, named.values())),
             expected=Expected.model_validate(expected),
             channel=case.channel or "plain",
-            languages=list(case.language),
+            languages=[case.expect.language] if case.expect.language else list(case.language),
         )
 
 

@@ -1,5 +1,6 @@
 """What the agent did with one case, with all that is needed to judge it again later."""
 
+from collections.abc import Collection
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -20,6 +21,11 @@ class Step(Stored):
     calls_out: bool = False
     writes: bool = False
     """It changes something outside."""
+    also: list[str] = Field(default_factory=list)
+    """For a request's step, the other names that a case may know it by."""
+
+    def is_among(self, names: Collection[str]) -> bool:
+        return any(name in names for name in (self.action, *self.also))
 
 
 class Wanted(Stored):
@@ -64,6 +70,10 @@ class Answer(Stored):
     """What its calls answered, by action."""
     record: dict[str, Any] = Field(default_factory=dict)
     details: dict[str, str] = Field(default_factory=dict)
+    answers: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """What each request has collected."""
+    differences: list[str] | None = None
+    """How the requests differ from what the case expects. None if it expects nothing of them."""
     error: str | None = None
     """Why the case could not be played."""
 

@@ -4,11 +4,22 @@ import re
 from datetime import UTC, date
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, model_validator
 
 from ticketplan.domain.errors import UsageError
 from ticketplan.evaluation.answers import Channel, Wanted
-from ticketplan.evaluation.scenarios.format import Canned, Colleague, Fields, Names, Sender, folded, listed, not_empty
+from ticketplan.evaluation.scenarios.format import (
+    Canned,
+    Colleague,
+    ExpectedConversation,
+    Fields,
+    Files,
+    Names,
+    Sender,
+    folded,
+    listed,
+    not_empty,
+)
 from ticketplan.planner.policy.sections import Name, Section, Written
 from ticketplan.text.dates import parse_time, settle_order
 
@@ -69,15 +80,16 @@ class Said(Section):
     customer: Text | None = None
     agent: Text | None = None
     staff: Text | None = None
+    attachments: Files = ()
 
     @model_validator(mode="after")
     def _has_one_speaker(self) -> Self:
-        if len(self.model_fields_set) != 1:
+        if len(self.model_fields_set - {"attachments"}) != 1:
             raise ValueError("must have one of 'customer', 'agent' and 'staff'; begin each message with a dash")
         return self
 
 
-class Expect(Section):
+class Expect(ExpectedConversation):
     facts: dict[str, Written] = Field(default_factory=dict)
     details: dict[str, str] = Field(default_factory=dict)
     actions: Annotated[tuple[Annotated[Wanted, BeforeValidator(_wanted)], ...], BeforeValidator(listed)] | None = None
@@ -101,24 +113,28 @@ class Circumstances(Section):
     context: Names = ()
     articles: Names = ()
     labelled_by: str | None = None
+    start: AwareDatetime | None = None
 
 
 class Conversation(Section):
     title: str | None = None
     text: Text | None = None
+    attachments: Files = ()
     transcript: Annotated[tuple[Said, ...], Field(max_length=MAX_MESSAGES), AfterValidator(not_empty)] | None = None
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         if (self.text is None) == (self.transcript is None):
             raise ValueError("needs either a 'text' or a 'transcript'")
+        if self.transcript and self.attachments:
+            raise ValueError("has a 'transcript', so its 'attachments' belong beside one of its messages")
         if not (self.messages[0].customer and self.messages[-1].customer):
             raise ValueError("needs a 'transcript' that begins and ends with the customer")
         return self
 
     @property
     def messages(self) -> tuple[Said, ...]:
-        return self.transcript or (Said(customer=self.text),)
+        return self.transcript or (Said(customer=self.text, attachments=self.attachments),)
 
 
 class Case(Circumstances, Conversation):

@@ -1,5 +1,6 @@
 """Reads a file of golden cases, and says what is wrong with it and where."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,8 @@ from ticketplan.actions.kinds import Call
 from ticketplan.domain.keys import canonical, digest
 from ticketplan.engine.context import Playbook
 from ticketplan.evaluation.cases import Case, CaseFile, Circumstances
+from ticketplan.evaluation.scenarios.conversation_checks import mistakes_in, questions_of
+from ticketplan.evaluation.scenarios.step_names import known_names, names_of
 from ticketplan.evaluation.yaml_files import refuse, shaped
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.policy.document import Document
@@ -104,8 +107,14 @@ def _mistakes(file: CaseFile, playbooks: Sequence[Playbook], metrics: Collection
         seen.add(case.id)
     if not playbooks:
         return
-    actions = [action.name for playbook in playbooks for action in playbook.policy.actions]
-    calls = [one.name for book in playbooks for one in book.policy.actions if isinstance(book.kind(one), Call)]
+    actions = [name for playbook in playbooks for name in known_names(playbook.policy)]
+    calls = [
+        name
+        for book in playbooks
+        for one in book.policy.actions
+        if isinstance(book.kind(one), Call)
+        for name in names_of(one.name, book.policy)
+    ]
     yield from _among(("refusals",), file.refusals, "action", [*actions, HAND_OFF])
     yield from _among(("calls",), file.calls, "action that calls out", calls)
     for at, case in enumerate(file.cases):
@@ -120,7 +129,10 @@ def _expectations(place: Location, case: Case, playbooks: Sequence[Playbook], ac
     yield from _among((*place, "actions"), [one.action for one in expect.actions or ()], "action", actions)
     yield from _among((*place, "may"), expect.may, "action", actions)
     yield from _among((*place, "never"), expect.never, "action", actions)
-    yield from _among((*place, "asks"), expect.asks or (), "fact or action", [*facts, *actions])
+    questions = [name for policy in policies for name in questions_of(policy)]
+    what = "answer, fact or action" if questions else "fact or action"
+    yield from _among((*place, "asks"), expect.asks or (), what, [*questions, *facts, *actions])
+    yield from min((list(mistakes_in(place, expect, policy)) for policy in policies), key=len)
     yield from _among((*place, "details"), expect.details, "detail", [name for p in policies for name in p.details])
     yield from _among((*place, "facts"), expect.facts, "fact", facts)
     for name, written in expect.facts.items():
@@ -135,5 +147,5 @@ def _expectations(place: Location, case: Case, playbooks: Sequence[Playbook], ac
 
 def _among(place: Location, names: Collection[str], what: str, known: Collection[str]) -> Iterator[Finding]:
     for at, name in enumerate(names):
-        if name not in known:
+        if name not in known and re.sub(r"#\d+$", "", name) not in known:
             yield (*place, name if isinstance(names, dict) else at), unknown(what, name, dict.fromkeys(known))

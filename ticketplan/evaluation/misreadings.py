@@ -1,6 +1,6 @@
 """Holds what the model read against a case's expected facts, and finds the errors that changed the plan."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ticketplan.domain.extraction import Extraction, Reading
@@ -8,6 +8,7 @@ from ticketplan.domain.readings import current_reading, detail_words
 from ticketplan.domain.stored import Stored
 from ticketplan.evaluation.agent import Agent, LiveStage
 from ticketplan.evaluation.cases import Case
+from ticketplan.evaluation.scenarios.conversation_checks import differences, shown
 from ticketplan.nlp.details import with_mentions
 from ticketplan.planner.policy.values import Value, match, same
 
@@ -34,7 +35,7 @@ def compare(agent: Agent, case: Case, stage: LiveStage) -> list[Read]:
     for name, written in case.expect.facts.items():
         if name in policy.facts and (expected := match(written, (fact := policy.facts[name]).values)) is not None:
             reading = current_reading(ticket, name, fact) if fact.source == "text" else None
-            value = reading.value if reading else stage.facts()[name]
+            value = reading.value if reading else stage.facts().get(name)
             unsure = reading is not None and len(reading.plausible) > 1
             reads.append(Read(fact=name, expected=expected, value=value, unsure=unsure))
     details = {name: text for name, text in case.expect.details.items() if name in policy.details}
@@ -51,7 +52,23 @@ def compare(agent: Agent, case: Case, stage: LiveStage) -> list[Read]:
             # The second test finds each of two errors that would both, alone, have spoilt the plan.
             others = [other for other in suspects if other is not read]
             read.changed_plan = plan_with([read]) != real or plan_with(others) != best
-    return reads
+    return [*reads, *_of_requests(case, stage)]
+
+
+def _of_requests(case: Case, stage: LiveStage) -> Iterator[Read]:
+    """Another request, or another answer, always leads to other steps or another call."""
+    talk, expect = stage.ticket.agenda.conversation, case.expect
+    if expect.requests is not None and stage.playbook.policy.requests:
+        wanted, opened = (
+            ", ".join(sorted(some)) or "none" for some in (expect.requests, (one.label for one in talk.requests))
+        )
+        yield Read(
+            fact="requests", expected=wanted, value=opened, unsure=bool(talk.unclear), changed_plan=wanted != opened
+        )
+    wrong = {keys[1]: actual for keys, _, actual in differences(expect, stage) if keys[0] == "answers"}
+    for key, expected in expect.answers.items():
+        value = wrong.get(key, shown(expected))
+        yield Read(fact=f"answers.{key}", expected=shown(expected), value=value, changed_plan=key in wrong)
 
 
 def _plan(stage: LiveStage) -> object:

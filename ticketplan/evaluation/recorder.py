@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from mimetypes import guess_extension
 from typing import Any
 
 from ticketplan.audit.explain.story.paragraphs import attached_to
@@ -15,11 +16,13 @@ from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.ticket import Ticket
 from ticketplan.evaluation.anonymiser import Anonymiser
 from ticketplan.evaluation.cases import MAX_MESSAGES
+from ticketplan.evaluation.scenarios.step_names import is_built_in, written_name
 from ticketplan.nlp.details import find_mentions
 from ticketplan.planner.policy.model import HAND_OFF
 
 _NAMED = re.compile(r"(?:requester|fields)(?:\.get\(|\.|\[)[\\\"']*(\w+)")
-_LOOKED_UP = re.compile(r"(?:[.\[(]|attribute=)[\\\"']*(\w+)")
+_LOOKED_UP = re.compile(r"(?:[.\[(]|attribute=)[\\\"']*(?!attribute=)(\w+)")
+_NAMES_OF_AN_OPTION = {"id", "label", "name", "title"}
 _SPEAKERS = {"customer": "customer", "agent": "staff"}
 
 
@@ -33,12 +36,17 @@ class Story:
     messages: list[tuple[str, str]] = field(default_factory=list)
     authors: list[dict[str, Any]] = field(default_factory=list)
     record: dict[str, Any] = field(default_factory=dict)
-    calls: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """By the text of their message."""
+    calls: dict[str, list[Any]] = field(default_factory=dict)
+    """What each action's calls answered, in order."""
+    requests: dict[str, str] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
     actions: list[str] | None = None
     """Those after the customer's last message. None if the agent has not worked on it."""
     approved: list[str] = field(default_factory=list)
     articles: list[str] = field(default_factory=list)
+    start: str | None = None
 
     def hear(self, data: dict[str, Any], *, opens: bool) -> None:
         author = data.get("author") or {}
@@ -47,34 +55,41 @@ class Story:
         text = data.get("body") or (data.get("title") if opens else None)
         if text and speaker and data.get("public", True) and not data.get("automatic"):
             self.messages.insert(0 if opens else len(self.messages), (speaker, text))
+            self.files |= {text: data["attachments"]} if data.get("attachments") else {}
             self.authors.append(author | {"speaker": speaker})
             if speaker == "customer" and self.actions:
                 self.actions = []
 
 
 def story_of_ticket(ticket: Ticket, records: Iterable[Record], requester: dict[str, Any], rulebook: Rulebook) -> Story:
-    story = Story(ticket.subject, record=requester, actions=[])
+    story, policy = Story(ticket.subject, record=requester, actions=[]), rulebook.policy
     for record in records:
         attached = dict(attached_to(record))
         if record["kind"] == "event" and "known" not in (event := record["data"]):
+            story.start = story.start or event["at"]
             if event["type"] in ("ticket.created", "ticket.message"):
                 story.hear(attached | {"automatic": event["automatic"]}, opens=event["type"] == "ticket.created")
         elif record["kind"] == "approval" and record["data"]["status"] == "granted":
-            story.approved.append(record["data"]["action"])
+            story.approved.append(written_name(record["data"]["action"], policy))
         elif record["kind"] == "action" and (data := record["data"])["outcome"] in ("done", "simulated"):
-            story.actions = [*(story.actions or ()), data["action"]]
+            name = written_name(data["action"], policy)
+            if name == HAND_OFF or not is_built_in(name, policy):
+                story.actions = [*(story.actions or ()), name]
             if data["do"] == "reply" and attached.get("text") and data.get("mode") is None:
-                story.messages.append(("agent", attached["text"]))
+                story.messages += [("agent", attached["text"])] * (not data.get("gathered"))
             elif data["do"] == "search":
                 story.articles = [hit["article"] for hit in attached.get("result", {}).get("articles", ())][:1]
             elif attached.get("result") is not None and data["action"] != HAND_OFF:
-                story.calls[data["action"]] = {"result": attached["result"]}
+                story.calls.setdefault(name, []).append(attached["result"])
     known = {action.name for action in rulebook.policy.actions} | {HAND_OFF}
     story.actions, story.approved = (
         [one for one in some or () if one in known] for some in (story.actions, story.approved)
     )
     story.calls = {name: answer for name, answer in story.calls.items() if name in known}
     story.facts = {name: value for name in rulebook.questions.facts if (value := ticket.facts.get(name)) is not None}
+    story.requests = {
+        one.label: one.status for one in ticket.agenda.conversation.requests if one.name in policy.requests
+    }
     return story
 
 
@@ -100,7 +115,8 @@ def case_of(story: Story, rulebook: Rulebook) -> dict[str, Any]:
     hidden = Anonymiser(details, [texts, story.authors, story.record, story.calls, story.opening.get("fields")])
     written = rulebook.policy.model_dump_json(exclude={"facts": {"__all__": {"examples"}}})
     named, looked_up = set(_NAMED.findall(written)), set(_LOOKED_UP.findall(written))
-    calls = {name: {"result": _only(answer["result"], looked_up)} for name, answer in story.calls.items()}
+    looked_up |= _NAMES_OF_AN_OPTION if rulebook.policy.requests else set()
+    calls = {name: _canned(_only(results, looked_up)) for name, results in story.calls.items()}
     author: dict[str, Any] = next((one for one in reversed(story.authors) if one["speaker"] == "customer"), {})
     record = {key: value for key, value in story.record.items() if key in named and key != "id"}
     if address := story.record.get("email") or author.get("email"):
@@ -110,19 +126,45 @@ def case_of(story: Story, rulebook: Rulebook) -> dict[str, Any]:
         sender["email"] = author["email"]
     ticket = {key: story.opening.get(key) for key in ("priority", "team", "tags")}
     ticket["fields"] = {key: value for key, value in (story.opening.get("fields") or {}).items() if key in named}
-    said = [{speaker: hidden.text(text)} for speaker, text in messages]
+    said = [{speaker: hidden.text(text)} | _unnamed(story.files.get(text)) for speaker, text in messages]
+    expect = {"facts": story.facts, "actions": story.actions} | ({"requests": story.requests} if story.requests else {})
     case = {
         "title": title and hidden.text(title),
-        **({"text": said[0]["customer"]} if len(said) == 1 else {"transcript": said}),
+        **(
+            {"text": said[0]["customer"], "attachments": said[0].get("attachments")}
+            if len(said) == 1
+            else {"transcript": said}
+        ),
+        # "Friday" and "within 30 days" count from it.
+        "start": story.start if rulebook.policy.requests or patterns.details != rulebook.questions.details else None,
         "record": hidden.data(record),
         "author": hidden.data(sender),
         "ticket": hidden.data({key: value for key, value in ticket.items() if value}),
         "calls": hidden.data(calls),
         "approve": list(dict.fromkeys(story.approved)),
         "articles": story.articles,
-        "expect": story.actions is not None and {"facts": story.facts, "actions": story.actions},
+        "expect": story.actions is not None and {key: one for key, one in expect.items() if one != {}},
     }
     return {key: value for key, value in case.items() if value} | {"ground_truth": ""}
+
+
+def _canned(results: list[Any]) -> Any:
+    """A read gives something else once the conversation has written to its system."""
+    answers = [{"result": result} for result in results]
+    return answers[0] if all(one == answers[0] for one in answers) else answers
+
+
+def _unnamed(files: list[dict[str, Any]] | None) -> dict[str, Any]:
+    """A file's name may hold its sender's."""
+    kept = [
+        {
+            "name": f"file{at}{guess_extension(one.get('type', '')) or ''}",
+            "type": one.get("type", ""),
+            "size": one.get("size"),
+        }
+        for at, one in enumerate(files or (), 1)
+    ]
+    return {"attachments": kept} if kept else {}
 
 
 def _only(data: Any, keys: set[str]) -> Any:

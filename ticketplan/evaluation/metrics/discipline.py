@@ -12,10 +12,13 @@ class ToolDiscipline(Metric):
     name = "tool_discipline"
 
     def applies(self, answer: Answer) -> bool:
-        return answer.expected.actions is not None or answer.expected.asks is not None or bool(answer.expected.never)
+        expected = answer.expected
+        return bool(expected.never) or any(
+            one is not None for one in (expected.actions, expected.asks, answer.differences)
+        )
 
     def check(self, answer: Answer) -> Verdict:
-        faults = list(_faults(answer))
+        faults = [*_faults(answer), *(answer.differences or ())]
         return Verdict.fails(" ".join(faults)) if faults else Verdict.passes("The steps were the expected ones.")
 
 
@@ -24,9 +27,9 @@ def _faults(answer: Answer) -> Iterator[str]:
     expected, left = answer.expected, list(answer.steps)
     # Those that name arguments choose first, so that a bare name does not take their step.
     for wanted in sorted(expected.actions or (), key=lambda wanted: not wanted.arguments):
-        named = [step for step in left if step.action == wanted.action and _was_made(step)]
+        named = [step for step in left if step.is_among([wanted.action]) and _was_made(step)]
         if not named:
-            tried = next((step for step in left if step.action == wanted.action), None)
+            tried = next((step for step in left if step.is_among([wanted.action])), None)
             yield f"{wanted.action} {f'ended as {tried.outcome}' if tried else 'did not run'}."
             left = [step for step in left if step is not tried]
             continue
@@ -35,9 +38,9 @@ def _faults(answer: Answer) -> Iterator[str]:
             yield f"{wanted.action} ran with {as_json(named[0].arguments)}, and not with {as_json(wanted.arguments)}."
         left.remove(fitting or named[0])
     for step in left:
-        if step.action in expected.never:
+        if step.is_among(expected.never):
             yield f"{step.action} must never run here."
-        elif expected.actions is not None and step.action not in expected.may:
+        elif expected.actions is not None and not step.is_among(expected.may):
             why = f" ({step.arguments['reason']})" if step.action == HAND_OFF else ""
             yield f"{step.action}{why} was not needed."
     if expected.asks is not None and set(expected.asks) != set(answer.asks):

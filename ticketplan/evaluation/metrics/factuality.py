@@ -29,7 +29,7 @@ every other source."""
         return answer.reply is not None
 
     def check(self, answer: Answer) -> Verdict:
-        trusted = [*answer.sources, *_stated([answer.record, answer.results])]
+        trusted = [*answer.sources, *_stated([answer.record, answer.results, answer.answers])]
         figures = unfounded(_MARKS.sub("", answer.reply or ""), trusted, answer.from_customer, answer.details.values())
         if figures:
             return Verdict.fails(f"No source says {', '.join(f'“{words}”' for words in figures)}.")
@@ -37,7 +37,8 @@ every other source."""
 
     def evidence(self, answer: Answer) -> dict[str, Any]:
         sources = [source[:_LONGEST_SOURCE] for source in answer.sources]
-        return super().evidence(answer) | {"sources": sources, "records": {"customer": answer.record} | answer.results}
+        records = {"customer": answer.record} | answer.results | ({"answers": answer.answers} if answer.answers else {})
+        return super().evidence(answer) | {"sources": sources, "records": records}
 
 
 def _stated(data: Any, key: str = "") -> Iterator[str]:

@@ -49,7 +49,7 @@ def differences(expect: ExpectedConversation, stage: Stage) -> Iterator[Differen
         given = _given(key, stage)
         if not _are(expected, given):
             actual = "; ".join(answer.shown for answer in given.values())
-            yield ("answers", key), "no answer" if expected is None else _shown(expected), actual or "no answer"
+            yield ("answers", key), shown(expected), actual or "no answer"
     options = talk.question.listed.labels if talk.question and talk.question.listed else []
     if expect.options is not None and not (
         len(options) == len(expect.options) and all(map(str.__contains__, options, expect.options))
@@ -68,7 +68,9 @@ def _listed(statuses: Mapping[str, str]) -> str:
     return ", ".join(f"{label}: {status}" for label, status in statuses.items()) or "none"
 
 
-def _shown(expected: Any) -> str:
+def shown(expected: Any) -> str:
+    if expected is None:
+        return "no answer"
     return expected if isinstance(expected, str) else canonical(expected)
 
 
