@@ -20,6 +20,9 @@ _Rendering = Callable[[Value | None], object]
 """As much of a fact's value as gets into a template at one place."""
 
 
+_DESCRIBING = {"notify": ("text", "subject"), "note": ("text",), "update": ("fields",), "link": ("same",)}
+
+
 class FactUses:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -31,12 +34,22 @@ class FactUses:
 
         for name, fact in policy.facts.items():
             self.inputs["facts", name] = self._named(names_in(fact.expr, expression=True))
+        paged = {
+            name
+            for action in policy.actions
+            if action.kind == "notify"
+            for name in keys_read(names_in(_for_staff(action)[0]), "facts", self._names["facts"])
+        }
         for action in policy.actions:
             written = [templates_of(action), self._specialists(action)]
             self.inputs["results", action.name] = self._named(names_in(written))
-            for source in sources(written):
-                for name, rendering in self._rendered(parse(source, expression=False)):
-                    self._renderings[name].append((action.name, rendering))
+            told, rest = _for_staff(action)
+            # A page must not wait for an answer about what it tells, and whoever it calls will see the ticket.
+            for part, harmless in ((told, paged), ([rest, templates_of(action)[1:], written[1]], set())):
+                for source in sources(part):
+                    for name, rendering in self._rendered(parse(source, expression=False)):
+                        if name not in harmless:
+                            self._renderings[name].append((action.name, rendering))
         self._users: dict[Input, list[Input]] = defaultdict(list)
         for user, inputs in self.inputs.items():
             for one in inputs:
@@ -91,6 +104,16 @@ class FactUses:
             case _:
                 for child in node.iter_child_nodes():
                     yield from self._rendered(child)
+
+
+def _for_staff(action: Action) -> tuple[list[object], object]:
+    """The arguments that only describe the ticket to staff, and the others."""
+    keys, arguments = _DESCRIBING.get(action.kind or ""), action.arguments
+    if keys is None:
+        return [], action.do
+    if not isinstance(arguments, dict):
+        return [arguments], None
+    return [arguments.get(key) for key in keys], {key: one for key, one in arguments.items() if key not in keys}
 
 
 def _fact_name(node: nodes.Node) -> str | None:

@@ -180,6 +180,21 @@ def test_a_step_waits_if_its_templates_tell_the_plausible_values_apart(written, 
     assert decided(f"{{name: act, gives: {{done: true}}, {written}}}") == expected
 
 
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ('{notify: {connection: chat, text: "{{ facts.product }} is down"}}', FREE),
+        ('{update: {fields: {product: "{{ facts.product }}"}}}', FREE),
+        ('{notify: {connection: chat, text: Down, to: ["{{ facts.product }}@shop.test"]}}', HELD),
+        ('{update: {team: "{{ facts.product }}", fields: {product: "{{ facts.product }}"}}}', HELD),
+        ('{reply: "{{ facts.product }} is down"}', HELD),
+    ],
+)
+def test_a_fact_that_a_page_tells_holds_back_nothing_that_only_describes_the_ticket(written, expected):
+    page = '{name: page, gives: {done: true}, cost: 9, do: {notify: {connection: chat, text: "{{ facts.product }}"}}}'
+    assert decided(f"{{name: act, gives: {{done: true}}, do: {written}}}, {page}") == expected
+
+
 LOOK_UP = '{name: look, gives: {stocked: true}, do: {http: {get: "/stock/{{ facts.product }}"}}}'
 STOCKED = "stocked: {from: record, expr: results.look.count > 0}"
 

@@ -17,7 +17,6 @@ facts:
     values: [cpu, memory, disk, latency, errors, availability, other]
     default: other
     sticky: true
-    when_unsure: likeliest        # templates name the metric, so asking a person would hold back the page
     examples: metric.csv
   severity:
     from: text
