@@ -43,11 +43,11 @@ def passes(*turns, **keys):
 def test_a_return_is_played_from_an_example_to_its_end_with_no_model():
     assert passes(
         "{message: I want to send the kettle back, expect: {actions: [orders], asks: pick_up, reply: On which day,"
-        " requests: {return_items: open}, answers: {order: AB-1001, lines: kettle, pick_up: null}}}",
+        " requests: {return_items: open}, answers: {order: AB-1001, lines: kettle, pick_up: null}, resolved: false}}",
         "{message: Friday, expect: {asks: confirm, answers: {pick_up: 2026-01-09}, never: return_items}}",
         "{message: 'Yes', expect: {actions: [orders, return_items], asks: [], requests: {return_items: done},"
         " answers: {return_items.lines: [kettle]}, calls: {return_items: {json: {order: AB-1001}}},"
-        " reply: is booked, language: en}}",
+        " reply: is booked, resolved: true, language: en}}",
     )
 
 
@@ -63,6 +63,7 @@ def test_a_return_is_played_from_an_example_to_its_end_with_no_model():
         ("asks: []", "asks", "confirm"),
         ("options: [kettle]", "options", "none"),
         ("language: de", "language", "en"),
+        ("resolved: true", "resolved", "false"),
         ("actions: [orders, return_items]", "actions", "orders"),
     ],
 )

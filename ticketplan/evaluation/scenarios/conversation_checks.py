@@ -12,7 +12,7 @@ from ticketplan.evaluation.scenarios.stage import Stage
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.requests.clusters import unnumbered
-from ticketplan.planner.policy.values import match
+from ticketplan.planner.policy.values import match, spell
 
 Difference = tuple[tuple[str, ...], str, str]
 """The keys under `expect`, what was expected, and what was found."""
@@ -41,7 +41,7 @@ def mistakes_in(place: Location, expect: ExpectedConversation, policy: Policy) -
 
 
 def differences(expect: ExpectedConversation, stage: Stage) -> Iterator[Difference]:
-    talk = stage.ticket.agenda.conversation
+    ticket, talk = stage.ticket, stage.ticket.agenda.conversation
     statuses = {one.label: one.status for one in talk.requests}
     if expect.requests is not None and expect.requests != statuses:
         yield ("requests",), _listed(expect.requests), _listed(statuses)
@@ -57,6 +57,8 @@ def differences(expect: ExpectedConversation, stage: Stage) -> Iterator[Differen
         yield ("options",), "; ".join(expect.options) or "none", "; ".join(options) or "none"
     if expect.language and expect.language != stage.language:
         yield ("language",), expect.language, stage.language
+    if expect.resolved is not None and expect.resolved != ticket.is_resolved:
+        yield ("resolved",), spell(expect.resolved), spell(not expect.resolved)
 
 
 def _is_label(label: str, policy: Policy) -> bool:

@@ -149,6 +149,7 @@ class ExpectedConversation(Section):
     answers: dict[str, Any] = Field(default_factory=dict)
     options: Annotated[Names, BeforeValidator(_as_texts)] | None = None
     language: Language | None = None
+    resolved: bool | None = None
 
 
 class Expect(ExpectedConversation):
