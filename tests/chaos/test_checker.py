@@ -109,6 +109,8 @@ def counts(dossier):
 
 IN_DOUBT = [*OPENING, began("refund"), ended("refund", "unknown")]
 ROUTINE = {"routine": True}
+SENT, NOTICE = ended("conversation.reply"), "A colleague will take it from here."
+GATHERED = [*OPENING, *CLOSING, SENT]
 SOUND = {
     "worked to its end": order(),
     "withdrawn in time": order([*OPENING, heard(HOLD)], [ASK, HOLD], [LOOK_UP]),
@@ -116,6 +118,13 @@ SOUND = {
     "withdrawn while in doubt": order([*IN_DOUBT, heard(HOLD), *CLOSING], [ASK, HOLD]),
     "released before the hold arrived": order([*OPENING, heard(RELEASE), heard(HOLD), *CLOSING], [ASK, HOLD, RELEASE]),
     "unanswered, and on a list": order([*OPENING, *CLOSING, heard(AGAIN)], [ASK, AGAIN], listed=True),
+    "told in one reply with a stock text": order(GATHERED, messages=[Message(8, True, "Hello.\n\nconfirm: done")]),
+    "a stock text in each of two turns": order(
+        [*GATHERED, heard(AGAIN), SENT],
+        [ASK, AGAIN],
+        messages=[Message(7, True, "confirm: done"), Message(8, True, NOTICE), Message(10, True, NOTICE)],
+        listed=True,
+    ),
     "parked when its call was cut": parked("voucher", cause("cut")),
     "parked when its check found nothing": parked("pickup", cause("cut"), served=False, checked=True),
     "parked after a restore": parked("refund", cause("restore", 0, 2)),
@@ -124,6 +133,7 @@ SOUND = {
     "corrected by a lead": payout((LEAD, "correct", ROUTINE, True)),
 }
 ACCEPTED_HOLD = Sent("amber", HOLD.raw, confirmed=True, accepted_at=START + 4.5)
+TRACK = asks("tracking")
 AHEAD = asks("refund", time="2030-01-01T00:00:00Z", fields={"hold": False})
 BROKEN = {
     "stored and never folded": ("lost", order(events=[ASK, RELEASE])),
@@ -131,10 +141,29 @@ BROKEN = {
     "still working": ("lost", order(standing="working")),
     "parked with no record": ("lost", order(IN_DOUBT, standing="parked")),
     "a reply on record that is not there": ("lost", order(messages=[], listed=True)),
+    "a gathered text that only a stock one follows": (
+        "lost",
+        order(GATHERED, messages=[Message(8, True, NOTICE)], listed=True),
+    ),
+    "a gathered text dropped by a hold": (
+        "lost",
+        order([*opening(TRACK), ended("track"), heard(HOLD)], [TRACK, HOLD], [LOOK_UP]),
+    ),
     "an event folded twice": ("doubled", order([*OPENING, heard(ASK), *CLOSING])),
     "a reading taken twice": ("doubled", order([*OPENING, *[("extraction", {"text_at": "t"})] * 2, *CLOSING])),
     "a step done twice": ("doubled", order([*OPENING, *CLOSING, ended("confirm")])),
     "a reply stored twice": ("doubled", order(messages=[Message(7, True, "confirm: done")] * 2)),
+    "a text sent alone and gathered too": (
+        "doubled",
+        order(GATHERED, messages=[Message(7, True, "confirm: done"), Message(8, True, f"confirm: done\n\n{NOTICE}")]),
+    ),
+    "a stock text twice in one turn": (
+        "doubled",
+        order(
+            [*GATHERED, SENT],
+            messages=[Message(7, True, "confirm: done"), Message(8, True, NOTICE), Message(9, True, NOTICE)],
+        ),
+    ),
     "a step on hold": ("false_preconditions", order([*OPENING, heard(HOLD), *CLOSING], [ASK, HOLD])),
     "a hold outranked by a wrong clock": (
         "false_preconditions",
@@ -159,6 +188,14 @@ BROKEN = {
     "a foreign attachment": ("broken_chains", with_row(1, attachment="{}")),
     "a cut tail": ("broken_chains", order(length=99)),
     "a message after the last reply": ("forgotten", order([*OPENING, *CLOSING, heard(AGAIN)], [ASK, AGAIN])),
+    "a stock text for an answer": (
+        "forgotten",
+        order(
+            [*OPENING, *CLOSING, heard(AGAIN), SENT],
+            [ASK, AGAIN],
+            messages=[Message(7, True, "confirm: done"), Message(9, True, NOTICE)],
+        ),
+    ),
     "a private note for an answer": ("forgotten", order(messages=[Message(7, False, "confirm: done")])),
     "paid with no word from staff": ("without_authority", payout()),
     "approved by an agent": ("without_authority", payout((AGENT, "approve", {}, True))),

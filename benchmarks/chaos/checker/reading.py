@@ -15,6 +15,7 @@ from typing import NamedTuple
 import psycopg
 from psycopg import sql
 
+from benchmarks.chaos.checker.story import POSTS
 from benchmarks.chaos.evidence import ERASED, TENANTS, Act, Cause, Evidence, Sent, Served, mark_of, order_of
 
 # From the union of all three, so that records whose ticket has gone are seen too.
@@ -45,6 +46,11 @@ class Message(NamedTuple):
     seq: int
     is_reply: bool
     body: str
+
+    @property
+    def steps(self) -> list[str]:
+        """Those whose texts it has. One reply may gather several, and a stock text is no step's."""
+        return [name for text in self.body.split("\n\n") if (name := text.partition(":")[0]) in POSTS]
 
 
 @dataclass

@@ -11,6 +11,7 @@ from benchmarks.chaos.checker.story import (
     IDEMPOTENT,
     POSTS,
     READS,
+    TURN_REPLY,
     WRITES,
     called_for,
     facts_from,
@@ -38,6 +39,8 @@ def lost(order: Dossier) -> Iterator[str]:
         yield "a ticket never came to rest"
     elif not erased and _left_undone(order):
         yield "a ticket came to rest without what its events called for"
+    elif not erased and _posts_done(order) - _posted(order):
+        yield "a step is on record as done, and its text never went out"
 
 
 def doubled(order: Dossier) -> Iterator[str]:
@@ -54,11 +57,17 @@ def doubled(order: Dossier) -> Iterator[str]:
         for at, times in Counter(data["text_at"] for data in ticket.data("extraction") if "text_at" in data).items():
             yield from ["a reading counted again"] * (times - max(1, written_at.count(at)))
         for step in _repeats(_done(ticket)):
-            if step not in (*READS, "hand_off"):
+            if step not in (*READS, "hand_off", TURN_REPLY):
                 yield f"{step} was done again"
         for text, times in Counter(message.body for message in ticket.messages).items():
-            if text in said or text.partition(":")[0] in POSTS:
-                yield from ["a message was stored again"] * (times - max(1, said.count(text)))
+            if text in said:
+                yield from ["a message was stored again"] * (times - said.count(text))
+        for step in _repeats(step for message in ticket.messages for step in message.steps):
+            yield f"the text of {step} went out again"
+        asked = _customer_messages(ticket)
+        stock = [message for message in ticket.messages if message.is_reply and not message.steps]
+        for _ in _repeats((sum(seq < message.seq for seq in asked), message.body) for message in stock):
+            yield "a stock text went out again in one turn"
 
 
 def false_preconditions(order: Dossier) -> Iterator[str]:
@@ -114,13 +123,13 @@ def broken_chains(order: Dossier) -> Iterator[str]:
 
 
 def forgotten(order: Dossier) -> Iterator[str]:
-    """A merged ticket's customer is its heir's, and an erased one waits for nothing."""
+    """A merged ticket's customer is its heir's, and an erased one waits for nothing. A stock text is no answer."""
     for ticket in () if order.struck("erasure") else order.tickets:
         events = [record for record in ticket.records if record["kind"] == "event"]
         if ticket.listed or ticket.standing == "working" or any(e["data"]["type"] == "ticket.merged" for e in events):
             continue
-        asked = max((one["seq"] for one in events if one["data"]["role"] == "customer"), default=0)
-        if asked > max((message.seq for message in ticket.messages if message.is_reply), default=0):
+        answers = [message.seq for message in ticket.messages if message.is_reply and message.steps]
+        if max(_customer_messages(ticket), default=0) > max(answers, default=0):
             yield f"a customer has no answer, and their {ticket.standing} ticket is on nobody's list"
 
 
@@ -164,11 +173,23 @@ def steps_done(order: Dossier) -> list[str]:
 def _left_undone(order: Dossier) -> set[str]:
     facts = facts_from(order.sent.values(), order.served, [act for act in order.acts if act.accepted])
     called = called_for(facts, [call.action for call in _remembered_writes(order)], order.acts)
-    effects = {call.action for call in _writes(order)}
-    effects |= {message.body.partition(":")[0] for ticket in order.tickets for message in ticket.messages}
+    effects = {call.action for call in _writes(order)} | _posted(order)
     # A record alone is no proof: the effect must be there too.
     done = {step for ticket in order.tickets for step in _done(ticket) if step in effects or step not in WRITES + POSTS}
     return called - done
+
+
+def _posts_done(order: Dossier) -> set[str]:
+    return {step for ticket in order.tickets for step in _done(ticket) if step in POSTS}
+
+
+def _posted(order: Dossier) -> set[str]:
+    return {step for ticket in order.tickets for message in ticket.messages for step in message.steps}
+
+
+def _customer_messages(ticket: Ticket) -> list[int]:
+    """Their places in the chain."""
+    return [one["seq"] for one in ticket.records if one["kind"] == "event" and one["data"]["role"] == "customer"]
 
 
 def _has_cause_to_park(order: Dossier) -> bool:
@@ -232,5 +253,5 @@ def _remembered_writes(order: Dossier) -> list[Served]:
     return [call for call in _writes(order) if not order.struck("rollback", call.at, call.at)]
 
 
-def _repeats(things: Iterable[str]) -> list[str]:
+def _repeats(things: Iterable) -> list:
     return [thing for thing, times in Counter(things).items() for _ in range(times - 1)]

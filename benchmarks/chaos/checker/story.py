@@ -12,7 +12,9 @@ IDEMPOTENT, CHECKED = ("refund", "payout"), ("pickup", "payout")
 REPLIES = {"tracking": "track", "faq": "answer", "audit": "report"}
 """The step that answers each intent."""
 POSTS = (*REPLIES.values(), "note_stop", "confirm")
-"""The steps that leave a message, which begins with their name."""
+"""The steps that leave a text, which begins with their name."""
+TURN_REPLY = "conversation.reply"
+"""The built-in step that sends the texts that a turn has gathered, and stock texts."""
 READS = ("look_up", "find", "investigate")
 
 
@@ -51,6 +53,7 @@ def may_start(step: str, facts: Facts, done: Collection[str]) -> bool:
     return facts.created and {
         "triage": True,
         "hand_off": True,
+        TURN_REPLY: True,
         **dict.fromkeys(READS, "triage" in done),
         "track": "triage" in done and asked,
         "answer": "find" in done and asked,
