@@ -7,6 +7,7 @@ import pytest
 from tests.gateway.console.visiting import Visitor, link_for
 from tests.promises.shops import ASK, LARGE, dated, needs
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, SHOP, changed, created, customer, event, message, updated
+from tests.support.stock import GREETED, HANDED_OFF, STILL_WAITING, WAITING_FOR_STAFF
 from ticketplan.consumers.brokers.factory import open_broker
 from ticketplan.domain.errors import CheckError
 from ticketplan.service.gauges import Gauges
@@ -51,7 +52,7 @@ def test_a_persons_answer_takes_it_off_the_list(bench, answer):
 def test_a_message_that_no_step_covers_goes_to_a_person_again_when_it_is_handed_back(bench):
     agent = bench.staff("agent", "T")
     bench.publish_policy(ANSWERS)
-    bench.work(created("T", "#delivery"), created("no step", "Hello"))
+    bench.work(created("T", "#delivery"), created("no step", "It rains"))
     bench.work(updated("T", status="solved"))
     agent.take_over()
     bench.work(message("T", "Can I pay in shells?"))
@@ -62,6 +63,7 @@ def test_a_message_that_no_step_covers_goes_to_a_person_again_when_it_is_handed_
     bench.work()
     for name in ("T", "no step"):
         assert (bench.ticket(name).standing, needs(bench, name)) == ("handed_off", ["hand_off"])
+    assert bench.replies("no step") == [HANDED_OFF]
 
 
 def test_a_hand_off_is_listed_although_someone_once_took_the_ticket_over(bench):
@@ -109,7 +111,7 @@ def test_erasing_someone_in_cc_leaves_the_requester_on_a_list(bench):
 
 def test_whoever_waited_on_a_merged_ticket_waits_on_its_target(bench):
     bench.publish_policy(ANSWERS)
-    bench.work(created("A", "Hello"), created("B", "#delivery"))
+    bench.work(created("A", "It rains"), created("B", "#delivery"))
     bench.work(event("merged", "A", {"into": "B"}))
 
     assert (needs(bench, "A"), needs(bench, "B")) == ([], ["unanswered"])
@@ -140,7 +142,7 @@ def test_of_two_answers_to_a_question_the_first_counts(bench, tag_reader, monkey
     with pytest.raises(CheckError, match="first has already answered that intent is delivery"):
         second.correct({"intent": "refund"})
     bench.work()
-    assert bench.replies("T") == ["It is on its way."]
+    assert bench.replies("T") == [WAITING_FOR_STAFF, "It is on its way."]
 
     bench.cli("ticket", "correct", "T", "intent=other", "--as", "second", "--overrule")
     assert bench.ticket("T").corrections["intent"].by == "second"
@@ -231,3 +233,22 @@ def test_an_approval_that_a_merge_withdraws_is_not_buried_when_the_target_is_sol
     starter.work(event("merged", "A", {"into": "B"}))
 
     assert (starter.ticket("B").agenda.handed_off, needs(starter, "B")) == ("approval_withdrawn", ["hand_off"])
+
+
+def test_a_greeting_takes_no_customer_who_waits_off_the_lists(bench):
+    bench.publish_policy(
+        changed("tracked: {from: agent, reset: on_message}", "tracked: {from: agent}", APPROVED_BY_A_LEAD)
+    )
+    bench.work(created("acknowledged", "#delivery"), created("approval", ASK))
+    bench.work(message("acknowledged", "Hello"), message("approval", "Hello"))
+
+    assert (bench.replies("acknowledged")[1:], needs(bench, "acknowledged")) == ([HANDED_OFF], ["hand_off"])
+    assert (bench.replies("approval"), needs(bench, "approval")) == ([WAITING_FOR_STAFF, STILL_WAITING], ["approval"])
+    for ticket in map(bench.ticket, ("acknowledged", "approval")):
+        assert (ticket.fields()["status"], ticket.unanswered_since) == ("new", ticket.created[0])
+
+
+def test_greetings_alone_are_answered_and_need_nobody(bench):
+    bench.work(created("T", "Hello"), message("T", "Hi"))
+
+    assert (bench.replies("T"), needs(bench, "T"), bench.ticket("T").fields()["status"]) == ([GREETED], [], "pending")

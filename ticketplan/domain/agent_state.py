@@ -145,11 +145,15 @@ class AgentState(Stored):
     waits: dict[str, PendingWait] = Field(default_factory=dict)
     asked: dict[str, int] = Field(default_factory=dict)
     conversation: Conversation = Field(default_factory=Conversation)
+    unsent: dict[str, Value | None] = Field(default_factory=dict)
+    """The slots of `memory` that rest on a text that is still gathered, with what they held before."""
     handed_off: str | None = None
     unclaimed: bool = False
     """No person has taken the ticket since the hand-off."""
     replied: int | None = None
     """The last turn, as `heard` counts them, in which the agent said something to the customer."""
+    only_notified: bool = False
+    """All that it said in that turn was a stock notice, such as that of a hand-off."""
     last_reply: str | None = None
     """A hash of its text."""
     hand_offs: list[str] = Field(default_factory=list)
@@ -166,3 +170,7 @@ class AgentState(Stored):
     """The last turn in which a waiting draft changed."""
     draft_parts: int | None = None
     """How many of the turn's newest drafts make the reply. A write outdates those before it."""
+
+    def has_replied_in(self, turn: int) -> bool:
+        """With more than a stock notice."""
+        return self.replied == turn and not self.only_notified

@@ -260,7 +260,7 @@ def _take_effect(
         _outdate_reads(ctx, kind.connection)
     if kind.speaks_to_customer:
         note_own(ctx.ticket, ctx.now, "response" if kind.is_response else "reply")
-        ctx.ticket.agenda.replied = ctx.ticket.heard
+        ctx.ticket.agenda.replied, ctx.ticket.agenda.only_notified = ctx.ticket.heard, False
         if kind.is_response or action.wait:
             ctx.ticket.note_answer()
 

@@ -14,6 +14,7 @@ from ticketplan.engine.async_steps import lifecycle
 from ticketplan.engine.context import HAND_OFF_STEP, REPLY_STEP, Step, TicketContext
 from ticketplan.engine.conversation import closing
 from ticketplan.engine.conversation.requests import clear_away
+from ticketplan.engine.conversation.unsent import drop_unsent
 from ticketplan.engine.guards import bar_by_people
 from ticketplan.engine.hand_off import loop_causes, reason_to_hand_off, unmet_causes
 from ticketplan.engine.waits import end_approval, review, set_aside
@@ -36,6 +37,9 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
     ticket = ctx.ticket
     approvals = set(ticket.approvals)
     closing.review_question(ctx)
+    if ticket.agenda.unsent and ticket.is_with_people:
+        drop_unsent(ticket)
+        view = ctx.refresh()
     view = review(ctx, ctx.refresh() if clear_away(ctx) else view)
     playbook = ctx.playbook
     if lifecycle.settles_first(ctx):

@@ -25,6 +25,7 @@ from ticketplan.engine.conversation.replies import (
     note_sent,
     passage_of,
 )
+from ticketplan.engine.conversation.unsent import note_unsent
 from ticketplan.engine.hand_off import hand_over, note_for_hand_off
 from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance, finish
@@ -95,7 +96,8 @@ def _fit_into_the_turn(step: Step, edit: Prepared) -> None:
             return
     elif edit.public and edit.text and ctx.playbook.policy.speaks:
         passage = passage_of(step, edit.text, edit.fields.pop("status", None))
-        if gathers(step):
+        # On a ticket that people have solved, only a step with `when_solved` may speak, so no later one could send it.
+        if gathers(step) and not ctx.ticket.solved_by_others:
             edit.gathered, edit.text, edit.public = passage, None, False
             return
         edit.reply = compose(ctx, step.view, last=passage)
@@ -144,6 +146,8 @@ def apply(
         ctx.notify("assignment", f"assigned to {assignee}", person=assignee)
     if edit.public:
         note_own(ticket, ctx.now, "response" if edit.is_response else "reply")
+        is_notice = edit.reply is not None and not (edit.reply.own or edit.reply.is_answer)
+        ticket.agenda.only_notified = is_notice and not ticket.agenda.has_replied_in(ticket.heard)
         ticket.agenda.replied = None if overtaken else ticket.heard
         ticket.agenda.last_reply = digest(edit.text.strip()) if edit.text and not ctx.in_shadow else None
     if _is_answer(edit, action) and not overtaken:
@@ -151,7 +155,10 @@ def apply(
     note_edit(
         ctx, action, edit.reply.last if edit.reply else edit.gathered, edit.fields, keeps=edit.gathered is not None
     )
+    if edit.gathered and not action.wait:
+        note_unsent(ticket, remember)
     if edit.reply:
+        ticket.agenda.unsent = {}
         note_sent(ctx, edit.reply, is_draft=edit.draft, overtaken=overtaken)
         data = (data or {}) | {"asks": edit.reply.question.kind} if edit.reply.question else data
     if edit.sent_by:

@@ -15,6 +15,7 @@ from ticketplan.domain.request_facts import RequestView
 from ticketplan.domain.strangers import has_stranger
 from ticketplan.engine.context import HAND_OFF_STEP, TicketContext
 from ticketplan.engine.conversation.requests import leave_to_people
+from ticketplan.engine.conversation.unsent import drop_unsent
 from ticketplan.engine.modes import note_shadow_result
 from ticketplan.engine.steps import REPLAN, Advance
 from ticketplan.planner.explain.phrases import stating
@@ -131,6 +132,7 @@ def hand_over(
     ticket.held_draft = None
     if ctx.conversation.is_open or ctx.conversation.hand_off or ctx.conversation.gathered:
         ticket.unanswered_since = ticket.unanswered_since or timestamp(ctx.now)
+    drop_unsent(ticket)
     leave_to_people(ctx)
     if reason == ticket.hand_off_due:
         ticket.hand_off_due = None

@@ -103,7 +103,7 @@ def hand_back(ctx: TicketContext, by: str, note: str | None = None, *, unlock: b
     ticket.taken_over = ticket.cancelled = ticket.needs_a_reader = ticket.backlog = False
     ticket.held_draft = ticket.taken_by = ticket.hand_off_due = None
     # If the agent still has nothing to say to it, it goes to a person again.
-    ticket.unanswered = ticket.unanswered_since is not None and ticket.agenda.replied != ticket.heard
+    ticket.unanswered = ticket.unanswered_since is not None and not ticket.agenda.has_replied_in(ticket.heard)
     ticket.handed_back = min(ticket.latest[0], timestamp(ctx.now))
     ticket.voices = dict.fromkeys(ticket.voices, True)
     for agenda in ticket.agendas:

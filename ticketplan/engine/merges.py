@@ -10,6 +10,7 @@ from ticketplan.domain.keys import key_of
 from ticketplan.domain.stamps import is_history
 from ticketplan.domain.ticket import FIELD_GROUPS
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation.unsent import drop_unsent
 from ticketplan.engine.intake import stamp_for, take_event
 from ticketplan.engine.waits import withdraw_all
 
@@ -56,6 +57,7 @@ def merge(
     if ticket.merged or stamp is None:
         return None
     ticket.merged = stamp, event.data.into
+    drop_unsent(ticket)
     for group in FIELD_GROUPS:
         group.merge(ticket, target.ticket, ctx.policy_of)
     withdraw_all(ctx)

@@ -6,6 +6,7 @@ from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.field_groups.agent import ShadowResult
 from ticketplan.domain.ticket import Ticket
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation.unsent import drop_unsent
 from ticketplan.engine.waits import withdraw_all
 
 
@@ -14,6 +15,7 @@ def follow_mode(ctx: TicketContext) -> None:
     wanted = ctx.controls.all_in_shadow(ticket.source, (action.name for action in ctx.playbook.whole.policy.actions))
     if wanted and not ctx.in_shadow:
         stop_gathering(ctx)
+        drop_unsent(ticket)
         begin_simulation(ticket)
         ticket.course, ticket.shadow = None, ticket.shadow or {}
         ctx.record(Entry("shadow", {}))

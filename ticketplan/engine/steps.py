@@ -80,7 +80,9 @@ def finish(
     promised = {} if action.wait else {name: value for name, value in action.gives.items() if name not in resets}
     unmet = [name for name, value in promised.items() if view.values.get(name) != value]
     if course := ticket.course:
-        ticket.course = RemainingPlan(policy=course.policy, steps=course.steps[1:], expected=before | action.gives)
+        ticket.course = RemainingPlan(
+            policy=course.policy, steps=course.steps[1:], expected=before | action.gives, unsettled=course.unsettled
+        )
     if unmet:
         ctx.bar(action, view, "gives_false")
         data["gives_false"] = unmet

@@ -12,6 +12,7 @@ from ticketplan.domain.ticket import Ticket
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitEntry, WaitQueue
 from ticketplan.engine.async_steps import lifecycle
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation.unsent import drop_unsent
 from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.model import Action
 
@@ -49,6 +50,7 @@ def withdraw_all(ctx: TicketContext) -> None:
         end_approval(ctx, action, "withdrawn")
     lifecycle.withdraw_all(ctx)
     ticket.questions, ticket.holds, ticket.course = {}, {}, None
+    drop_unsent(ticket)
     ctx.conversation.leave_to_people()
     ticket.notices = [notice for notice in ticket.notices if notice.lease_until]
     if call is None:

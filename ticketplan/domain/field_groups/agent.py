@@ -130,6 +130,7 @@ def _erased_state(agenda: AgentState, ticket: "Ticket", scope: ErasureScope) -> 
         handed_off=agenda.handed_off,
         unclaimed=agenda.unclaimed,
         replied=agenda.replied,
+        only_notified=agenda.only_notified,
         hand_offs=agenda.hand_offs,
         solved_at=[scope.blank(stamp) for stamp in agenda.solved_at],
         link=agenda.link,

@@ -54,6 +54,9 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     earlier = talk.turn if talk.turn and talk.turn.owes_reply else None
     talk.turn = turn = Turn(acts=sorted(acts), progress=bool(earlier and earlier.progress))
     talk.failed = talk.solves_again = False
+    # An offer of help counts as an answer, so it would take a customer who waits for one off people's lists.
+    is_waiting = ticket.unanswered_since not in (None, text.stamp[0]) and not (earlier and earlier.lost)
+    is_waiting = is_waiting or ticket.asking or bool(ticket.missions)
     for passage in talk.gathered:
         # This message reopens the ticket, whatever they were to set.
         passage.status, passage.is_response = None, passage.is_response or passage.is_answer
@@ -75,7 +78,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
         return True
     turn.acts = sorted(acts - {"all_well"})
     if not (talk.is_open or acts & {"yes", "no"}) and acts & {"greeting", "thanks"}:
-        turn.lost = turn.owes_reply = manners.greeting if "greeting" in acts else manners.thanks
+        turn.lost = turn.owes_reply = (manners.greeting if "greeting" in acts else manners.thanks) and not is_waiting
         turn.covered = turn.lost
         _remember(ctx, pieces)
         return False
@@ -100,6 +103,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     if talk.unclear and question and question.kind == "clarify":
         pieces = _clarify(ctx, talk.unclear, question, pieces)
     _share_out(ctx, pieces, question, wanted, receipt)
+    turn.lost = turn.lost and not is_waiting
     return question is not None and len(talk.requests) == opened and turn.covered
 
 
