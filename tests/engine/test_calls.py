@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.remote import DROP, Answer
 from tests.support.shop import REFUND, changed, created, message
+from tests.support.stock import TOLD
 from ticketplan.domain.jobs import Queue
 from ticketplan.store import runs
 from ticketplan.store.runs import RunTerms
@@ -137,7 +138,7 @@ def test_a_call_that_keeps_failing_is_given_up_after_its_attempts(bench, remote)
     bench.work(created("T", ASK))
 
     assert (len(remote.requests), bench.ticket("T").standing) == (3, "handed_off")
-    assert bench.outcomes("T")[-2] == ("look_up_order", "failed")
+    assert bench.outcomes("T")[-3:] == [("look_up_order", "failed"), TOLD, ("hand_off", "done")]
 
 
 def test_an_idempotent_write_with_no_answer_is_sent_again_under_the_same_key(bench, remote):

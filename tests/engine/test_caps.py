@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.shop import SHOP, created, customer, message
+from tests.support.stock import TOLD
 
 
 def answered(bench, names):
@@ -51,7 +52,7 @@ def test_the_cap_on_steps_ends_a_turn_with_a_hand_off(bench, remote):
     bench.controls.set_caps({"steps": 1}, {})
     bench.work(created("T", "#refund AB-123456"))
 
-    assert (remote.posts(), bench.outcomes("T")) == ([], [("look_up_order", "done"), ("hand_off", "done")])
+    assert (remote.posts(), bench.outcomes("T")) == ([], [("look_up_order", "done"), TOLD, ("hand_off", "done")])
 
 
 def test_what_is_only_simulated_uses_up_no_cap(bench):

@@ -55,7 +55,7 @@ def with_a_notify_step(connection):
 def test_eighty_hand_offs_at_once_all_reach_a_chat_that_throttles_and_few_are_turned_away(bench, channels):
     arrived = throttle(bench, channels[1])
     bench.publish_policy(SHOP + "notify: chat")
-    bench.ingest(*(created(f"T{number}", "hello") for number in range(80)))
+    bench.ingest(*(created(f"T{number}", "It rains") for number in range(80)))
     work_until(bench, lambda: not bench.count("work"))
 
     assert sorted(arrived) == sorted(f"Ticket T{number}" for number in range(80))
@@ -76,7 +76,7 @@ def test_notify_steps_all_reach_a_chat_that_throttles(bench, channels):
 def test_a_mail_that_the_server_defers_again_and_again_arrives_once(bench, channels, policy):
     channels[0].answers = ["451 4.7.1 Slow down"] * 8
     bench.publish_policy(policy)
-    bench.ingest(created("T", "hello" if "notify: mail" in policy else "#angry"))
+    bench.ingest(created("T", "It rains" if "notify: mail" in policy else "#angry"))
     work_until(bench, lambda: not bench.count("work"))
 
     assert len(channels[0].mails) == 1
@@ -87,7 +87,7 @@ def test_notices_outlast_an_outage_but_for_a_first_one_that_may_have_gone_out(be
     chat = channels[1]
     chat.fault = lambda _: trouble
     bench.publish_policy(SHOP + "notify: chat")
-    bench.ingest(*(created(name, "hello") for name in "ABC"))
+    bench.ingest(*(created(name, "It rains") for name in "ABC"))
     work_until(bench, lambda: bench.uow_factory.ahead > timedelta(minutes=10) or not bench.count("work"))
     arrived = throttle(bench, chat)
     work_until(bench, lambda: not bench.count("work"))
@@ -104,7 +104,7 @@ def test_a_run_does_not_wait_for_the_end_of_an_outage(bench, channels):
 
     channels[1].fault = lambda _: Answer(503, None, {"Retry-After": "600"})
     bench.publish_policy(SHOP + "notify: chat")
-    bench.ingest(created("T", "hello"))
+    bench.ingest(created("T", "It rains"))
     bench.run_until(lambda: bench.count("breakers"))
     at_first = awaited()
     bench.sql("UPDATE breakers SET state = state::jsonb || jsonb_build_object('failing_since', now() - interval '1m')")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.remote import DROP
 from tests.support.shop import APPROVED_BY_A_LEAD, CUSTOMER, EMAIL, SHOP, changed, created, message, now
+from tests.support.stock import WAITING_FOR_STAFF
 from ticketplan.domain.errors import CheckError
 from ticketplan.store import runs
 from ticketplan.store.runs import RunTerms
@@ -59,7 +60,7 @@ def test_a_correction_made_in_a_dry_run_does_not_reach_the_live_ticket(bench, re
     bench.staff("lead", "T", "lead").correct({"refunded": "true"})
     bench.work(asked)
 
-    assert (bench.replies("T"), bench.ticket("T").asking) == ([], True)
+    assert (bench.replies("T"), bench.ticket("T").asking) == ([WAITING_FOR_STAFF], True)
 
 
 def test_erasure_keeps_a_write_in_doubt_parked(bench, remote):

@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 from tests.support.shop import AGENT, CUSTOMER, EMAIL, REFUND, changed, created, message, updated
+from tests.support.stock import HANDED_OFF, TOLD, TURN_REPLY
 from ticketplan.consumers.messages import task_arguments
 from ticketplan.domain.jobs import Outgoing, Queue
 
@@ -168,16 +169,16 @@ def test_a_step_of_a_policy_that_is_no_longer_published_does_not_run(bench):
 
 
 def test_a_message_that_leads_to_no_step_is_handed_off_once(bench):
-    bench.work(created("T", "hello"))
-    bench.work(message("T", "hello again"))
+    bench.work(created("T", "It rains"))
+    bench.work(message("T", "It still rains"))
 
-    assert (bench.outcomes("T"), bench.ticket("T").fields()["team"]) == ([("hand_off", "done")], "support")
+    assert (bench.outcomes("T"), bench.ticket("T").fields()["team"]) == ([TOLD, ("hand_off", "done")], "support")
 
 
 def test_the_kept_goals_are_pursued_before_the_hand_off_which_leaves_their_team_alone(bench):
     bench.work(created("T", "#angry #refund"))
 
-    assert [name for name, _ in bench.outcomes("T")] == [*ESCALATED, "hand_off"]
+    assert [name for name, _ in bench.outcomes("T")] == [*ESCALATED, TURN_REPLY, "hand_off"]
     assert bench.ticket("T").fields()["team"] == "escalations"
 
 
@@ -203,11 +204,11 @@ def test_automatic_mail_is_stored_and_never_answered(bench):
     assert (bench.replies("auto"), len(bench.replies("T")), bench.ticket("T").text_revision) == ([], 1, 1)
 
 
-def test_a_template_that_needs_a_missing_value_fails_its_step_and_sends_nothing(bench):
+def test_a_template_that_needs_a_missing_value_fails_its_step_and_sends_none_of_it(bench):
     bench.publish_policy(changed("It is on its way.", "Order {{ details.order_id }} is on its way."))
     bench.work(created("T", "#delivery"))
 
-    assert (bench.outcomes("T")[0], bench.replies("T")) == (("send_tracking", "failed"), [])
+    assert (bench.outcomes("T")[0], bench.replies("T")) == (("send_tracking", "failed"), [HANDED_OFF])
 
 
 def test_published_work_is_capped_and_the_rest_is_released_as_places_come_free(bench):

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, REFUND, created, message, now, updated
+from tests.support.stock import HANDED_OFF
 from ticketplan.domain.errors import UsageError
 
 ORDER = "AB-123456"
@@ -16,7 +17,7 @@ def written(bench):
 def test_in_shadow_the_whole_plan_is_decided_and_recorded_and_nothing_is_written(bench, remote, channels):
     bench.publish_policy(APPROVED_BY_A_LEAD + "notify: [chat]")
     bench.cli("mode", "set", "Shadow", "--note", "First week")
-    bench.work(created("T", f"#angry {ASK}"), created("U", "hello"))
+    bench.work(created("T", f"#angry {ASK}"), created("U", "It rains"))
 
     ticket = bench.ticket("T")
     assert sorted(ticket.agenda.done) == sorted(["escalate", "note_why", *REFUND])
@@ -64,7 +65,7 @@ def test_no_live_step_builds_on_an_action_in_shadow(bench, remote):
     bench.cli("mode", "set", "shadow", "--action", "refund")
     bench.work(created("T", f"#angry {ASK}"))
 
-    assert (remote.posts(), bench.replies("T")) == ([], [])
+    assert (remote.posts(), bench.replies("T")) == ([], [HANDED_OFF])
     assert {("escalate", "done"), ("refund", "shadow"), ("hand_off", "done")} <= set(bench.outcomes("T"))
     assert "refund was not run, as it is in shadow mode" in bench.cli("audit", "show", "T").stdout
 

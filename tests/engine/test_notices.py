@@ -27,7 +27,7 @@ def test_an_assignee_hears_of_an_assignment_and_the_desk_of_a_hand_off_to_nobody
     bench.publish_policy(changed("team: escalations", "assignee: lead") + "notify: mail")
     bench.staff("lead", "T", email="lead@example.test")
     bench.work(created("A", "#angry"))
-    bench.work(created("B", "hello"))
+    bench.work(created("B", "It rains"))
 
     assert [(to, mail["Subject"].split(",")[0]) for to, mail in mailbox.mails] == [
         (["lead@example.test"], "Ticket A: assigned to lead"),
@@ -39,7 +39,7 @@ def test_a_notice_that_did_not_go_out_is_tried_again_and_one_that_may_have_is_no
     mailbox, chat = channels
     mailbox.answers, chat.fault = ["451 Try later"], lambda _: DROP
     bench.publish_policy(SHOP + "notify: [mail, chat, missing]")
-    bench.work(created("T", "hello"))
+    bench.work(created("T", "It rains"))
 
     outcomes = {record["data"]["connection"]: record["data"]["outcome"] for record in bench.records("T", "notice")}
     assert outcomes == {"mail": "done", "chat": "unknown", "missing": "refused"}
@@ -52,7 +52,7 @@ def test_a_notice_that_is_backing_off_holds_up_no_step(bench, remote, channels):
     bench.ingest(created("T", ASK))
     bench.run_until(lambda: channels[1].requests)
     bench.staff("lead", "T", "lead").answer_approval(bench.approval("T"), granted=True)
-    bench.run_until(lambda: bench.replies("T"))
+    bench.run_until(lambda: "confirm_refund" in bench.ticket("T").agenda.done)
 
     assert remote.refunds == ["AB-123456"]
 

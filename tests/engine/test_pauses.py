@@ -7,7 +7,7 @@ ASK = f"#refund {ORDER}"
 
 def test_a_paused_tenant_takes_events_in_does_nothing_and_goes_on_when_resumed(bench, remote):
     bench.cli("pause")
-    bench.work(created("T", ASK), created("U", "hello"))
+    bench.work(created("T", ASK), created("U", "It rains"))
     assert (remote.requests, bench.outcomes("T"), bench.outcomes("U")) == ([], [], [])
     assert bench.ticket("T").facts["intent"] == "refund"
     assert "2 tickets waiting for the tenant to be resumed" in bench.cli("status").stdout
@@ -44,7 +44,7 @@ def test_what_the_customer_says_during_a_pause_counts_when_it_ends(bench, remote
 
 
 def test_a_pause_keeps_an_unanswered_write_from_being_sent_again(bench, remote):
-    remote.fault = lambda request: request.method == "POST" and bench.controls.pause() and DROP
+    remote.fault = lambda request: request.method == "POST" and (bench.controls.pause() or DROP)
     bench.ingest(created("T", ASK))
     bench.run_until(lambda: ("refund", "unknown") in bench.outcomes("T"))
     first = bench.ticket("T").work

@@ -40,7 +40,7 @@ def test_shadow_decisions_are_held_against_what_people_then_did(bench):
 
 
 def test_volumes_and_the_reasons_for_hand_offs_count_also_those_that_were_handed_back(bench):
-    bench.work(created("A", "#delivery"), created("B", "hello"), created("C", "#refund"), created("D", "#refund"))
+    bench.work(created("A", "#delivery"), created("B", "It rains"), created("C", "#refund"), created("D", "#refund"))
     bench.staff("agent", "B").mark_answered()
     bench.staff("agent", "B").hand_back()
     bench.work()
@@ -54,11 +54,11 @@ def test_volumes_and_the_reasons_for_hand_offs_count_also_those_that_were_handed
 def test_attainment_counts_what_was_met_and_missed_and_leaves_out_what_is_open_or_merged(bench):
     bench.publish_policy(WITH_AN_SLA)
     bench.work(
-        *(at("05-04T10:00", created(name, "hello")) for name in ("quick", "slow", "never", "merged")),
+        *(at("05-04T10:00", created(name, "It rains")) for name in ("quick", "slow", "never", "merged")),
         at("05-04T10:30", message("quick", "Hello.", author=AGENT)),
         at("05-04T11:01", message("slow", "Hello.", author=AGENT)),
         at("05-04T10:05", event("merged", "merged", {"into": "quick"})),
-        *now(created("open", "hello"), created("by the agent", "#delivery")),
+        *now(created("open", "It rains"), created("by the agent", "#delivery")),
     )
 
     [row] = report(bench)["slas"]

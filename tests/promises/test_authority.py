@@ -5,6 +5,7 @@ import pytest
 from tests.promises.shops import ASK, LARGE, SMALL, needs
 from tests.support import shop as samples
 from tests.support.shop import AGENT, CUSTOMER, changed, created, customer, event, message, updated
+from tests.support.stock import HANDED_OFF
 from ticketplan.domain.errors import CheckError
 from ticketplan.planner.expressions.evaluator import evaluate
 from ticketplan.planner.proofs.authority import bypasses
@@ -158,7 +159,7 @@ def test_a_request_that_the_owner_is_not_known_to_have_made_needs_a_lead(starter
 
 
 def test_a_verified_request_after_that_ticket_was_solved_counts_again(starter, shop):
-    starter.work(created("T", "Hello", author=UNVERIFIED))
+    starter.work(created("T", "Can I pay in shells?", author=UNVERIFIED))
     starter.work(updated("T", status="solved", author=AGENT))
     starter.staff("agent", "T").hand_back()
     starter.work(message("T", ASK))
@@ -173,7 +174,7 @@ def test_a_look_alike_address_owns_nobody_elses_order(starter, shop, address):
         created("T", ASK, author=customer(address)), created("hers", ASK, author=customer("KATE@example.test"))
     )
 
-    assert (shop.refunds, starter.replies("T"), len(starter.replies("hers"))) == ([SMALL], [], 1)
+    assert (shop.refunds, starter.replies("T"), len(starter.replies("hers"))) == ([SMALL], [HANDED_OFF], 1)
     for comparison in ("a|lower == b|lower", "a|upper == b|upper", "a.casefold() == b.casefold()", "a.lower() == b"):
         assert evaluate(comparison, {"a": address, "b": "kate@example.test"}) is False
 

@@ -10,6 +10,7 @@ import pytest
 from tests.promises.shops import ASK, LARGE, NO_ONCE, SMALL, dated, needs
 from tests.support.remote import DROP, Answer
 from tests.support.shop import AGENT, CUSTOMER, EMAIL, REFUND, SHOP, changed, created, customer, event, message, updated
+from tests.support.stock import HANDED_OFF
 from ticketplan.actions.checks import is_found
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.outcomes import Outcome
@@ -117,7 +118,7 @@ def test_a_person_decides_if_the_second_ticket_would_pay_another_amount(bench, s
     shop.totals[SMALL] = "10.00"
     bench.work(created("B", ASK))
 
-    assert (shop.refunds, bench.replies("B"), needs(bench, "B")) == ([SMALL], [], ["hand_off"])
+    assert (shop.refunds, bench.replies("B"), needs(bench, "B")) == ([SMALL], [HANDED_OFF], ["hand_off"])
 
 
 def test_a_write_in_doubt_on_one_ticket_is_not_told_as_done_on_another(bench, shop, monkeypatch):
@@ -127,7 +128,7 @@ def test_a_write_in_doubt_on_one_ticket_is_not_told_as_done_on_another(bench, sh
     bench.work(created("A", ASK))
     bench.work(created("B", ASK))
 
-    assert (len(shop.posts()), bench.replies("B"), needs(bench, "B")) == (1, [], ["hand_off"])
+    assert (len(shop.posts()), bench.replies("B"), needs(bench, "B")) == (1, [HANDED_OFF], ["hand_off"])
 
 
 def test_actions_that_give_the_same_fact_share_it_even_across_policies(bench, shop):
@@ -198,8 +199,10 @@ def test_two_tenants_never_share_a_key(bench, neighbour, remote):
 
 
 @pytest.mark.parametrize("once", ["", "    once: false\n"])
-@pytest.mark.parametrize(("answer", "replies", "need"), [(None, 1, []), (DROP, 0, ["hand_off"])])
-def test_a_write_that_is_out_goes_with_the_merge(bench, shop, once, answer, replies, need):
+@pytest.mark.parametrize(
+    ("answer", "reply", "need"), [(None, f"We have refunded order {SMALL}.", []), (DROP, HANDED_OFF, ["hand_off"])]
+)
+def test_a_write_that_is_out_goes_with_the_merge(bench, shop, once, answer, reply, need):
     bench.publish_policy(changed("    gives: {refunded: true}\n", "    gives: {refunded: true}\n" + once, NO_ONCE))
 
     def merge_meanwhile(request):
@@ -210,7 +213,7 @@ def test_a_write_that_is_out_goes_with_the_merge(bench, shop, once, answer, repl
     shop.fault = on_posts(merge_meanwhile)
     bench.work(created("A", ASK))
 
-    assert (shop.refunds, len(bench.replies("B")), needs(bench, "B")) == ([SMALL], replies, need)
+    assert (shop.refunds, bench.replies("B"), needs(bench, "B")) == ([SMALL], [reply], need)
 
 
 def test_the_target_of_a_merge_starts_nothing_while_the_write_is_out(bench, shop):

@@ -9,6 +9,7 @@ from tests.support import shop
 from tests.support.agent_clients import A2a
 from tests.support.api import gateway
 from tests.support.hosting import hosted
+from tests.support.stock import HANDED_OFF
 from tests.support.streams import so_far
 from ticketplan.actions.connections import Connection
 from ticketplan.actions.probes import probe
@@ -206,7 +207,8 @@ def test_a_reply_that_promises_something_waits_for_a_person_at_the_desk(bench, d
     desk.work()
     bench.work()
 
-    assert (len(bench.replies("T-1")), bench.ticket("T-1").standing) == ((1, "done") if granted else (0, "handed_off"))
+    [reply] = bench.replies("T-1")
+    assert (reply == HANDED_OFF, bench.ticket("T-1").standing) == ((False, "done") if granted else (True, "handed_off"))
 
 
 def test_cancelling_at_the_shop_withdraws_the_approval_at_the_desk(bench, desk):
