@@ -7,7 +7,7 @@ from ticketplan.domain.extraction import NOTHING, OTHER, PERSON, WITHDRAW, Utter
 from ticketplan.nlp.dialogue.message import Message, Part
 from ticketplan.nlp.dialogue.scorer import Scores
 
-# These were chosen on the half of the public sets that `scripts/bench requests-reader` does not report.
+# These were chosen on the half of the public sets that `scripts/bench requests_reader` does not report.
 _MARGIN = 0.08
 """A class is plausible within this of the best."""
 _RIVAL = 0.75
