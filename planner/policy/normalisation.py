@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date
+from itertools import product
 from typing import Any
 
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
@@ -42,10 +43,10 @@ def tidy(
             for key in (*keys, "gives"):
                 for clause in _maps(entry.get(key)):
                     clause.update({name: _respell(clause[name], values[name]) for name in clause if name in values})
-    requests = data.get("requests")
-    for name, request in requests.items() if isinstance(requests, dict) else ():
-        if isinstance(request, dict) and isinstance(request.get("examples"), str):
-            yield from _inline_request_examples(name, request, read_examples)
+    requests = data["requests"] if isinstance(data.get("requests"), dict) else {}
+    for name, key in product(requests, ("examples", "counter_examples")):
+        if isinstance(requests[name], dict) and isinstance(requests[name].get(key), str):
+            yield from _inline_request_examples(name, key, requests, read_examples)
     calendars = data.get("calendars")
     for name, calendar in calendars.items() if isinstance(calendars, dict) else ():
         if isinstance(calendar, dict) and calendar.get("holidays"):
@@ -100,19 +101,22 @@ def _inline_examples(
 
 
 def _inline_request_examples(
-    name: str, request: dict[str, Any], read_examples: ReadExamples | None
+    name: str, key: str, requests: dict[str, Any], read_examples: ReadExamples | None
 ) -> Iterator[Finding]:
     """One file can serve all requests: each takes the rows that are labelled with its name, or with true."""
-    place, written, request["examples"] = ("requests", name, "examples"), request["examples"], []
+    request, is_own = requests[name], key == "examples"
+    place, written, request[key] = ("requests", name, key), request[key], []
     if read_examples is None:
         yield place, f"this policy may not name a file ({quoted(written)}). Write the examples into it, as a list."
         return
+    labels: list[Value] = [name, True] if is_own else [*requests, True]
     try:
-        request["examples"] = [text for text, label in read_examples(written) if match(label, [name, True])]
+        request[key] = [text for text, label in read_examples(written) if bool(match(label, labels)) == is_own]
     except ValueError as error:
         yield place, str(error)
     else:
-        yield from [(place, f"no row of {written} is labelled {quoted(name)}")] * (not request["examples"])
+        wanted = quoted(name) if is_own else "as anything but a request"
+        yield from [(place, f"no row of {written} is labelled {wanted}")] * (not request[key])
 
 
 def _inline_holidays(name: str, calendar: dict[str, Any], read_holidays: ReadHolidays | None) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ TICKET_FIELDS = (
 MESSAGE_FIELDS = ("body", "author", "time", "language", "attachments")
 AUTHOR_FIELDS = ("role", "id", "email", "name", "verified")
 TASK_FIELDS = ("task", "context", "state", "text", "data")
-CONVERSATION_FIELDS = ("language", "open", "done", "covered")
+CONVERSATION_FIELDS = ("language", "open", "done", "covered", "negated")
 SLA_TARGETS = ("first_response", "next_response", "resolution")
 
 _NOUNS = {"details": "detail", "results": "action", "facts": "fact", "timers": "timer", "sla": "SLA target"}

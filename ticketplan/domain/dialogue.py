@@ -14,6 +14,7 @@ def dialogue_of(policy: Policy) -> Dialogue | None:
     return Dialogue(
         languages=policy.languages,
         requests={name: _meaning(one.describe, one.examples) for name, one in policy.requests.items()},
+        counter_examples=tuple(dict.fromkeys(t for one in policy.requests.values() for t in one.counter_examples)),
         values={
             f"{name}.{key}": {
                 spell(value): _meaning(wanted.label_of(value), wanted.examples.get(spell(value), ()))

@@ -48,6 +48,8 @@ class Dialogue(_Frozen):
     requests: dict[str, Meaning] = {}
     values: dict[str, dict[str, Meaning]] = {}
     """By "request.answer", then by value: the fixed lists, such as the reasons for a return."""
+    counter_examples: tuple[str, ...] = Field((), exclude_if=lambda texts: not texts)
+    """Texts that ask for none of the requests."""
 
 
 class Questions(_Frozen):

@@ -127,6 +127,9 @@ class Request(Section):
 
     describe: Text = Field(description="What the customer wants, to follow 'Would you like to'.")
     examples: tuple[str, ...] = Field((), description="Texts that ask for it, or a CSV file that labels them so.")
+    counter_examples: tuple[str, ...] = Field(
+        (), description="Lookalikes that ask for no request, or a CSV file that labels them as none of the requests."
+    )
     collect: dict[Word, Wanted] = Field(default_factory=dict, max_length=30, description="What to ask for, by name.")
     look_up: tuple[LookUp, ...] = Field((), max_length=30, description="Reads that name the request's answers.")
     require: Annotated[tuple[Requirement, ...], BeforeValidator(_as_list)] = Field(
@@ -155,7 +158,7 @@ class Request(Section):
     @cached_property
     def definition(self) -> str:
         """A hash of all that decides what is done. A yes is bound to it."""
-        written = self.model_dump_json(by_alias=True, exclude={"examples"}, exclude_defaults=True)
+        written = self.model_dump_json(by_alias=True, exclude={"examples", "counter_examples"}, exclude_defaults=True)
         return hashlib.sha256(written.encode()).hexdigest()
 
     @model_validator(mode="after")

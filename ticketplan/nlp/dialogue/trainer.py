@@ -37,7 +37,8 @@ def train_dialogue(dialogue: Dialogue, known: TrainedModel, embed: Embed) -> dic
     lists = {key: _texts(values) for key, values in dialogue.values.items() if values}
     shipped = dict.fromkeys(example.text for example in known.questions.facts[HEAD].examples)
     vectors = dict(zip(shipped, known.arrays["examples"].astype(np.float32), strict=True))
-    new = list(dict.fromkeys(text for classes in (own, *lists.values()) for text in _all(classes)))
+    counter = {TOPIC + OTHER: list(dialogue.counter_examples)} if dialogue.counter_examples else {}
+    new = list(dict.fromkeys(text for classes in (own, counter, *lists.values()) for text in _all(classes)))
     fresh = embed(new)
     vectors |= zip(new, fresh, strict=True)
 
@@ -48,7 +49,8 @@ def train_dialogue(dialogue: Dialogue, known: TrainedModel, embed: Embed) -> dic
     # A reason stays a reason, although "I ordered it by mistake" may be all of a request's example.
     classes, class_of = _with_background(own, known, embedded, apart={NOTHING, OTHER, WITHDRAW, *roles["answer"]})
     roles = {role: [class_of[topic] for topic in topics if topic in class_of] for role, topics in roles.items()}
-    heads = {REQUESTS: classes} | {key: _with_silence(values, own, known, embedded) for key, values in lists.items()}
+    heads = {REQUESTS: classes | counter}
+    heads |= {key: _with_silence(values, own, known, embedded) for key, values in lists.items()}
     examples = median(len(meaning.examples) for meaning in dialogue.requests.values())
     floor = min(_FLOOR + _FLOOR_RISE * math.log10(max(examples, 1)), _HIGHEST_FLOOR)
     arrays = train({name: as_fact(texts) for name, texts in heads.items()}, embedded, WORDING_SHARE)
