@@ -110,6 +110,9 @@ def refresh_facts(ticket: Ticket, requester: dict[str, Any], policy: Policy, now
         if not (gone or back):
             break
     for name, bar in list(agenda.barred.items()):
+        if bar.reason == "approval_expired" and bar.fingerprint is None and name in actions:
+            # Its look-up had expired too, and to read that again must not ask for the approval anew.
+            bar.fingerprint = fingerprint(ticket, actions[name], view)
         # Arguments that cannot be rendered for now, as when a look-up has expired, are not other arguments.
         if not fresh(name, bar) or fingerprint(ticket, actions[name], view) not in (bar.fingerprint, None):
             del agenda.barred[name]
@@ -197,6 +200,7 @@ def _conversation(ticket: Ticket, language: str) -> dict[str, Any]:
         "open": [one.name for one in talk.requests if one.status == "open"],
         "done": [one.name for one in talk.requests if one.status == "done"],
         "covered": talk.turn is not None and talk.turn.covered,
+        "negated": talk.turn is not None and "negates" in talk.turn.acts,
     }
 
 
