@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.remote import Answer
+from tests.support.remote import DROP, Answer
 from tests.support.shop import changed, created, event, updated
+from tests.support.stock import HANDED_OFF
 from ticketplan.domain.needs import needs_of
 
 ASK = "#refund AB-123456"
@@ -64,3 +65,42 @@ def test_a_step_that_may_speak_on_a_solved_ticket_sends_its_text_itself(bench, r
     bench.work(updated("T", status="solved", author={"role": "agent", "id": "a-1"}))
 
     assert bench.replies("T") == [REFUNDED]
+
+
+def test_it_outlasts_a_call_that_backs_off_and_goes_out_with_the_notice_of_the_hand_off(bench, remote, gathered):
+    remote.fault = lambda _: Answer(404 if len(remote.requests) > 3 else 503)
+    bench.work()
+
+    assert (bench.replies("T"), needs_of(bench.ticket("T"))) == ([f"{REFUNDED}\n\n{HANDED_OFF}"], ["hand_off"])
+    assert ("log", "retry") in bench.outcomes("T")
+
+
+def test_it_goes_out_once_a_person_has_settled_the_write_that_parked_the_ticket(bench, remote):
+    remote.fault = lambda request: request.path == "/" and DROP
+    bench.publish_policy(changed("get: /}", "post: /}", LOGGED_AFTERWARDS))
+    bench.work(created("T", ASK))
+    assert (bench.replies("T"), needs_of(bench.ticket("T"))) == ([], ["parked"])
+
+    bench.staff("lead", "T", "lead").resolve_parked(done=True)
+    bench.work()
+
+    assert (bench.replies("T"), needs_of(bench.ticket("T"))) == ([REFUNDED], [])
+
+
+def test_it_becomes_a_draft_if_draft_mode_has_begun(bench, gathered):
+    bench.controls.set_mode("draft")
+    bench.work()
+    assert (bench.replies("T"), needs_of(bench.ticket("T"))) == ([], ["draft"])
+
+    bench.staff("agent", "T", "agent").send_draft()
+    bench.work()
+
+    assert (bench.replies("T"), bench.ticket("T").fields()["status"]) == ([REFUNDED], "solved")
+
+
+def test_it_is_not_sent_in_shadow_and_the_customer_stays_listed(bench, gathered):
+    bench.controls.set_mode("shadow")
+    bench.work()
+
+    assert (bench.replies("T"), needs_of(bench.ticket("T"))) == ([], ["unanswered"])
+    bench.assert_log_is_sound()

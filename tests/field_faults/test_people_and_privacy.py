@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.shop import AGENT, SHOP, changed, created, customer, event, message, now, raw, updated
+from tests.support.stock import HANDED_OFF
 from ticketplan.domain.jobs import Queue
 
 LATE = """
@@ -69,7 +70,8 @@ def test_nothing_that_is_meant_for_staff_is_public_or_mailed_to_the_customer(ben
     bench.publish_policy(SHOP + "notify: [mail]")
     bench.work(created("T", "#angry #refund", assignee="customer@example.test"))
 
-    assert bench.sql("SELECT public, count(*) FROM messages WHERE role = 'ticketplan' GROUP BY 1") == [(False, 2)]
+    assert bench.sql("SELECT count(*) FROM messages WHERE role = 'ticketplan' AND NOT public") == [(2,)]
+    assert bench.replies("T") == [HANDED_OFF]
     assert [recipients for recipients, _ in channels[0].mails] == [["desk@example.test"]]
 
 
