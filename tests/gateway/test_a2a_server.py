@@ -255,7 +255,7 @@ def test_a_users_tasks_outlive_the_key_that_made_them(bench, api):
     bench.staff("front-desk", "T", "admin")
     old, new = (A2a(api, bench.key("a2a", user="front-desk")) for _ in "12")
 
-    task = old.send("hello")
+    task = old.send("It rains")
 
     assert new.get(task) == task
     assert new.send("again", contextId=task["contextId"])["contextId"] == task["contextId"]

@@ -47,7 +47,7 @@ def test_the_manuals_examples_run_and_print_what_they_say(bench, api, key, remot
 
 
 def test_lists_and_searches_follow_their_pages(bench, client):
-    receipt = client.send(created(f"T{number}", "#delivery parcel" if number else "Hello") for number in range(6))
+    receipt = client.send(created(f"T{number}", "#delivery parcel" if number else "It rains") for number in range(6))
     bench.work()
     parcels = [f"T{number}" for number in range(1, 6)]
 

@@ -259,7 +259,7 @@ def test_html_and_script_in_a_ticket_are_shown_as_text(bench, page, go):
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1360), ("dark", 380)])
 def test_axe_finds_nothing_on_any_page_and_none_is_wider_than_the_screen(bench, page, go, scheme, width):
     bench.controls.set_mode("draft")
-    bench.work(created("T", "#refund #angry AB-123456"), created("D", "#delivery"), created("H", "Hello"), b"broken")
+    bench.work(created("T", "#refund #angry AB-123456"), created("D", "#delivery"), created("H", "It rains"), b"broken")
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 900})
     for path in ("/", "/tickets", place_of("T"), "/try", "/policy", "/policy/draft", "/overview", "/nowhere"):

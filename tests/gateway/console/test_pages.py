@@ -18,7 +18,7 @@ from ticketplan.policy_files import STARTERS, load_policy
 
 def test_the_inbox_puts_the_urgent_first_and_each_item_leaves_once_it_is_settled(bench, lead):
     bench.controls.set_mode("draft")
-    bench.work(created("lost", "Hello"), created("draft", "#delivery", priority="urgent"), b"broken")
+    bench.work(created("lost", "It rains"), created("draft", "#delivery", priority="urgent"), b"broken")
     lead.open("/")
     assert lead.listed() == ["draft", "lost"]
 
@@ -112,7 +112,7 @@ def test_a_question_is_answered_with_one_press(bench, lead):
 
 
 def test_a_correction_made_before_the_customers_newest_message_was_seen_is_refused(bench, lead):
-    bench.work(created("T", "Hello"))
+    bench.work(created("T", "It rains"))
     lead.open(place_of("T"))
     bench.work(message("T", "One more thing"))
     assert "has written on T meanwhile" in lead.press("Set angry", value="true")
@@ -192,7 +192,7 @@ def test_the_text_of_a_published_policy_reads_back_as_the_same_policy(path):
 
 
 def test_the_overview_counts_and_sets_the_mode_and_the_pause(bench, lead):
-    bench.work(*now(*(created(f"T{number}", "#delivery") for number in range(3)), created("H", "Hello")))
+    bench.work(*now(*(created(f"T{number}", "#delivery") for number in range(3)), created("H", "It rains")))
     assert "75%" in lead.open("/overview")
     assert "is paused" in lead.press("Pause", action="refund")
     lead.open("/overview")
