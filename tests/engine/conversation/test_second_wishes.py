@@ -8,7 +8,7 @@ import pytest
 RETURN = "I want to send the kettle back on Friday"
 
 SECOND_WISHES = """. Also, do you sell gift cards?|. By the way, are you open on Sundays?
-     and can you send me a catalogue?
+    , and can you send me a catalogue?
     . And what is your phone number?|. Also I need an invoice for the boots.|. Do you ship to Norway?|. And gift cards?
     . Plus, how do I change my password?|, and do you have the lamp in green?|. Also, where is your shop?
     . Oh and delete my account please|. One more thing: I was charged twice.|. Can I get a discount on my next order?

@@ -21,8 +21,9 @@ from ticketplan.engine.conversation.answers import MOST_CHARACTERS, found_in
 from ticketplan.engine.waits import end_wait
 from ticketplan.planner.policy.requests.clusters import numbered
 from ticketplan.planner.policy.requests.model import Wanted
+from ticketplan.planner.policy.texts import versions
 from ticketplan.text.choices import Option, choose
-from ticketplan.text.speech_acts import acts_of
+from ticketplan.text.speech_acts import Act, acts_of, says_yes_to
 
 _BACKGROUND_KEPT = 3
 _FEW_WORDS = 4
@@ -63,6 +64,8 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     pieces = _pieces(text, receipt, extraction) if policy.requests else []
     question = talk.question if talk.question and talk.question.number == receipt.question else None
     wanted = _wanted(ctx, question)
+    if question and question.kind == "confirm":
+        acts = _as_answer_to_a_confirmation(ctx, question, text.text, acts)
     is_free_text = wanted is not None and wanted.type == "text"
     takes_the_offer = talk.offered_person and "yes" in acts and not _takes_a_yes(question, wanted)
     by_model = not is_free_text and any(piece.plausible == (PERSON,) for piece in pieces)
@@ -123,6 +126,20 @@ def act_on(ctx: TicketContext, guess: Unclear) -> None:
             talk.turn.covered = False
     if talk.turn:
         talk.turn.progress = True
+
+
+def _as_answer_to_a_confirmation(
+    ctx: TicketContext, question: Question, text: str, acts: frozenset[Act]
+) -> frozenset[Act]:
+    # "All good" may mean "go ahead" as well as "no need", so it is neither.
+    if "all_well" in acts and "yes" in acts_of(f"yes, {text}"):
+        return acts - {"all_well"}
+    if "yes_again" not in acts or len(question.bindings) != 1:
+        return acts
+    [name] = (label.partition("#")[0] for label in question.bindings)
+    request = ctx.playbook.policy.requests.get(name)
+    is_yes = request is not None and says_yes_to(text, " ".join([name, *versions(request.describe)]))
+    return frozenset({"yes", "affirms"}) if is_yes else acts
 
 
 def _take_yes_or_no(ctx: TicketContext, question: Question, receipt: Receipt, *, is_yes: bool) -> None:
