@@ -16,6 +16,7 @@ SCHEMA_FILE = "policy.schema.json"
 PURPOSES = {
     "shop": "sorts, escalates and answers a shop's tickets, with no connection",
     "refunds": "looks orders up and refunds them, the larger ones when a lead approves",
+    "retail": "cancels, changes, returns and exchanges orders in conversation, in five languages",
     "it-desk": "password resets, outages, access requests and assignment by skill",
     "alerts": "routes operations alerts, and pages once for each incident",
     "help-centre": "answers questions from your articles, and passes on the rest",
