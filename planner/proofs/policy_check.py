@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.requests.clusters import read_fact
 from ticketplan.planner.proofs.authority import Bypass, bypasses
 from ticketplan.planner.proofs.dead_ends import DeadEnd
 from ticketplan.planner.proofs.gaps import find_gaps
@@ -54,14 +55,26 @@ def check(policy: Policy, budget: int = CHECK_BUDGET) -> Report:
     proof = prove(policy, budget * PROOF_BUDGET // CHECK_BUDGET)
     gaps, names = find_gaps(policy, budget), [action.name for action in policy.actions]
     priority = {goal.name: index for index, goal in enumerate(policy.goals)}
+
+    def listed(cases: list[DeadEnd]) -> tuple[DeadEnd, ...]:
+        return tuple(
+            sorted((one for one in cases if not _is_built_in(policy, one)), key=lambda one: priority[one.goal])
+        )
+
     return Report(
         violations=proof.violations,
         not_proved=proof.not_proved,
-        dead_ends=tuple(sorted(gaps.dead_ends, key=lambda case: priority[case.goal])),
-        missing_data=tuple(sorted(gaps.missing_data, key=lambda case: priority[case.goal])),
+        dead_ends=listed(gaps.dead_ends),
+        missing_data=listed(gaps.missing_data),
         unused_actions=tuple(name for name in names if name not in gaps.used and name not in gaps.undecided),
         undecided_actions=tuple(name for name in names if name in gaps.undecided),
         approval_bypasses=tuple(bypasses(policy)),
         complete=gaps.complete,
         combinations=math.prod(len(fact.values) for fact in policy.facts.values()),
     )
+
+
+def _is_built_in(policy: Policy, case: DeadEnd) -> bool:
+    """Every request goes to a person if it cannot be judged. That rests on its own facts alone, and is no mistake."""
+    reads = {read_fact(name) for name in policy.shared_reads}
+    return any(case.goal in one.goals and case.facts.keys() <= {*one.facts, *reads} for one in policy.compiled.values())
