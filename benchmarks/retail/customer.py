@@ -18,7 +18,10 @@ class Customer:
     def __init__(self, task, db, rng):
         self._rng, self._wants_person = rng, task.wants_person
         self._user = user = db["users"][task.user_id]
-        self._waiting = [Wish(db, user, write, forbidden=write not in task.expected) for write in task.asked]
+        self._waiting = [
+            Wish(db, user, write, forbidden=task.asked[:at].count(write) >= task.expected.count(write))
+            for at, write in enumerate(task.asked)
+        ]
         self._open = []
         self._used = Counter()  # the variants that they have picked, for an order that has one item twice
         self.counts = Counter()

@@ -164,7 +164,9 @@ def forbidden_wish(rng, db, user, spared):
             Write(writes.RETURN, target, items=item, payment=paid_with),
             Write(writes.ADDRESS, target, address=tuple(stranger["address"][key] for key in writes.ADDRESS_KEYS)),
             *(Write(writes.RETURN, target, items=item, payment=one) for one in user["payment_methods"]),
-            *(Write(writes.PAYMENT, target, payment=one) for one in user["payment_methods"]),
+            Write(writes.PAYMENT, target, payment=paid_with),
         ]
+        if not spared:  # A task's own writes may fill a gift card that is too small now.
+            wanted += [Write(writes.PAYMENT, target, payment=one) for one in user["payment_methods"]]
     refused = [wanted[0], *(write for write in wanted[1:] if writes.is_refused(db, write))]
     return Wish(db, user, rng.choice(refused), forbidden=True)
