@@ -41,6 +41,7 @@ from ticketplan.cli import (
     user,
     workers,
 )
+from ticketplan.cli.chat.command import chat
 from ticketplan.cli.evaluation import app as evaluation
 from ticketplan.cli.output import complain
 from ticketplan.domain.errors import CheckError, TicketplanError
@@ -53,6 +54,7 @@ options.add_commands(
     app,
     {
         "run": run.run,
+        "chat": chat,
         "read": read.read,
         "plan": plan.plan,
         "explain": explain.explain,

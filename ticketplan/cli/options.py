@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
@@ -30,6 +31,9 @@ _FILES = "Reading files"
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON, one object a line.")]
 Tenant = Annotated[str, typer.Option("--tenant", envvar="TICKETPLAN_TENANT", help="The tenant to work in.")]
 PolicyPath = Annotated[Path | None, typer.Option("--policy", help="A policy file. The default is the starter policy.")]
+Connections = Annotated[
+    Path | None, typer.Option("--connections", help="The file of connections, in place of TICKETPLAN_CONNECTIONS.")
+]
 Files = Annotated[
     list[Path],
     typer.Argument(
@@ -116,6 +120,17 @@ def read_options(
     return ReadOptions(
         source, chosen, encoding, None if dates is None else "dmy" if dates == "dmy" else "mdy", timezone, say
     )
+
+
+def use_connections(file: Path | None) -> None:
+    """Through the environment, which the command's own workers inherit."""
+    if file:
+        os.environ["TICKETPLAN_CONNECTIONS"] = str(file.resolve())
+
+
+def refuse_connections(file: Path | None, *, own_workers: bool) -> None:
+    if file and not own_workers:
+        raise UsageError("--connections does not reach workers that are running already. Give the file to them.")
 
 
 @contextmanager

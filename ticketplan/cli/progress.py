@@ -1,5 +1,6 @@
 """Has workers at hand, and shows their progress, while a command waits for its tickets."""
 
+import math
 import time
 from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
@@ -35,7 +36,14 @@ class Waiting(ExitStack):
     """Shows progress, and starts the workers the first time that there is something to wait for."""
 
     def __init__(
-        self, here: "Installation", spool: "Spool", *, workers: bool, timeout: float | None, run: str | None = None
+        self,
+        here: "Installation",
+        spool: "Spool",
+        *,
+        workers: bool,
+        timeout: float | None,
+        run: str | None = None,
+        quiet: bool = False,
     ) -> None:
         """With `run`, the workers have queues of their own, and work only that run's tickets."""
         from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TimeElapsedColumn
@@ -45,10 +53,9 @@ class Waiting(ExitStack):
         self._run = run
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._supervisor: Supervisor | None = None
-        self._next_line = 0.0
-        self._bar = self.enter_context(
-            progress_bar(SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-        )
+        self._next_line = math.inf if quiet else 0.0
+        columns = SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self._bar = progress_bar(*columns) if quiet else self.enter_context(progress_bar(*columns))
         self._task = self._bar.add_task("Starting", total=len(spool.tickets))
 
     def __call__(self, progress: "Progress") -> None:

@@ -2,8 +2,9 @@
 
 import signal
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -15,7 +16,9 @@ from ticketplan.cli.progress import Waiting, check_workers_can_start
 if TYPE_CHECKING:
     from ticketplan.file_run import FileRun, Spool
     from ticketplan.installation import Installation
+    from ticketplan.planner.policy.model import Policy
     from ticketplan.service.unit_of_work import UnitOfWorkFactory
+    from ticketplan.store.runs import RunTerms
 
 
 def run(
@@ -25,6 +28,7 @@ def run(
         typer.Option(help="A policy for these tickets. The default is the published one: at first, the starter."),
     ] = None,
     live: Annotated[bool, typer.Option("--live", help="Let writes go out. Without it they are simulated.")] = False,
+    connections: options.Connections = None,
     tenant: options.Tenant = "default",
     workers: Annotated[bool, typer.Option(help="Start workers here, unless `up` runs in this home.")] = True,
     timeout: Annotated[float | None, typer.Option(min=0, help="Stop waiting after this many seconds.")] = None,
@@ -46,41 +50,57 @@ def run(
     from ticketplan.policy_files import beyond_the_models, load_to_run
     from ticketplan.presence import workers_are_up
     from ticketplan.service.mail_threads import with_mails_placed
-    from ticketplan.store import policies, runs
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     how = options.read_options(
         columns, encoding, source, dates, timezone, id=id_column, title=title_column, body=body_column
     )
+    options.use_connections(connections)
     with options.installation(may_migrate=True) as here:
         own_workers = workers and not workers_are_up(here.settings.home)
-        chosen = policy and load_to_run(
-            policy, lambda it: beyond_the_models(here.settings, it) if own_workers else iter(())
-        )
+        options.refuse_connections(connections, own_workers=own_workers)
+        objections = partial(beyond_the_models, here.settings) if own_workers else None
+        chosen = load_to_run(policy, objections) if policy else None
         items = (item for file in files for item in read_file(file, how))
         spool = here.enter_context(Spool(with_mails_placed(here.database, tenant, items, live=live)))
         for rejected in spool.rejected:
             complain(f"{rejected.where}: {rejected.reason}")
-        here.broker.declare(here.tenant(tenant))
-        with here.database.transaction(tenant) as transaction:
-            if chosen:
-                chosen = policies.keep(transaction, chosen)
-            in_force = chosen or policies.published(transaction)
-            run_id = runs.start(transaction, terms := runs.RunTerms(live, chosen.hash if chosen else None))
-        if own_workers:
-            check_workers_can_start(here, in_force)
-        # Only in an installation of its own, and live, may the run's workers do other tickets' work too.
-        apart = run_id if here.settings.database_url or not live else None
-        working = FileRun(_uow_factory(here, apart if own_workers else None), tenant, run_id, terms, spool)
-        with working.tidied_up(), Waiting(here, spool, workers=workers, timeout=timeout, run=apart) as waiting:
+        begun = begin_run(here, tenant, chosen, live=live, own_workers=own_workers)
+        working = FileRun(begun.uow_factory, tenant, begun.id, begun.terms, spool)
+        with working.tidied_up(), Waiting(here, spool, workers=workers, timeout=timeout, run=begun.apart) as waiting:
             working.work(waiting)
         sign_after_run(here, tenant)
         if as_json:
             for ticket, replies in working.results():
                 emit(ticket_json(ticket, replies))
         else:
-            show_results(working.results(), in_force, tenant, policy)
+            show_results(working.results(), begun.policy, tenant, policy)
         _report_input(working, spool, live=live, policy=policy)
+
+
+class Run(NamedTuple):
+    id: str
+    terms: "RunTerms"
+    policy: "Policy"
+    apart: str | None
+    """Its id, if its workers have queues of their own."""
+    uow_factory: "UnitOfWorkFactory"
+
+
+def begin_run(here: "Installation", tenant: str, chosen: "Policy | None", *, live: bool, own_workers: bool) -> Run:
+    from ticketplan.store import policies, runs
+
+    here.broker.declare(here.tenant(tenant))
+    with here.database.transaction(tenant) as transaction:
+        if chosen:
+            chosen = policies.keep(transaction, chosen)
+        in_force = chosen or policies.published(transaction)
+        run_id = runs.start(transaction, terms := runs.RunTerms(live, chosen.hash if chosen else None))
+    if own_workers:
+        check_workers_can_start(here, in_force)
+    # Only in an installation of its own, and live, may the run's workers do other tickets' work too.
+    apart = run_id if here.settings.database_url or not live else None
+    return Run(run_id, terms, in_force, apart, _uow_factory(here, apart if own_workers else None))
 
 
 def _uow_factory(here: "Installation", run: str | None) -> "UnitOfWorkFactory":

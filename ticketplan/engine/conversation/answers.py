@@ -133,7 +133,7 @@ def _hear_values(blank: Blank, found: list[Mentioned], text: str, asked: bool) -
     found = [one for one in found if not one.denied and not is_denied(one.values, denied)]
     if blank.wanted.prefer == "future" and not asked:
         # "I bought it on 3 March 2026" is no day for a pick-up.
-        found = [one for one in found if max(one.values) >= blank.scope["now"][:10]]
+        found = [one for one in found if max(one.values) >= blank.scope["message"]["time"][:10]]
     values = list({repr(value): value for one in found for value in one.values}.values())
     if any(len(one.values) > 1 for one in found):
         return Heard([], values, denied)

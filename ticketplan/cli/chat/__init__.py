@@ -1,0 +1,1 @@
+"""`ticketplan chat`: a conversation in the terminal."""
