@@ -17,12 +17,12 @@ class Memo:
         self.values: dict[str | None, object] = {}
         # `a.get('b', 1)` tells a missing `a` from one with no `b`.
         read = (use.path[:-1] if use.by_get else use.path for use in uses(tree))
-        self._paths = sorted({*read, ("timezone",), ("language",)})
+        self._paths = sorted(set(read))
         self.reads_the_clock = any(map(_may_count_days, tree.find_all(nodes.Filter)))
 
     def inputs(self, scope: Scope) -> str | None:
         """All that the value depends on, spelt so that 1, 1.0 and True differ. None if that is not short and plain."""
-        found: list[object] = [self._today(scope)]
+        found = self._setting(scope)
         for path in self._paths:
             value: Any = scope
             for key in path:
@@ -38,7 +38,7 @@ class Memo:
 
     def digest(self, scope: Scope, *more: object) -> str:
         """As `inputs`, however long they are. It is for what costs many evaluations."""
-        found = [self._today(scope), *more]
+        found = [*self._setting(scope), *more]
         for path in self._paths:
             value: Any = scope
             for key in path:
@@ -46,8 +46,10 @@ class Memo:
             found.append(value)
         return hashlib.sha256(ascii(found).encode()).hexdigest()
 
-    def _today(self, scope: Scope) -> int:
-        return today_of(scope).toordinal() if self.reads_the_clock and scope.get("now") else 0
+    def _setting(self, scope: Scope) -> list[object]:
+        """What filters read beside their arguments."""
+        today = today_of(scope).toordinal() if self.reads_the_clock and scope.get("now") else 0
+        return [today, scope.get("timezone"), scope.get("language")]
 
     def keep(self, inputs: str, value: object) -> None:
         if len(self.values) >= _KEPT:

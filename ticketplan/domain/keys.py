@@ -37,6 +37,7 @@ def key_of(*parts: str) -> str:
     return f"{hexed[:8]}-{hexed[8:12]}-{hexed[12:16]}-{hexed[16:20]}-{hexed[20:32]}"
 
 
+@lru_cache(maxsize=16)
 def timestamp(moment: datetime) -> str:
     """UTC at a fixed precision, so that the order of the strings is the order in time."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

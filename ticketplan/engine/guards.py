@@ -74,7 +74,7 @@ def bar_by_people(step: Step) -> str | None:
 def _bar_by_customer(step: Step) -> str | None:
     """What was done is still told, and internal steps such as routing go on."""
     talk, kind = step.ctx.conversation, step.kind
-    if talk.turn is None:
+    if talk.turn is None or not (talk.needs_a_person or "all_well" in talk.turn.acts):
         return None
     duty = step.ctx.duty_of(step.action)[1]
     if talk.needs_a_person:
@@ -82,8 +82,7 @@ def _bar_by_customer(step: Step) -> str | None:
             duty.role != "reply" if duty else kind.speaks_to_customer or step.ctx.playbook.changes_outside(step.action)
         )
         return "needs_a_person" if is_barred else None
-    is_called_off = "all_well" in talk.turn.acts and duty is None
-    return "all_is_well" if is_called_off and (kind.speaks_to_customer or kind.writes_outside) else None
+    return "all_is_well" if duty is None and (kind.speaks_to_customer or kind.writes_outside) else None
 
 
 def _not_barred_by_people(step: Step) -> GuardResult | None:

@@ -77,13 +77,10 @@ class _State:
                     self.ways.setdefault(token, []).append(after)
 
     def after(self, token: str) -> "_State | None":
-        if token in PAUSES:
-            nodes = self.ways.get(token, []) + self.ways.get("^", [])
-        elif token in self.ways:
-            nodes = self.ways[token] + self.ways.get("_", [])
-        else:
-            token, nodes = "_", self.ways.get("_", [])
+        if token not in self.ways and token not in PAUSES:
+            token = ""
         if token not in self.known:
+            nodes = self.ways.get(token, []) + self.ways.get("^" if token in PAUSES else "_", [])
             self.known[token] = _State(nodes) if nodes else None
         return self.known[token]
 
@@ -116,10 +113,12 @@ class Phrases:
         at.skips.append(end)
         return end
 
-    def find(self, tokens: Sequence[str]) -> list[Match]:
-        """Every phrase at every place, in the order of their starts."""
-        found = []
-        for start, first in enumerate(tokens):
+    def find(self, tokens: Sequence[str], before: int | None = None) -> list[Match]:
+        """Every phrase at every place, or those that start before a place, in the order of their starts."""
+        found, ways = [], self._start.ways
+        for start, first in enumerate(tokens[:before]):
+            if not (first in ways or first in PAUSES or "_" in ways):
+                continue
             state, end = self._start.known.get(first) or self._start.after(first), start + 1
             while state:
                 if state.ends:

@@ -67,6 +67,9 @@ def says_yes_to(text: str, wish: str) -> bool:
 
 
 def _whole(tokens: Sequence[str]) -> set[Act]:
+    first_word = next(at for at, token in enumerate(tokens) if token not in PAUSES)
+    if not phrasebook().whole.find(tokens, before=first_word + 1):
+        return set()
     ways: list[list[tuple[int, str]]] = [[] for _ in tokens]
     for at, token in enumerate(tokens):
         if token in PAUSES:
