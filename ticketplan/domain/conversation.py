@@ -206,6 +206,8 @@ class Conversation(Stored):
     told_to_wait: bool = False
     offered_person: bool = False
     drafted_status: str | None = None
+    drafted: list[Passage] = Field(default_factory=list)
+    """What drafts tell of requests. If no person sends them, the next reply does."""
     solves_again: bool = False
     """Thanks came for a solved ticket, which a helpdesk may reopen for them."""
     failed: bool = False
@@ -246,7 +248,7 @@ class Conversation(Stored):
             one.stage, one.yes, one.interrupted = "ended", None, not one.acted
             one.status = "handed_off" if one.status == "open" else one.status
         self.unclear = self.question = self.hand_off = self.turn = None
-        self.gathered, self.causes, self.misses, self.with_staff = [], [], 0, True
+        self.gathered, self.drafted, self.causes, self.misses, self.with_staff = [], [], [], 0, True
 
     def resume(self) -> None:
         """A yes does not outlast people's having had the ticket."""

@@ -31,7 +31,7 @@ def take_event(ctx: TicketContext, event: Event, arrival: datetime | None = None
     thanks, revision = isinstance(data, Message) and is_only_thanks(ctx, data), ticket.text_revision
     news = fold(ticket, event, stamp, ctx.playbook.policy, only_thanks=thanks)
     if ticket.text_revision != revision and isinstance(data, Created | Message):
-        ticket.unread[-1].receipt = receipt_of(ctx, data, stamp, arrival or ctx.now)
+        ticket.unread[-1].receipt = receipt_of(ctx, data, stamp, arrival or ctx.now, event.subject)
     elif thanks and news:
         note_thanks(ctx)
     # A change whose date is in doubt may be as new as its arrival.

@@ -1,5 +1,6 @@
 """What the manners make of a turn once the planner has no step left, and of a question that gets no answer."""
 
+from ticketplan.domain.conversation import Turn
 from ticketplan.domain.facts import View
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation import requests
@@ -17,9 +18,10 @@ _CAN_WAIT = ("no_step", "unmet_goal", "doubt")
 def review_question(ctx: TicketContext) -> None:
     """Remind once, and then end what waits for the customer."""
     talk, question = ctx.conversation, ctx.conversation.question
-    if not (question and question.until and question.until <= ctx.now and talk.turn):
+    if not (question and question.until and question.until <= ctx.now):
         return
-    question.until = None
+    # A ticket that was handed back asks with no message of the customer's.
+    question.until, talk.turn = None, talk.turn or Turn()
     if talk.turn.owes_reply:
         return
     if not question.reminded:
@@ -37,6 +39,8 @@ def changes_requests(ctx: TicketContext, view: View, decision: Decision, reason:
     """Gives whether requests were opened or ended, so that the planner must decide again."""
     talk, turn = ctx.conversation, ctx.conversation.turn
     if talk.needs_a_person or talk.failed or reason not in (None, *_CAN_WAIT):
+        return False
+    if not (talk.is_open or (turn and turn.second_guess)):
         return False
     unmet = {one.goal for one in decision.plan.unmet}
     stuck = [one for one in talk.open if one.label in unmet]
@@ -78,7 +82,7 @@ def reason_with_manners(ctx: TicketContext, reason: str | None, causes: list[str
         return talk.hand_off
     if talk.failed and (talk.gathered or talk.is_open or is_lost):
         return "reply_failed"
-    is_stuck = reason == "unmet_goal" and not ticket.waiting_steps() and not talk.unclear
+    is_stuck = reason in ("unmet_goal", "doubt") and not ticket.waiting_steps() and not talk.unclear
     if talk.is_open and not is_stuck:
         if reason == "doubt" and not ctx.in_shadow and ctx.tenant_state.staffed():
             return reason  # Staff are asked, which silences nobody.

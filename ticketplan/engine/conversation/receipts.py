@@ -9,14 +9,15 @@ from ticketplan.engine.context import TicketContext
 from ticketplan.text.speech_acts import acts_of
 
 
-def receipt_of(ctx: TicketContext, data: Created | Message, stamp: Stamp, arrival: datetime) -> Receipt:
+def receipt_of(ctx: TicketContext, data: Created | Message, stamp: Stamp, arrival: datetime, sent_to: str) -> Receipt:
     receipt = Receipt(language=data.language, attachments=[one.model_dump() for one in data.attachments])
     if ctx.playbook.policy.requests:
         receipt.by_requester, receipt.verified = (
             is_requester(ctx.ticket, ctx.requester, data.author),
             data.author.verified,
         )
-        question = ctx.conversation.question
+        # What was written on a merged ticket answers the question that was asked there.
+        question = ctx.conversation.question if sent_to == ctx.ticket.subject else None
         # A message that crossed the question, or that is older than what led to it, does not answer it.
         if (
             question

@@ -17,6 +17,7 @@ from ticketplan.planner.policy.manners import StockText
 from ticketplan.planner.policy.model import Action
 
 _ACKNOWLEDGEMENTS_KEPT = 20
+_DRAFTED_KEPT = 20
 _WISHES_TOLD = 10
 # The customer is not the one to hear of these, or cannot be reached.
 _UNTOLD = ("stranger", "bounced", "erased", "approval_withdrawn", "reply_failed")
@@ -35,6 +36,8 @@ class Composed(Stored):
     """The texts in it that the policy's author wrote."""
     acknowledgements: list[str] = Field(default_factory=list)
     last: Passage | None = None
+    results: list[Passage] = Field(default_factory=list)
+    """What it tells of requests."""
     unasked: list[str] = Field(default_factory=list)
     """Steps whose question gave way to another."""
     tells_to_wait: bool = False
@@ -95,7 +98,8 @@ def compose(
     With `last`, a step of the policy sends it. Otherwise the ticket is about to rest, or to be handed off.
     """
     talk, turn = ctx.conversation, ctx.conversation.turn
-    passages = list({one.text: one for one in (*talk.gathered, *filter(None, [last]))}.values())
+    unsent = [] if ctx.ticket.has_draft else talk.drafted
+    passages = list({one.text: one for one in (*unsent, *talk.gathered, *filter(None, [last]))}.values())
     asked = [one for one in passages if one.asks]
     passages = [one for one in passages if not one.asks]
     question = None if last or hand_off or asked else pick_question(ctx, view)
@@ -109,6 +113,7 @@ def compose(
     reply.own = [one.text for one in (*passages, *asked) if one.action] + (
         [question.text] if question and question.kind != "clarify" else []
     )
+    reply.results = [one for one in passages if one.of_request]
     parts = [_unless_repeated(ctx, one, reply) for one in passages]
     parts += [stock_text(ctx, notice)] if notice else []
     if is_lost:
@@ -121,7 +126,7 @@ def compose(
     asks = bool(question or asked or (is_lost and reply.offers_person))
     reply.text = _unlike_the_last(ctx, "\n\n".join(dict.fromkeys(parts)), asks=asks, notice=notice)
     reply.is_response = bool(question) or any(one.is_response for one in said)
-    reply.tells_to_wait = notice in ("waiting_for_staff", "still_waiting", "under_way", "rest_for_staff")
+    reply.tells_to_wait = notice is not None
     is_acknowledged = any(one.action and not (one.is_answer or one.of_request) for one in said)
     is_owed = bool(hand_off or talk.hand_off) or (
         talk.owed and not any(one.is_answer and not one.of_request for one in said)
@@ -164,6 +169,9 @@ def note_sent(ctx: TicketContext, reply: Composed, *, is_draft: bool, overtaken:
     if talk.requests and reply.own and not question:
         talk.last_text = reply.text
     talk.drafted_status = reply.status if is_draft else None
+    told = {one.text for one in reply.results}
+    talk.drafted = [one for one in talk.drafted if one.text not in told] + reply.results * is_draft
+    del talk.drafted[:-_DRAFTED_KEPT]
     talk.told_to_wait = reply.tells_to_wait or (talk.told_to_wait and (ticket.asking or bool(talk.hand_off)))
     if reply.acknowledgements and manners.repeats:
         talk.acknowledged = list(dict.fromkeys([*talk.acknowledged, *reply.acknowledgements]))[-_ACKNOWLEDGEMENTS_KEPT:]
@@ -179,7 +187,7 @@ def note_released(ctx: TicketContext, text: str) -> None:
     question = ctx.conversation.question
     if question and question.sent_at is None and " ".join(question.text.split()) in " ".join(text.split()):
         _count_from_now(ctx, question)
-    ctx.conversation.with_staff = True
+    ctx.conversation.with_staff, ctx.conversation.drafted = True, []
 
 
 def _count_from_now(ctx: TicketContext, question: Question) -> None:

@@ -88,7 +88,8 @@ def read_again(ctx: TicketContext, label: str) -> None:
     """So that the requirements are checked on fresh data just before `do`, however long its results would count."""
     policy, agenda, state = ctx.playbook.policy, ctx.ticket.agenda, ctx.conversation.request(label)
     assert state is not None
-    cluster = policy.compiled[label]
+    if (cluster := policy.compiled.get(label)) is None:
+        return  # The policy has lost the request, which the next decision ends.
     for action in cluster.reads.values():
         name = numbered(action, state.number) if action in cluster.actions else action
         if name in agenda.results:
@@ -141,8 +142,10 @@ def clear_away(ctx: TicketContext) -> bool:
             leave_rest_to_staff(ctx, "request", f"The policy no longer has the request {state.name}.")
             end(ctx, state, "done" if state.acted else "handed_off")
     for at, state in enumerate(talk.requests):
-        if state.stage == "ended":
-            state.stage = "gone"
+        # The conversation has gone on without it, so a later hand-back must not bring it up again.
+        has_lapsed = state.interrupted and not ticket.is_with_people
+        if state.stage == "ended" or has_lapsed:
+            state.stage, state.interrupted = "gone", state.interrupted and not has_lapsed
             if state.status != "handed_off":
                 # Its subject stays, as "then refund it" may follow.
                 kept = {key: answer for key, answer in state.answers.items() if key == state.subject_key}

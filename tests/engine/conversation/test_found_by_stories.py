@@ -1,0 +1,91 @@
+"""Faults that the seeded stories found, each at its shortest. The stories' oracle watches these too."""
+
+from datetime import timedelta
+
+from tests.engine.conversation.stories.shop import Edition
+from tests.engine.conversation.stories.story import CALM, FIRST, SECOND, Story
+from ticketplan.domain.extraction import NOTHING, PERSON
+
+CANCEL = "Please cancel AB-1003 as it is late.", "cancel_order"
+CREDIT = "I want a credit of 15 EUR for AB-1001.", "credit"
+
+
+class Calm(Story):
+    def __init__(self, **mix):
+        super().__init__(0, **CALM | mix)
+
+    def turn(self, sentence, subject=FIRST, act="words"):
+        self.say(sentence, subject=subject, act=act)
+        self.system.settle()
+        return self.oracle.threads[subject].last_reply
+
+    def yes(self, subject=FIRST):
+        return self.turn(("Yes.", NOTHING), subject, "yes")
+
+    def staff(self, deed):
+        deed(FIRST)
+        self.system.settle()
+        return self.oracle.threads[FIRST].last_reply
+
+    def statuses(self, subject=FIRST):
+        return [one.status for one in self.system.tickets[subject].agenda.conversation.requests]
+
+
+def test_a_question_that_is_asked_after_a_hand_back_is_given_up_in_time():
+    story = Calm()
+    story.turn(CANCEL)
+    story.staff(story.take_over)
+    assert "Shall we go ahead?" in story.staff(story.attend)
+    story.system.wait(timedelta(days=30))
+    assert story.statuses() == ["withdrawn"]
+
+
+def test_a_hand_off_that_the_helpdesk_takes_at_the_second_try_is_told_once():
+    story = Calm(helpdesk=True)
+    story.turn(CANCEL)
+    story.system.next_fault["hand_off"] = "retry"
+    assert "A colleague will take it" in story.turn(("I want to talk to a human.", PERSON))
+    assert (story.oracle.seen["replies"], story.statuses()) == (2, ["handed_off"])
+
+
+def test_a_yes_on_a_merged_ticket_does_not_answer_the_question_of_its_target():
+    story = Calm()
+    story.turn(CREDIT)
+    story.turn(CANCEL, SECOND)
+    story.staff(story.merge)
+    story.yes(FIRST)
+    assert story.statuses(SECOND) == ["open"]
+    assert "Done: cancel AB-1003" in story.yes(SECOND)
+
+
+def test_a_yes_to_a_request_that_the_policy_has_lost_goes_to_a_person():
+    story = Calm()
+    story.turn(CANCEL)
+    story.system.publish(Edition(cancels=False))
+    assert "A colleague will take it" in story.yes()
+    assert story.statuses() == ["handed_off"]
+
+
+def test_a_hand_back_does_not_revive_a_request_that_the_conversation_has_left_behind():
+    story = Calm()
+    story.turn(CANCEL)
+    story.staff(story.solve)
+    story.turn(CREDIT)
+    story.staff(story.take_over)
+    story.staff(story.attend)
+    assert story.statuses() == ["handed_off", "open"]
+
+
+def test_what_an_unsent_draft_told_of_a_write_is_in_the_next_draft():
+    story = Calm()
+    story.system.controls.mode = story.oracle.mode = "draft"
+    story.turn(CREDIT)
+    story.staff(story.attend)
+    story.yes()
+    story.staff(story.attend)
+    story.turn(CANCEL)
+    reply = story.staff(story.attend)
+    assert "Done: credit AB-1001" in reply
+    assert "[cancel" in reply
+    story.turn(("Any news?", NOTHING))
+    assert "Done" not in story.staff(story.attend)
