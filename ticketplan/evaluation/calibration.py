@@ -65,7 +65,7 @@ def _mistakes(file: LabelledFile, judged: Sequence[str]) -> Iterator[Finding]:
 
 
 def _answer(one: Labelled, name: str) -> Answer:
-    said = (pair for message in one.messages for pair in message.model_dump(exclude_none=True).items())
+    said = (pair for each in one.messages for pair in each.model_dump(include=set(_ROLES), exclude_none=True).items())
     return Answer(
         case=name,
         conversation=[Spoken(role=_ROLES[speaker], text=text) for speaker, text in said],
