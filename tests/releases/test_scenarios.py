@@ -15,6 +15,7 @@ RELEASES = sorted(archive.parent for archive in Path(__file__).parent.glob("*/sc
 OUTDATED = {
     "8b9ba6d": {
         "A question that an article answers gets that answer, with its source",
+        "a message that only a person's change keeps from any step still reaches a person",
         "the first report of an outage pages once, and gets the all-clear",
     }
 }
