@@ -8,22 +8,28 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from ticketplan.audit.diff.translation import PEOPLES_BARS, Gap, Past, Recorded, Translation
+from ticketplan.audit.diff.gaps import Gap, Recorded
+from ticketplan.audit.diff.request_facts import with_obstacles
+from ticketplan.audit.diff.translation import PEOPLES_BARS, Past, Translation
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.decisions import recorded_result
 from ticketplan.audit.records.reader import Line, Problems, decisions
 from ticketplan.domain.keys import canonical
 from ticketplan.domain.rulebook import Rulebook
+from ticketplan.planner.explain.phrases import listing
 from ticketplan.planner.policy.conditions import Term
 from ticketplan.planner.policy.model import Action, Policy
 from ticketplan.planner.policy.values import Value
 from ticketplan.planner.search.decisions import decide_on
-from ticketplan.planner.search.planner import DEFAULT_BUDGET, Planner
+from ticketplan.planner.search.planner import DEFAULT_BUDGET
 
 MAX_COMBINATIONS = 1024
 """Of the values that the log does not settle, for one decision."""
 
 _PLANS_KEPT = 2048
+_REPLANNERS_KEPT = 256
+_UNCOVERED = ("no_step", "not_covered")
 
 
 @dataclass(frozen=True)
@@ -31,15 +37,18 @@ class Route:
     steps: tuple[str, ...]
     hand_off: str | None
     """Why the ticket goes to a person, now or once the steps are done."""
+    told: tuple[str, ...]
+    """The steps in the author's words, as far as they can be foreseen."""
+    plan: str
 
     @property
     def effect(self) -> tuple[tuple[str, ...], bool]:
-        return self.steps, self.hand_off is not None
+        return self.told, self.hand_off is not None
 
     @property
     def words(self) -> str:
         ending = ["(approval)" if self.hand_off == "approval" else "(hand-off)"] if self.hand_off else []
-        return " → ".join([*self.steps, *ending]) or "(nothing)"
+        return " → ".join([*filter(None, [self.plan]), *ending]) or "(nothing)"
 
 
 @dataclass(frozen=True)
@@ -78,14 +87,15 @@ class Diff:
         self.problems = Problems()
         self.notes: dict[str, None] = {}
         """What the comparison does not cover, in the order in which it was met."""
-        self._new, self._speaks, self._planner = new, speaks, Planner(new)
-        self._translations: dict[str, Translation] = {}
-        self._terms: dict[str, list[Term]] = defaultdict(list)
-        for condition in (*(c for goal in new.goals for c in (goal.when, goal.want)), *(a.needs for a in new.actions)):
-            for term in (term for clause in condition.clauses for term in clause):
-                self._terms[term.fact].append(term)
-        # Most tickets repeat the facts of some other.
-        self._plan = lru_cache(_PLANS_KEPT)(self._plan_afresh)
+        self.newest: tuple[str, Policy] | None = None
+        """The time of the log's newest decision, and its policy."""
+        self._new, self._speaks = Rulebook(new), speaks
+        self._replanner = lru_cache(_REPLANNERS_KEPT)(self._replanner_afresh)
+
+    def _replanner_afresh(self, old: Rulebook, labels: tuple[str, ...], aside: tuple[str, ...]) -> "_Replanner":
+        replanner = _Replanner(old, self._new.with_requests(labels), aside, self._speaks, self.notes)
+        self.notes |= dict.fromkeys(replanner.translation.notes())
+        return replanner
 
     def compare(self, lines: Iterable[str | bytes]) -> Iterator[Comparison]:
         """Every decision, in the order of the log, which keeps a ticket's decisions together."""
@@ -94,22 +104,49 @@ class Diff:
             try:
                 if ticket != (record["source"], record["ticket"]):
                     ticket, past = (record["source"], record["ticket"]), Past()
-                comparison = self._compare(record, rulebook, past)
+                aside = tuple(record["data"].get("aside", ()))
+                comparison = self._replanner(rulebook, tuple(rulebook.policy.compiled), aside).compare(record, past)
+                time = str(record.get("time"))
+                if self.newest is None or time > self.newest[0]:
+                    self.newest = time, rulebook.whole.policy
             except (KeyError, TypeError, AttributeError, ValueError):
                 self.problems.add_about(record, number, "the decision is incomplete, or not that of its policy")
             else:
                 yield comparison
 
-    def _compare(self, record: Line, old: Rulebook, past: Past) -> Comparison:
+
+class _Replanner:
+    """For the decisions of one old policy that had the same requests, and the same goals set aside."""
+
+    def __init__(
+        self,
+        old: Rulebook,
+        new: Rulebook,
+        aside: Sequence[str],
+        speaks: Callable[[Action], bool],
+        notes: dict[str, None],
+    ) -> None:
+        self.translation = Translation(old.policy, new.policy, speaks)
+        self._old, self._new, self._notes, self._is_same = old, new.policy, notes, old.hash == new.hash
+        self._old_wording, self._wording = Wording(old.whole.policy), Wording(new.whole.policy)
+        self._added = [name for name in new.policy.requests if name not in old.policy.requests]
+        # A request that waits does so under either policy.
+        self._aside, self._planner = self._old_wording.own_goals(aside), new.without(aside).planner
+        self._terms: dict[str, list[Term]] = defaultdict(list)
+        goals, actions = self._new.goals, self._new.actions
+        for condition in (*(c for goal in goals for c in (goal.when, goal.want)), *(a.needs for a in actions)):
+            for term in (term for clause in condition.clauses for term in clause):
+                self._terms[term.fact].append(term)
+        # Most tickets repeat the facts of some other.
+        self._plan = lru_cache(_PLANS_KEPT)(self._plan_afresh)
+
+    def compare(self, record: Line, past: Past) -> Comparison:
         data: payloads.Decision = record["data"]
-        if old.hash not in self._translations:
-            self._translations[old.hash] = Translation(old.policy, self._new, self._speaks)
-            self.notes |= dict.fromkeys(self._translations[old.hash].notes())
-        translation = self._translations[old.hash]
+        old, translation = self._old, self.translation
         (facts, fact_gaps), (barred, bar_gaps) = translation.facts(data, past), translation.bars(data, past)
         is_first = data["revision"] not in (0, past.revision) and bool(data["steps"] or data["stop"])
         unanswered = data["stop"] == "no_step" or is_first
-        before = _course(old.policy, data, unanswered)
+        before = _course(old.policy, self._old_wording, data, unanswered)
         gaps = [self._narrowed(gap) for gap in (*fact_gaps, *bar_gaps)]
         courses = self._courses(facts, barred, gaps, data["planner"], unanswered)
         past.revision, past.handed_off = data["revision"], past.handed_off or data["stop"] is not None
@@ -117,23 +154,27 @@ class Diff:
         if not courses:
             past.steps.update(action.name for action in self._new.actions)
         comparison = Comparison(str(record["source"]), str(record["ticket"]), record["seq"], before, None)
-        if aside := data.get("aside"):
-            if old.hash == self._new.hash:
+        if aside := self._aside:
+            if self._is_same:
                 return replace(comparison, after=before)
             return replace(comparison, reasons=(f"{', '.join(aside)} had been set aside while a step waited",))
         if reasons := _what_matters(gaps, courses):
             return replace(comparison, reasons=reasons)
         after = next(iter(courses.values()))
+        past.may_be_request |= bool(self._added) and not {data["stop"], after.hand_off}.isdisjoint(_UNCOVERED)
+        if past.may_be_request and (data["stop"] in _UNCOVERED or after.effect != before.effect):
+            return replace(comparison, reasons=(f"the message was never read for the new {listing(self._added)}",))
         if after.effect == before.effect and (reasons := self._sequel(data, old, facts, barred, gaps, after)):
             return replace(comparison, reasons=reasons)
         for step in after.steps:
             if self._new.action(step).once and step not in data["plan"]:
-                self.notes[f"The `once` key of {step} was taken to be free where the log does not say."] = None
+                self._notes[f"The `once` key of {step} was taken to be free where the log does not say."] = None
         return replace(comparison, after=after)
 
     def _narrowed(self, gap: Gap) -> Gap:
         """One value of each kind that the new policy tells apart."""
-        if gap.fact is None:
+        # An obstacle is worked out from a request's facts, so each of their values counts.
+        if gap.fact is None or self._wording.is_compiled(gap.fact):
             return gap
         terms = self._terms.get(gap.fact, ())
         kinds = {tuple(term.accepts(value) for term in terms): value for value in gap.values}
@@ -159,7 +200,8 @@ class Diff:
             chosen = list(zip(gaps, values, strict=True))
             filled = known | {gap.fact: {"value": value} for gap, value in chosen if gap.fact}
             bars = {name: gap.bar for gap, stands in chosen if stands for name in gap.actions} | dict(barred)
-            courses[values] = _course(self._new, self._plan(_Situation(filled, bars, version)), unanswered)
+            planned = self._plan(_Situation(with_obstacles(self._new, filled), bars, version))
+            courses[values] = _course(self._new, self._wording, planned, unanswered)
         return courses
 
     def _plan_afresh(self, situation: "_Situation") -> Recorded:
@@ -181,7 +223,7 @@ class Diff:
         course: Route,
     ) -> tuple[str, ...]:
         """A plan that ends with nothing left to do is followed by no recorded decision. The new policy may go on."""
-        if not course.steps or course.hand_off or old.hash == self._new.hash:
+        if not course.steps or course.hand_off or self._is_same or self._new.compiled or old.policy.compiled:
             return ()
         hoped = _hopes(self._new, course.steps)
         left = [gap for gap in gaps if gap.fact not in hoped]
@@ -220,17 +262,34 @@ def _hopes(policy: Policy, steps: Iterable[str]) -> dict[str, Recorded]:
     return {name: {"value": value} for step in steps for name, value in policy.action(step).gives.items()}
 
 
-def _course(policy: Policy, result: Recorded, unanswered: bool) -> Route:
+def _course(policy: Policy, wording: Wording, result: Recorded, unanswered: bool) -> Route:
     """The workers hand off once nothing more can be done. This looks ahead to that moment."""
     steps = tuple(result["steps"])
+    sure = list(_foreseeable(steps, wording))
+    told = [str(wording.duty(step)[0]) if wording.role(step) == "do" else wording.step(step) for step in sure]
+    # The customer's answer comes first, and a later decision shows what came of it.
+    asking = {wording.duty(step)[0] for step in sure if wording.role(step) in ("ask", "confirm")}
     reasons = {
-        "approval": any(policy.action(step).approval for step in steps),
+        "approval": any(policy.action(step).approval and wording.duty(step)[0] not in asking for step in sure),
         "over_budget": result["status"] == "over_budget",
         "doubt": result["doubts"],
         "unmet_goal": any(unmet["goal"] not in result["overridden"] for unmet in result["unmet"]),
         "no_step": unanswered and not steps and not result["unmet"],
     }
-    return Route(steps, next((reason for reason, applies in reasons.items() if applies), None))
+    return Route(
+        steps, next((reason for reason, applies in reasons.items() if applies), None), tuple(told), wording.plan(sure)
+    )
+
+
+def _foreseeable(steps: Iterable[str], wording: Wording) -> Iterator[str]:
+    """A request's check, or its question after a read, only hopes for an answer. The next decision has the real one."""
+    has_read, hoping = False, set()
+    for step in steps:
+        label, role = wording.duty(step)[0], wording.role(step)
+        has_read |= role == "read" or step in wording.policy.shared_reads
+        hoping |= {label} if has_read and role in ("ask", "check") else set()
+        if label not in hoping and role != "check":
+            yield step
 
 
 def _what_matters(gaps: Sequence[Gap], courses: Mapping[tuple[Value | None, ...], Route]) -> tuple[str, ...]:

@@ -88,12 +88,12 @@ def _effects(own: list[Comparison]) -> Iterator[tuple[Effect, Comparison]]:
     if not changed:
         return
     afters = [one.after or one.before for one in own]
-    before = Counter(step for one in own for step in one.before.steps)
-    after = Counter(step for course in afters for step in course.steps)
+    before = Counter(step for one in own for step in one.before.told)
+    after = Counter(step for course in afters for step in course.told)
     for step in (after - before) | (before - after):
         more = after[step] > before[step]
         kind = ("more" if before[step] else "gains") if more else ("fewer" if after[step] else "loses")
-        yield (kind, step), next(one for one, new in changed if new.steps.count(step) != one.before.steps.count(step))
+        yield (kind, step), next(one for one, new in changed if new.told.count(step) != one.before.told.count(step))
     was, would_be = any(one.before.hand_off for one in own), any(course.hand_off for course in afters)
     if would_be and not was:
         yield next(

@@ -1,33 +1,28 @@
 """What a recorded decision's facts and bars would have been under another policy, and what the log cannot tell."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from jinja2 import nodes
 
+from ticketplan.audit.diff.gaps import Gap, Recorded
+from ticketplan.audit.diff.request_facts import request_facts
 from ticketplan.audit.records import payloads
 from ticketplan.planner.expressions.changes import reads_the_clock
 from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.expressions.syntax import parse
 from ticketplan.planner.policy.model import Action, Fact, Policy
-from ticketplan.planner.policy.values import Value, among, same
+from ticketplan.planner.policy.values import among, same
 
-PEOPLES_BARS = ("with_a_person", "no_customer_message", "set_by_a_person", "closed", "solved")
-
-Recorded = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Gap:
-    """Something that the log does not settle."""
-
-    reason: str
-    fact: str | None = None
-    values: tuple[Value | None, ...] = (False, True)
-    """What the fact may have been, or whether the bar stood."""
-    actions: tuple[str, ...] = ()
-    bar: str = ""
+PEOPLES_BARS = (
+    "with_a_person",
+    "no_customer_message",
+    "set_by_a_person",
+    "closed",
+    "solved",
+    "needs_a_person",
+    "all_is_well",
+)
 
 
 @dataclass
@@ -38,6 +33,8 @@ class Past:
     steps: set[str] = field(default_factory=set)
     """Whatever was planned, or would have been."""
     handed_off: bool = False
+    may_be_request: bool = False
+    """A message may have made one of the new policy's new requests."""
 
 
 class Translation:
@@ -54,8 +51,11 @@ class Translation:
 
     def facts(self, decision: payloads.Decision, past: Past) -> tuple[dict[str, Recorded], list[Gap]]:
         facts, gaps = {}, []
+        compiled = request_facts(self._old, self._new, decision["facts"]) if self._new.requests else {}
         for name, fact in self._new.facts.items():
-            if fact.source == "agent":
+            if name in compiled:
+                found = compiled[name]
+            elif fact.source == "agent":
                 found = self._remembered(name, fact, decision, past)
             else:
                 found = (self._read if fact.source == "text" else self._computed)(name, fact, decision)
@@ -71,7 +71,7 @@ class Translation:
             action = self._new_actions.get(name)
             if action is None or reason in PEOPLES_BARS[:2] or (reason == "once" and not action.once):
                 continue
-            if self._bar_stands(action, reason):
+            if (reason == "waiting" and name in self._new.duties) or self._bar_stands(action, reason):
                 barred[name] = reason
             else:
                 gaps.append(Gap(f"{name} was barred, and it or its rules have changed", actions=(name,), bar=reason))
@@ -80,6 +80,8 @@ class Translation:
             for name in sorted(self._changed - decision["barred"].keys()):
                 if self._new_actions[name].kind == "update":
                     gaps.append(Gap(f"{name} might undo a person's change", actions=(name,), bar="set_by_a_person"))
+        for reason in reasons & {"needs_a_person", "all_is_well"}:
+            barred |= {name: reason for name in self._new.duties if name not in self._old_actions}
         if "with_a_person" in reasons or (past.handed_off and not self._old_spoke):
             barred |= dict.fromkeys(self._speakers, "with_a_person")
         elif decision["revision"] == 0:
@@ -97,7 +99,7 @@ class Translation:
             if old and fact.source == old.source == "text" and taught_anew:
                 yield f"The examples or description of {name} changed. Its recorded readings were used as they are."
         for name in self._new_actions:
-            if name in self._changed and name in self._old_actions:
+            if name in self._changed and name in self._old_actions and name not in self._new.duties:
                 yield f"What {name} does has changed. Only the names of steps are compared."
 
     def _differs(self, action: Action, *keys: str) -> bool:

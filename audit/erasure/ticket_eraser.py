@@ -16,6 +16,7 @@ from ticketplan.domain.jobs import Job, Queue
 from ticketplan.domain.keys import key_of, timestamp
 from ticketplan.domain.ticket import Ticket
 from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.requests.step_names import names_of, written_name
 from ticketplan.store import audit_erasure, policies, tickets
 from ticketplan.store.database import Transaction
 from ticketplan.store.keys import StoredKeys
@@ -107,7 +108,7 @@ class TicketEraser:
             work = "stopped"
         if part and ticket.message is None and not ticket.merged:
             _leave_to_a_person(before, ticket, self._current.now)
-        ticket.not_again = sorted(barred)
+        ticket.not_again = sorted(barred | _with_twins(self._policy(policy), barred))
         data = self._note | {"work": work, "not_again": ticket.not_again}
         if part:
             data["records"] = part["seqs"]
@@ -129,6 +130,12 @@ def _leave_to_a_person(before: Ticket, ticket: Ticket, now: datetime) -> None:
         ticket.agenda.waits = {}
 
 
+def _with_twins(policy: Policy, steps: set[str]) -> set[str]:
+    """A request makes the same write with an approval and without, and as a ticket's first or second."""
+    requests = {names_of(step, policy)[-1] for step in steps if written_name(step, policy) in policy.duties}
+    return {name for name, (request, duty) in policy.duties.items() if duty.role == "do" and request in requests}
+
+
 def _unguarded(policy: Policy, done: set[str]) -> list[str]:
     """A `once` key and the agent's memory outlive an erasure. A result or a field that said "done" does not."""
     guarded = {
@@ -136,4 +143,4 @@ def _unguarded(policy: Policy, done: set[str]) -> list[str]:
         for action in policy.actions
         if action.once or any(policy.facts[name].source == "agent" for name in action.gives)
     }
-    return sorted(done - guarded)
+    return sorted(name for name in done if written_name(name, policy) not in guarded)

@@ -2,11 +2,24 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import groupby
 from typing import Any
 
-from ticketplan.audit.explain.explanation import Moment, main_moment, moments_of
-from ticketplan.audit.explain.phrases import bars, doubts, hand_off_reason, obstacles, set_aside, step_outcome
+from ticketplan.audit.explain.explanation import Moment, main_moment, moments_of, with_wording
+from ticketplan.audit.explain.phrases import (
+    bars,
+    doubts,
+    hand_off_reason,
+    obstacles,
+    set_aside,
+    standings,
+    step_outcome,
+)
+from ticketplan.audit.explain.requests import RequestAccount, request_accounts
+from ticketplan.audit.explain.story.requests import headline
+from ticketplan.audit.explain.wording import Wording
+from ticketplan.audit.records import payloads
 from ticketplan.audit.records.export import ticket_records
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.rulebook import Rulebook
@@ -29,17 +42,35 @@ class TicketAccount:
     versions: Mapping[str, int]
     """Of the published policies, by hash."""
 
+    @cached_property
+    def worded(self) -> list[tuple[Record, Wording]]:
+        """Each record, with the wording of the policy that was in force."""
+        return list(with_wording(self.records, self.moments))
+
+    @cached_property
+    def requests(self) -> list[RequestAccount]:
+        return request_accounts(self.ticket, self.records, self.moments)
+
     def summary(self) -> list[str]:
         """What was done, and why a person has the ticket."""
         steps = [record["data"] for record in self.records if record["kind"] == "action"]
+        named = (
+            record["data"]
+            for record, wording in self.worded
+            if record["kind"] == "action" and not wording.is_built_in(record["data"]["action"])
+        )
         done = [
             step["action"]
             + " (simulated)" * (step["outcome"] == "simulated")
             + " (draft)" * (step.get("mode") == "draft")
-            for step in steps
-            if step["outcome"] in ("done", "simulated") and step["action"] != HAND_OFF and "sent_by" not in step
+            for step in named
+            if step["outcome"] in ("done", "simulated") and "sent_by" not in step
         ]
+        if self.requests:
+            # A conversation makes its reads again at each turn.
+            done = [name for name, _ in groupby(done)]
         lines = [f"Done: {' → '.join(done)}." if done else "No action was done."]
+        lines += [one.summary for one in self.requests]
         for step in steps:
             if step["action"] == HAND_OFF:
                 moment = next((one for one in self.moments if any(own is step for own in one.steps)), None)
@@ -69,6 +100,7 @@ class TicketAccount:
             "source": ticket.source,
             "outcome": ticket.standing,
             "summary": self.summary(),
+            "requests": [one.to_json() for one in self.requests],
         }
         if not self.moments:
             yield about | {"decision": None}
@@ -124,23 +156,32 @@ def _cause(moment: Moment) -> str:
             return f"after {who} changed {listing(event['fields']) or 'the ticket'}"
         return f"after {who} {'wrote' if event.get('public') else 'added a note'}"
     if moment.prompt:
-        return f"after {_prompt(moment.prompt)}"
+        return f"after {_prompt(moment.prompt, moment.wording)}"
     previous = moment.previous
     if previous and previous.data["policy"] != moment.data["policy"]:
         return "after the policy changed"
     if previous and previous.steps:
         last = previous.steps[-1]
-        return "after the hand-off" if last["action"] == HAND_OFF else f"after {last['action']} {step_outcome(last)}"
+        return f"after {_step(last, previous.wording)}"
     return "after the facts changed"
 
 
-def _prompt(record: Record) -> str:
+def _step(step: payloads.Action, wording: Wording) -> str:
+    name, (label, duty) = step["action"], wording.duty(step["action"])
+    if name == HAND_OFF:
+        return "the hand-off"
+    if duty and wording.is_built_in(name) and step["outcome"] == "done":
+        return f"{label} {'came to a question' if duty.role in ('ask', 'confirm') else 'ended'}"
+    return f"{wording.step(name)} {step_outcome(step)}"
+
+
+def _prompt(record: Record, wording: Wording) -> str:
     match record["kind"]:
         case "approval":
             status = record["data"]["status"]
             return f"the approval of {record['data']['action']} {'was ' * (status != 'expired')}{status}"
         case "wait":
-            return f"the wait on {record['data']['action']} ended"
+            return f"the wait on {wording.step(record['data']['action'])} ended"
         case "hold":
             return f"{record['data']['action']} had to wait for {record['data']['awaited']}"
         case "original":
@@ -160,14 +201,15 @@ def _prompt(record: Record) -> str:
 
 
 def why(moment: Moment) -> Iterator[str]:
-    data, explanation = moment.data, moment.explanation
+    data, explanation, wording = moment.data, moment.explanation, moment.wording
+    yield from standings(data, wording)
     yield ("On the likeliest reading, t" + explanation.summary[1:]) if data["doubts"] else explanation.summary
     yield from (step.words for step in explanation.steps)
     yield from (alternative.words for alternative in explanation.alternatives)
-    yield from set_aside(data)
+    yield from set_aside(data, wording)
     yield from doubts(data)
     if data["doubts"]:
-        agreed = f"Only {' → '.join(data['steps'])} went ahead, which" if data["steps"] else "There is no step that"
+        agreed = f"Only {wording.plan(data['steps'])} went ahead, which" if data["steps"] else "There is no step that"
         verb = "begin with" if data["planner"] == 1 else "could take first, in the same form"
         yield f"{agreed} the plans for all plausible readings {verb}."
 
@@ -179,14 +221,15 @@ def _stop_causes(moment: Moment) -> Iterator[str]:
     elif data["stop"] == "doubt":
         yield from doubts(data)
     elif data["stop"] == "unmet_goal":
-        yield from obstacles(data)
-        yield from bars(data)
+        yield from obstacles(data, moment.wording)
+        yield from bars(data, moment.wording)
 
 
 def outcomes(moment: Moment) -> Iterator[str]:
     plain: list[str] = []
     for step in (*moment.steps, None):
-        if step and step["action"] != HAND_OFF and step_outcome(step) == "was done":
+        is_done = step is not None and step["action"] != HAND_OFF and step_outcome(step) == "was done"
+        if step and is_done and not moment.wording.is_built_in(step["action"]):
             plain.append(step["action"])
             continue
         if plain:
@@ -196,21 +239,25 @@ def outcomes(moment: Moment) -> Iterator[str]:
             was = "would have been" if step["outcome"] == "simulated" else "was"
             yield f"The ticket {was} handed to a person: {hand_off_reason(step['reason'])}."
         elif step:
-            yield f"{step['action']} {step_outcome(step)}."
+            yield (
+                is_done and headline(step, moment.wording)
+            ) or f"{moment.wording.step(step['action'])} {step_outcome(step)}."
 
 
 def in_brief(moment: Moment) -> Iterator[str]:
     data, cause = moment.data, _cause(moment)
-    plan = f"planned {' → '.join(data['steps'])}" if data["steps"] else "no step to take"
+    plan = f"planned {moment.wording.plan(data['steps'])}" if data["steps"] else "no step to take"
     yield f"{cause[0].upper()}{cause[1:]}: {plan}."
     if moment.previous and (moment.event or moment.prompt):
         steps = moment.previous.steps
         before = steps[-1]["after"] if steps else moment.previous.values
-        changed = [f"{name} is {spell(new)}" for name, new in moment.values.items() if not same(before.get(name), new)]
+        own = moment.wording.own(moment.values)
+        changed = [f"{name} is {spell(new)}" for name, new in own.items() if not same(before.get(name), new)]
         if changed:
             yield f"Now {listing(changed)}."
-    if not data["steps"] and not data["unmet"] and not data["doubts"]:
+    if not data["steps"] and not data["unmet"] and not data["doubts"] and not data.get("requests"):
         yield moment.explanation.summary
-    yield from obstacles(data)
+    # A request's plan already shows how far it has come.
+    yield from obstacles(data | {"requests": []} if data["steps"] else data, moment.wording)
     if any(step["action"] == HAND_OFF for step in moment.steps):
         yield "Handed to a person."

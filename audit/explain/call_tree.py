@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from ticketplan.audit.explain.phrases import Data
-from ticketplan.audit.explain.story.paragraphs import attached_to, told
+from ticketplan.audit.explain.phrases import Data, attached_to
+from ticketplan.audit.explain.story.paragraphs import told
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 

@@ -1,10 +1,12 @@
 """A ticket's decisions, each with what led to it and what came of it. It reads nothing that can be erased."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any, Literal
 
+from ticketplan.audit.explain.phrases import values_of
+from ticketplan.audit.explain.wording import PLAIN, Wording
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.rulebook import Rulebook
@@ -24,6 +26,8 @@ class Moment:
     """Among the ticket's decisions, from 1."""
     record: payloads.Of[Literal["decision"], payloads.Decision]
     rulebook: Rulebook
+    """With the requests that the ticket then had."""
+    wording: Wording = field(repr=False)
     previous: "Moment | None" = field(repr=False)
     event: payloads.Event | None
     """What came in since the decision before. Without one, a step's outcome led to this decision."""
@@ -40,23 +44,31 @@ class Moment:
 
     @property
     def values(self) -> dict[str, Value | None]:
-        return {name: fact["value"] for name, fact in self.data["facts"].items()}
+        return values_of(self.data)
 
     @cached_property
     def explanation(self) -> Explanation:
         planner = self.rulebook.without(self.data.get("aside", ())).planner
-        return explain(planner, self.values, self.data["barred"], self.data["budget"])
+        explanation = explain(planner, self.values, self.data["barred"], self.data["budget"])
+        return in_own_words(explanation, self.wording) if self.data.get("requests") else explanation
 
     @property
     def facts(self) -> dict[str, dict[str, Any]]:
         """In the policy's order. `earlier` marks a sticky fact that the newest text did not set."""
         facts = {}
-        for name, fact in self.rulebook.policy.facts.items():
+        for name, fact in self.wording.own(self.rulebook.policy.facts).items():
             recorded, newest = self.data["facts"][name], self.readings.get(name)
             facts[name] = dict(recorded) | ({"expr": " ".join(fact.expr.split())} if fact.expr else {})
             if recorded["origin"] == "model" and newest and not _is_reading(recorded, newest):
                 facts[name]["earlier"] = True
         return facts
+
+    @property
+    def only_read(self) -> bool:
+        """It led to nothing but reads for requests."""
+        shared = self.wording.policy.shared_reads
+        reads = [step["action"] in shared or self.wording.role(step["action"]) == "read" for step in self.steps]
+        return bool(self.data.get("requests") and reads and all(reads))
 
     def ran(self, action: str) -> payloads.Action | None:
         return next((s for s in self.steps if s["action"] == action and s["outcome"] in ("done", "simulated")), None)
@@ -65,11 +77,39 @@ class Moment:
         return why_not(self.rulebook.planner, action, self.values, self.data["barred"])
 
 
+def in_own_words(explanation: Explanation, wording: Wording) -> Explanation:
+    """Without the goals and steps that requests compile to. How each request stands says what those would."""
+    plan = explanation.plan
+    is_for_requests = any(wording.duty(step)[0] for step in plan.steps)
+    waits = not plan.steps and plan.status != "over_budget"
+    return replace(
+        explanation,
+        goals=tuple(one for one in explanation.goals if wording.own_goals([one.goal])),
+        steps=tuple(one for one in explanation.steps if wording.own_goals(one.serves) == list(one.serves)),
+        alternatives=() if is_for_requests else explanation.alternatives,
+        summary=f"The plan is: {wording.plan(plan.steps)}."
+        if is_for_requests
+        else "There is no step to take now."
+        if waits
+        else explanation.summary,
+    )
+
+
+def with_wording(records: Iterable[Record], moments: Sequence[Moment]) -> Iterator[tuple[Record, Wording]]:
+    """What was read leads to the next decision, and all else follows from the last."""
+    made = 0
+    for record in records:
+        made += record["kind"] == "decision"
+        at = made if record["kind"] in ("extraction", "request") else max(made - 1, 0)
+        yield record, moments[min(at, len(moments) - 1)].wording if moments else PLAIN
+
+
 def moments_of(records: Iterable[Record], rulebook: Callable[[str], Rulebook]) -> list[Moment]:
     moments: list[Moment] = []
     event: payloads.Event | None = None
     prompt: Record | None = None
     readings: dict[str, payloads.Reading] = {}
+    wording = cache(lambda policy: Wording(rulebook(policy).policy))
     for record in records:
         if record["kind"] == "event" and "known" not in record["data"]:
             event = record["data"] if event is None or record["data"]["revision"] > event["revision"] else event
@@ -77,8 +117,11 @@ def moments_of(records: Iterable[Record], rulebook: Callable[[str], Rulebook]) -
             readings = record["data"].get("facts", {})
         elif record["kind"] == "decision":
             previous = moments[-1] if moments else None
-            book = rulebook(record["data"]["policy"])
-            moments.append(Moment(len(moments) + 1, record, book, previous, event, readings, prompt=prompt))
+            policy = record["data"]["policy"]
+            book = rulebook(policy).with_requests(record["data"].get("requests", ()))
+            moments.append(
+                Moment(len(moments) + 1, record, book, wording(policy), previous, event, readings, prompt=prompt)
+            )
             event = prompt = None
         elif prompt is None and _prompts(record):
             prompt = record
@@ -115,7 +158,7 @@ def main_moment(moments: Sequence[Moment]) -> Moment:
 
     The decisions after it only carry that plan on, or find that nothing is left to do.
     """
-    return max(
+    main = max(
         moments,
         key=lambda one: (
             bool(one.data["steps"]),
@@ -124,6 +167,12 @@ def main_moment(moments: Sequence[Moment]) -> Moment:
             one.number,
         ),
     )
+    # What becomes of a request is decided only once its reads have answered.
+    for later in moments[main.number :]:
+        if not (main.only_read and later.data["steps"]):
+            break
+        main = later
+    return main
 
 
 def closest(moments: Sequence[Moment], action: str) -> tuple[Moment, WhyNot]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.audit.records import payloads
 from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
 from ticketplan.planner.explain.phrases import listing, named, stating
@@ -43,6 +44,12 @@ _ORIGINS = {
 }
 
 
+def attached_to(record: payloads.Record) -> Data:
+    """Empty once it has been erased."""
+    content: Data = (record["attached"] or {}).get("content", {})
+    return content
+
+
 def when(time: str) -> str:
     return time[:16].replace("T", " ")
 
@@ -75,26 +82,35 @@ def doubts(decision: payloads.Decision) -> Iterator[str]:
         yield f"The model was unsure whether {name} is {values}, and that changes the plan."
 
 
-def set_aside(decision: payloads.Decision) -> Iterator[str]:
-    if aside := decision.get("aside"):
+def values_of(decision: payloads.Decision) -> payloads.Values:
+    return {name: fact["value"] for name, fact in decision["facts"].items()}
+
+
+def standings(decision: payloads.Decision, wording: Wording) -> Iterator[str]:
+    return wording.standings(decision.get("requests", ()), values_of(decision), decision["barred"])
+
+
+def set_aside(decision: payloads.Decision, wording: Wording) -> Iterator[str]:
+    if aside := wording.own_goals(decision.get("aside", ())):
         yield f"Set aside while a step waits: {', '.join(aside)}."
 
 
-def obstacles(decision: payloads.Decision) -> Iterator[str]:
-    values = {name: fact["value"] for name, fact in decision["facts"].items()}
+def obstacles(decision: payloads.Decision, wording: Wording) -> Iterator[str]:
+    values = values_of(decision)
+    yield from standings(decision, wording)
     alike: dict[tuple[str, bool], list[str]] = {}
-    for unmet in decision["unmet"]:
+    for unmet in (one for one in decision["unmet"] if wording.own_goals([one["goal"]])):
         cause = stating(values, unmet["blocked_by"]), unmet["goal"] in decision["overridden"]
         alike.setdefault(cause, []).append(unmet["goal"])
     for (blockers, overridden), goals in alike.items():
         left = f" {OVERRIDDEN}" if overridden else ""
         yield f"The goal{'s' * (len(goals) > 1)} {named(goals)} could not be reached while {blockers}.{left}"
-    yield from set_aside(decision)
+    yield from set_aside(decision, wording)
     yield from doubts(decision)
 
 
-def bars(decision: payloads.Decision, only: str | None = None) -> Iterator[str]:
-    barred = {only: decision["barred"][only]} if only else decision["barred"]
+def bars(decision: payloads.Decision, wording: Wording, only: str | None = None) -> Iterator[str]:
+    barred = {only: decision["barred"][only]} if only else wording.own_bars(decision["barred"])
     for reason in dict.fromkeys(barred.values()):
         names = ", ".join(name for name, why in barred.items() if why == reason)
         yield f"Barred, as {BAR_REASONS.get(reason, reason)}: {names}."

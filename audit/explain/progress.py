@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ticketplan.audit.explain.phrases import hand_off_reason, step_outcome
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.async_steps import AsyncStep
 from ticketplan.domain.display import count
 from ticketplan.domain.ticket import Ticket
-from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.model import HAND_OFF, REPLY
 
 
 class Stride(NamedTuple):
@@ -19,8 +20,19 @@ class Stride(NamedTuple):
     words: str = ""
 
 
-def strides(ticket: Ticket, records: Sequence[Record]) -> list[Stride]:
+def strides(ticket: Ticket, records: Sequence[Record], wording: Wording) -> list[Stride]:
     """What was tried since then, followed by what is still planned."""
+    planned = (one for one in _strides(ticket, records) if wording.role(one.action) != "check")
+    return [_worded(one, ticket, wording) for one in planned if one.action != REPLY or one.state != "done"]
+
+
+def _worded(stride: Stride, ticket: Ticket, wording: Wording) -> Stride:
+    if stride.action in ticket.agenda.waits and wording.duty(stride.action)[0]:
+        stride = stride._replace(state="waiting", words="waits for the customer")
+    return stride._replace(action=wording.step(stride.action))
+
+
+def _strides(ticket: Ticket, records: Sequence[Record]) -> list[Stride]:
     past: list[Stride] = []
     ahead: list[str] = []
     revision = None

@@ -271,6 +271,7 @@ Record = (
     | Of[Literal["notice"], Notice]
     | Of[Literal["alert"], Alert]
     | Of[Literal["parked"], Parked]
+    | Of[Literal["request"], Request]
     | Of[Literal["approval"], Approval]
     | Of[Literal["question"], Question]
     | Of[Literal["wait"], Wait]

@@ -29,17 +29,18 @@ def show_story(
     as_json: options.Json = False,
 ) -> None:
     """Tell what happened to a ticket."""
+    from ticketplan.audit.explain.account import account_of
     from ticketplan.audit.records.export import ticket_records
     from ticketplan.cli.story import tell
     from ticketplan.store import tickets
 
     with options.tenant_transaction(tenant, snapshot=True) as transaction:
         found = tickets.find(transaction, ticket, source)
-        records = ticket_records(transaction, found.key)
-    if as_json:
-        emit(*records)
-    else:
-        tell(found, records)
+        if as_json:
+            emit(*ticket_records(transaction, found.key))
+            return
+        account = account_of(transaction, found)
+    tell(account)
 
 
 @app.command()

@@ -18,6 +18,10 @@ def show_account(account: TicketAccount, chosen: Moment | None) -> None:
     paragraph(f"{account.ticket.subject}  {title}".strip() + f"  ({account.ticket.standing.replace('_', ' ')})", "bold")
     for line in account.summary():
         paragraph(line)
+    for request in [] if chosen else [one for one in account.requests if one.story][-_OTHERS_SHOWN:]:
+        heading(f"{request.label}: {request.wish}", "bold cyan")
+        for line in request.story:
+            item(line)
     if not account.moments:
         return
     main = chosen or main_moment(account.moments)
@@ -36,8 +40,9 @@ def _show_in_full(account: TicketAccount, moment: Moment) -> None:
     which = f"version {version}" if version else f"not published ({data['policy'][:8]})"
     time = moment.record["time"][:19].replace("T", " ")
     paragraph(f"{time} UTC, under the policy {moment.rulebook.policy.name}, {which}.", "dim")
-    heading("Goals")
-    goals = moment.explanation.goals
+    goals, labels = moment.explanation.goals, data.get("requests", ())
+    if goals:
+        heading("Goals")
     for goal in goals:
         if goal.state != "inactive":
             left = f" {OVERRIDDEN}" if goal.goal in data["overridden"] else ""
@@ -45,10 +50,16 @@ def _show_in_full(account: TicketAccount, moment: Moment) -> None:
     if inactive := [goal.goal for goal in goals if goal.state == "inactive"]:
         item(f"Not active: {', '.join(inactive)}.", "dim")
     heading("Why this plan" if data["steps"] else "Why no step was taken")
-    for line in (*why(moment), *bars(data)):
+    for line in (*why(moment), *bars(data, moment.wording)):
         item(line)
-    heading("Facts")
-    show_facts(moment.facts)
+    for label in labels:
+        if requirements := list(moment.wording.requirements(label, moment.values)):
+            heading(f"Requirements of {label}")
+        for line in requirements:
+            item(line)
+    if moment.facts or not moment.wording.policy.requests:
+        heading("Facts")
+        show_facts(moment.facts)
     if moment.steps:
         heading("What came of it")
     for line in outcomes(moment):

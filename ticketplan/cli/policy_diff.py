@@ -9,7 +9,7 @@ import typer
 
 from ticketplan.cli import options
 from ticketplan.cli.audit import log_lines
-from ticketplan.cli.output import complain, count, emit, excerpt, heading, item, paragraph, say
+from ticketplan.cli.output import complain, count, emit, excerpt, heading, item, paragraph, say, show
 from ticketplan.domain.keys import timestamp
 
 if TYPE_CHECKING:
@@ -52,6 +52,9 @@ def diff(
     with log_lines(export, tenant, with_text=False) as lines:
         comparisons = comparing.compare(lines)
         summary = summarise(_emitted(comparisons, unjudged) if as_json else comparisons)
+    _show_request_changes(
+        _in_force(tenant) if export is None else comparing.newest and comparing.newest[1], new, as_json
+    )
     if as_json:
         _say_limits(summary, comparing.notes)
     else:
@@ -64,6 +67,25 @@ def diff(
     if problems.count:
         complain(f"{count(problems.count, 'line')} of the log could not be used. Run `ticketplan audit verify`.")
         raise typer.Exit(1)
+
+
+def _in_force(tenant: str) -> "Policy":
+    from ticketplan.store import policies
+
+    with options.tenant_transaction(tenant, snapshot=True) as transaction:
+        return policies.load(transaction, policies.in_force(transaction).hash)
+
+
+def _show_request_changes(old: "Policy | None", new: "Policy", as_json: bool) -> None:
+    from ticketplan.audit.diff.request_changes import request_changes
+
+    changes = list(request_changes(old, new)) if old else []
+    if changes and not as_json:
+        paragraph("Changes to requests", "bold cyan")
+    for change in changes:
+        (say if as_json else item)(change)
+    if changes and not as_json:
+        show("")
 
 
 def _show_wakings(new: "Policy", tenant: str, as_json: bool) -> None:

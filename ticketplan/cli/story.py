@@ -3,10 +3,9 @@
 from rich.table import Column, Table
 from rich.text import Text
 
+from ticketplan.audit.explain.account import TicketAccount
 from ticketplan.audit.explain.story.paragraphs import is_troubled, listed, told
-from ticketplan.audit.records.payloads import Record
 from ticketplan.cli.output import console, count, excerpt, printable, show
-from ticketplan.domain.ticket import Ticket
 
 _STYLES = {
     "event": "bold",
@@ -18,19 +17,20 @@ _STYLES = {
 }
 
 
-def tell(ticket: Ticket, records: list[Record]) -> None:
+def tell(account: TicketAccount) -> None:
+    ticket, records = account.ticket, account.records
     fields = ticket.fields()
     show(f"{ticket.subject}  {excerpt(fields.get('title') or '', 100)}".strip(), "bold")
     story = Table.grid(
         Column(style="dim", justify="right"), Column(style="dim"), Column(overflow="fold"), padding=(0, 2)
     )
     day = None
-    for record in records:
+    for record, wording in account.worded:
         story.add_row("", "", "")
         if record["time"][:10] != day:
             day = record["time"][:10]
             story.add_row("", "", Text(f"{day}, times in UTC", "dim"))
-        headline, *lines = told(record)
+        headline, *lines = told(record, wording)
         troubled = is_troubled(record["data"])
         style = "yellow" if troubled and record["kind"] != "parked" else _STYLES.get(record["kind"], "")
         paragraph = Text.assemble((printable(headline), style), *(f"\n{printable(line)}" for line in lines))

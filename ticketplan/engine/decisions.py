@@ -49,7 +49,7 @@ def decide(ctx: TicketContext, view: View, *, quietly: bool) -> None:
         return
     facts = recorded_facts(view.beliefs)
     failed = {name: bar.reason for name, bar in ticket.agenda.barred.items()}
-    failed |= {a.name: "erased" for a in playbook.policy.actions if a.name in ticket.not_again}
+    failed |= {a.name: "erased" for a in playbook.policy.actions if {a.name, ctx.control_name(a)} & {*ticket.not_again}}
     people = {a.name: reason for a in playbook.policy.actions if (reason := bar_by_people(Step(ctx, a, view)))}
     aside = set_aside(ctx, view, failed | people)
     if lifecycle.settles_first(ctx):

@@ -21,6 +21,7 @@ from ticketplan.engine.steps import REPLAN, Advance
 from ticketplan.planner.explain.phrases import stating
 from ticketplan.planner.policy.model import HAND_OFF
 from ticketplan.planner.policy.requests.clusters import NOT_JUDGEABLE
+from ticketplan.planner.policy.requests.step_names import is_built_in
 from ticketplan.planner.policy.values import spell
 from ticketplan.planner.search.decisions import Decision
 
@@ -110,7 +111,8 @@ def note_for_hand_off(ctx: TicketContext, course: RemainingPlan, view: View) -> 
     lines = [f"Handed off, as {HAND_OFF_REASONS[str(course.hand_off)]}.", *course.causes]
     lines += [f"Read from the text: {', '.join(read)}."] if read else []
     lines += [_request_line(one) for one in ctx.conversation.requests[-20:]]
-    lines += [f"Done so far: {', '.join(ticket.agenda.done[-20:]) or 'nothing'}."]
+    done = [name for name in ticket.agenda.done if not is_built_in(name, ctx.playbook.whole.policy)]
+    lines += [f"Done so far: {', '.join(done[-20:]) or 'nothing'}."]
     lines += [f"Not sent to the customer: {one.text}" for one in ctx.conversation.gathered]
     lines += ["", ticket.held_draft] if ticket.held_draft else []
     return fields, "\n".join(lines)

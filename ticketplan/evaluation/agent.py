@@ -27,10 +27,10 @@ from ticketplan.evaluation.scenarios.conversation_checks import differences
 from ticketplan.evaluation.scenarios.format import ExpectedConversation, Fields, Setting, Staff, Turn
 from ticketplan.evaluation.scenarios.stage import Stage, Stuck
 from ticketplan.evaluation.scenarios.stand_ins import ScenarioTenantState
-from ticketplan.evaluation.scenarios.step_names import is_built_in, names_of
 from ticketplan.nlp.service import Reader
 from ticketplan.nlp.token_budget import TokenBudget
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.step_names import is_built_in, names_of
 
 T = TypeVar("T")
 

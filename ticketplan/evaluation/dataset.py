@@ -11,11 +11,11 @@ from ticketplan.domain.keys import canonical, digest
 from ticketplan.engine.context import Playbook
 from ticketplan.evaluation.cases import Case, CaseFile, Circumstances
 from ticketplan.evaluation.scenarios.conversation_checks import mistakes_in, questions_of
-from ticketplan.evaluation.scenarios.step_names import known_names, names_of
 from ticketplan.evaluation.yaml_files import refuse, shaped
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.policy.document import Document
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.step_names import known_names, names_of
 from ticketplan.planner.policy.values import match, spell
 
 FILE_NAME = "cases.yaml"

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from mimetypes import guess_extension
 from typing import Any
 
-from ticketplan.audit.explain.story.paragraphs import attached_to
+from ticketplan.audit.explain.phrases import attached_to
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.events import Created, Event, Message
@@ -16,9 +16,9 @@ from ticketplan.domain.rulebook import Rulebook
 from ticketplan.domain.ticket import Ticket
 from ticketplan.evaluation.anonymiser import Anonymiser
 from ticketplan.evaluation.cases import MAX_MESSAGES
-from ticketplan.evaluation.scenarios.step_names import is_built_in, written_name
 from ticketplan.nlp.details import find_mentions
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.step_names import is_built_in, written_name
 
 _NAMED = re.compile(r"(?:requester|fields)(?:\.get\(|\.|\[)[\\\"']*(\w+)")
 _LOOKED_UP = re.compile(r"(?:[.\[(]|attribute=)[\\\"']*(?!attribute=)(\w+)")

@@ -6,14 +6,17 @@ from ticketplan.audit.explain.phrases import (
     QUOTED,
     Data,
     Paragraph,
+    attached_to,
     bars,
     hand_off_reason,
     set_aside,
     simulation,
+    standings,
     step_outcome,
     when,
 )
-from ticketplan.audit.explain.story import async_steps, controls, knowledge, people
+from ticketplan.audit.explain.story import async_steps, controls, knowledge, people, requests
+from ticketplan.audit.explain.wording import PLAIN, Wording
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
@@ -30,12 +33,12 @@ _KNOWN = {
 }
 
 
-def told(record: Record) -> list[str]:
+def told(record: Record, wording: Wording = PLAIN) -> list[str]:
     """A kind that a newer release wrote is only named."""
-    return list(_paragraph(record, attached_to(record))) or [record["kind"]]
+    return list(_paragraph(record, attached_to(record), wording)) or [record["kind"]]
 
 
-def _paragraph(record: Record, text: Data) -> Paragraph:
+def _paragraph(record: Record, text: Data, wording: Wording) -> Paragraph:
     match record["kind"]:
         case "event":
             yield from _event(record["data"], text)
@@ -44,25 +47,21 @@ def _paragraph(record: Record, text: Data) -> Paragraph:
         case "draft":
             yield from knowledge.draft(record["data"], text)
         case "decision":
-            yield from _decision(record["data"])
+            yield from _decision(record["data"], wording)
         case "intent":
-            yield from _intent(record["data"], text)
+            yield from _intent(record["data"], text, wording)
         case "action":
-            yield from _action(record["data"], text)
+            yield from _action(record["data"], text, wording)
         case "specialist":
             yield from async_steps.specialist(record["data"], text)
         case "remote":
             yield from async_steps.remote(record["data"], text)
+        case "request":
+            yield f"{requests.change(record['data'], text, wording)} ({record['data']['request']})."
         case "erasure":
             yield from _erasure(record["data"])
         case _:
-            yield from (*people.paragraph(record, text), *controls.paragraph(record))
-
-
-def attached_to(record: Record) -> Data:
-    """Empty once it has been erased."""
-    content: Data = (record["attached"] or {}).get("content", {})
-    return content
+            yield from (*people.paragraph(record, text, wording), *controls.paragraph(record))
 
 
 def is_troubled(data: Data) -> bool:
@@ -97,6 +96,10 @@ def _event(data: payloads.Event, text: Data) -> Paragraph:
         yield f"It is dated {when(data['dated'])}, which does not fit, so it counts by its arrival."
     if "sent_to" in data:
         yield f"It was sent to {data['sent_to']}, which is merged into this ticket."
+    if files := text.get("attachments"):
+        yield f"Attached: {excerpt(', '.join(one.get('name') or 'a file' for one in files), QUOTED)}."
+    if data.get("only_thanks"):
+        yield "It only thanks, so it opens nothing."
     if data.get("bounce"):
         yield "It is a bounce."
     if data.get("backlog"):
@@ -110,6 +113,11 @@ def _extraction(data: payloads.Extraction, text: Data) -> Paragraph:
     yield f"The model read it ({data['model']})."
     if data["facts"]:
         yield ", ".join(_reading(name, fact) for name, fact in data["facts"].items())
+    yield from requests.wishes(data)
+    # What was found for requests is told where one of them takes it.
+    text = dict(text) | {
+        key: {k: v for k, v in text.get(key, {}).items() if k[0] != "("} for key in ("details", "denied")
+    }
     for name, matches in text.get("details", {}).items():
         meanings = [spelled(value) for value in text.get("values", {}).get(name, matches)]
         if name in text.get("many", ()):
@@ -126,32 +134,33 @@ def _reading(name: str, fact: payloads.Reading) -> str:
     return f"{name}={spell(fact['value'])} ({float(fact['confidence']):.0%}{doubt})"
 
 
-def _decision(data: payloads.Decision) -> Paragraph:
+def _decision(data: payloads.Decision, wording: Wording) -> Paragraph:
     if data["steps"]:
         whole = "" if data["status"] == "found" and data["steps"] == data["plan"] else ", as far as it can go"
-        yield f"Planned{whole}: {' → '.join(data['steps'])}."
+        yield f"Planned{whole}: {wording.plan(data['steps'])}."
     else:
         yield "Found no step to take." if data["status"] != "over_budget" else "The search ran over its budget."
-    if data["goals"]:
-        yield f"Goals: {', '.join(data['goals'])}." + (f" Cost {data['cost']}." if data["plan"] else "")
-    yield from set_aside(data)
+    yield from standings(data, wording)
+    if goals := wording.own_goals(data["goals"]):
+        yield f"Goals: {', '.join(goals)}." + (f" Cost {data['cost']}." if data["plan"] else "")
+    yield from set_aside(data, wording)
     facts = data["facts"]
-    for unmet in data["unmet"]:
+    for unmet in (one for one in data["unmet"] if wording.own_goals([one["goal"]])):
         blockers = listed({name: facts[name]["value"] for name in unmet["blocked_by"]})
         left = " A person's choice stands." if unmet["goal"] in data["overridden"] else ""
         yield f"Out of reach: {unmet['goal']}, because of {blockers}.{left}"
     for name in data["doubts"]:
         yield f"The plan depends on whether {name} is {' or '.join(map(spell, facts[name]['plausible']))}."
     for origin, heading in _ORIGINS.items():
-        if found := {name: fact for name, fact in facts.items() if fact["origin"] == origin}:
+        if found := {name: fact for name, fact in wording.own(facts).items() if fact["origin"] == origin}:
             told = (f"{name}={spell(f['value'])}{' (assumed)' * f.get('assumed', 0)}" for name, f in found.items())
             yield f"{heading}: {', '.join(found if origin == 'unknown' else told)}."
-    yield from bars(data)
+    yield from bars(data, wording)
 
 
-def _intent(data: payloads.Intent, text: Data) -> Paragraph:
+def _intent(data: payloads.Intent, text: Data, wording: Wording) -> Paragraph:
     again = f" (try {data['try']})" if data["try"] > 1 else ""
-    yield f"{'Looked into' if data['settles_unknown'] else 'Began'} {data['action']}{again}."
+    yield f"{'Looked into' if data['settles_unknown'] else 'Began'} {wording.step(data['action'])}{again}."
     yield from _call(text)
 
 
@@ -160,13 +169,15 @@ def _call(text: Data) -> Paragraph:
         yield excerpt(call_in_words(text["arguments"]), QUOTED)
 
 
-def _headline(data: payloads.Action) -> str:
-    name, outcome = data["action"], data["outcome"]
+def _headline(data: payloads.Action, wording: Wording) -> str:
+    name, outcome = wording.step(data["action"]), data["outcome"]
     if "reason" in data:
         handed = "Would have handed" if outcome == "simulated" else "Handed"
         return f"{handed} the ticket to a person: {hand_off_reason(data['reason'])}."
     if outcome == "done" and "sent_by" in data:
         return f"Sent the draft of {name}, for {data['sent_by']}."
+    if outcome == "done" and "mode" not in data and wording.is_built_in(data["action"]):
+        return requests.headline(data, wording) or f"Did {name}."
     if outcome == "done":
         return f"Left {name} as a draft." if data.get("mode") == "draft" else f"Did {name}."
     return {
@@ -177,9 +188,11 @@ def _headline(data: payloads.Action) -> str:
     }.get(outcome) or f"{name} {step_outcome(data)}."
 
 
-def _action(data: payloads.Action, text: Data) -> Paragraph:
-    yield _headline(data)
-    if "text" in text:
+def _action(data: payloads.Action, text: Data, wording: Wording) -> Paragraph:
+    yield _headline(data, wording)
+    if "text" in text and data.get("gathered"):
+        yield f"Kept for the turn's one reply: “{excerpt(text['text'], QUOTED)}”"
+    elif "text" in text:
         public = data["do"] == "reply" and data.get("mode") != "draft"
         yield f"{'Reply' if public else 'Note'}: “{excerpt(text['text'], QUOTED)}”"
     if data.get("not_posted"):
@@ -190,7 +203,7 @@ def _action(data: payloads.Action, text: Data) -> Paragraph:
         yield f"Note: “{excerpt(text['summary'], QUOTED)}”"
     if "approved_by" in data:
         yield f"Approved by {data['approved_by']} ({data['approval']})."
-    if waits := data.get("waits"):
+    if (waits := data.get("waits")) and not wording.is_built_in(data["action"]):
         until = f" until {when(waits['until'])}" if waits["until"] else ""
         yield f"It waits for the customer's answer{until}."
     if text.get("fields"):
@@ -203,7 +216,7 @@ def _action(data: payloads.Action, text: Data) -> Paragraph:
         yield f"Answer: {excerpt(_value(text['result']), QUOTED)}"
     if text.get("error"):
         yield f"Cause: {excerpt(text['error'], QUOTED)}"
-    before, after = data["before"], data["after"]
+    before, after = data["before"], wording.own(data["after"])
     if changed := [name for name in after if before.get(name) != after[name]]:
         yield (
             "Facts: " + ", ".join(f"{name} {spell(before.get(name))} → {spell(after[name])}" for name in changed) + "."

@@ -1,6 +1,7 @@
 """The parts of a ticket's story that are about people and time."""
 
 from ticketplan.audit.explain.phrases import QUOTED, Data, Paragraph, when
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.display import call_in_words, excerpt
@@ -23,7 +24,7 @@ _UNPARKED = {
 _NOTICES = {"done": "Told staff", "unknown": "May have told staff"}
 
 
-def paragraph(record: Record, text: Data) -> Paragraph:
+def paragraph(record: Record, text: Data, wording: Wording) -> Paragraph:
     """Empty for a record about anything else."""
     match record["kind"]:
         case "approval":
@@ -31,7 +32,8 @@ def paragraph(record: Record, text: Data) -> Paragraph:
         case "clocks":
             yield from _clocks(record["data"])
         case "wait":
-            yield _WAITS[record["data"]["outcome"]].format(record["data"]["action"])
+            words = _WAITS[record["data"]["outcome"]].format(wording.step(record["data"]["action"]))
+            yield words[0].upper() + words[1:] if wording.is_built_in(record["data"]["action"]) else words
         case "question":
             values = " or ".join(map(spell, record["data"]["plausible"]))
             yield f"Asked a person whether {record['data']['fact']} is {values}."
@@ -51,7 +53,7 @@ def paragraph(record: Record, text: Data) -> Paragraph:
             unlocked = f", and unlocked {', '.join(fields)}" if (fields := record["data"]["unlocked"]) else ""
             yield f"{record['data']['by']} handed the ticket back to the agent{unlocked}."
         case "cancellation":
-            plan = f": {' → '.join(steps)}" if (steps := record["data"]["steps"]) else ""
+            plan = f": {wording.plan(steps)}" if (steps := record["data"]["steps"]) else ""
             yield f"{record['data']['by']} cancelled the plan{plan}."
             if call := record["data"]["open_call"]:
                 yield f"{call} was already out, and could not be recalled."

@@ -287,7 +287,8 @@ def _set(ctx: TicketContext, view: RequestView, blank: Blank, value: Any, remark
         _drop_what_rests_on(ctx, view, blank)
     elif (turn := ctx.conversation.turn) and remark and remark.answers == blank.key:
         turn.answered = True
-    requests.note(ctx, state, "corrected" if earlier else "answered" if remark else "assumed", blank.name, shown)
+    event = "assumed" if is_background else "corrected" if earlier and not earlier.background else "answered"
+    requests.note(ctx, state, event, blank.name, shown)
     return True
 
 

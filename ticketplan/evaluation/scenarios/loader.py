@@ -10,12 +10,12 @@ from ticketplan.domain.reasons import BAR_REASONS, HAND_OFF_REASONS
 from ticketplan.engine.context import Playbook
 from ticketplan.evaluation.scenarios.conversation_checks import mistakes_in, questions_of
 from ticketplan.evaluation.scenarios.format import Expect, Scenario, ScenarioFile, Setting, Turn
-from ticketplan.evaluation.scenarios.step_names import known_names, steps_named
 from ticketplan.evaluation.scenarios.utterances import NO_REQUEST, lists_named
 from ticketplan.evaluation.yaml_files import refuse, shaped
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.policy.document import Document
 from ticketplan.planner.policy.model import HAND_OFF, Policy
+from ticketplan.planner.policy.requests.step_names import known_names, steps_named
 from ticketplan.planner.policy.values import Value, match, spell
 
 _SUFFIXES = (".yaml", ".yml")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.domain.fold import changed_fields
 from ticketplan.engine.context import Playbook
 from ticketplan.evaluation.scenarios.conversation_checks import Difference, differences
@@ -12,8 +13,8 @@ from ticketplan.evaluation.scenarios.format import Expect
 from ticketplan.evaluation.scenarios.loader import Script
 from ticketplan.evaluation.scenarios.reasons import account, why_missing
 from ticketplan.evaluation.scenarios.stage import Happened, Stage, Stuck
-from ticketplan.evaluation.scenarios.step_names import are_asked, are_named, names_of
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.step_names import are_asked, are_named, names_of
 from ticketplan.planner.policy.values import match, same, spell
 
 
@@ -53,7 +54,15 @@ def judge(script: Script, playbook: Playbook) -> Verdict:
         try:
             stage.play(turn)
         except Stuck as stuck:
-            return Verdict(name, file, script.line("turns", index), index + 1, f"{stuck}.", (), account(stage.happened))
+            return Verdict(
+                name,
+                file,
+                script.line("turns", index),
+                index + 1,
+                f"{stuck}.",
+                (),
+                account(stage.happened, Wording(playbook.policy)),
+            )
         mismatches = tuple(
             Mismatch(script.line("turns", index, "expect", *keys), ".".join(keys), expected, actual)
             for keys, expected, actual in (_differences(turn.expect, stage) if turn.expect else ())
@@ -61,7 +70,7 @@ def judge(script: Script, playbook: Playbook) -> Verdict:
         if turn.expect and mismatches:
             done = [name for step in stage.done(turn.expect.actions or ()) for name in names_of(step, playbook.policy)]
             missing = [action for action in dict.fromkeys(turn.expect.actions or ()) if action not in done]
-            why = account(stage.happened) + why_missing(missing, stage.happened, playbook)
+            why = account(stage.happened, Wording(playbook.policy)) + why_missing(missing, stage.happened, playbook)
             return Verdict(name, file, mismatches[0].line, index + 1, None, mismatches, why)
     return Verdict(name, file, script.line())
 

@@ -38,10 +38,10 @@ from ticketplan.engine.notices import begin_notice, settle_notice
 from ticketplan.evaluation.scenarios.format import CannedAnswer, Colleague, Found, Setting, Turn
 from ticketplan.evaluation.scenarios.specialist_answers import impossibilities
 from ticketplan.evaluation.scenarios.stand_ins import ScenarioKeys, ScenarioTenantState
-from ticketplan.evaluation.scenarios.step_names import is_built_in, names_of
 from ticketplan.evaluation.scenarios.utterances import utterance_of
 from ticketplan.nlp.details import find_mentions, with_mentions
 from ticketplan.planner.policy.model import Fact
+from ticketplan.planner.policy.requests.step_names import is_built_in, names_of
 from ticketplan.planner.policy.values import Value, spell
 from ticketplan.text.speech_acts import acts_of
 

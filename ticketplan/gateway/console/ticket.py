@@ -14,6 +14,7 @@ from ticketplan.audit.explain.phrases import bars
 from ticketplan.audit.explain.progress import strides
 from ticketplan.audit.explain.story.paragraphs import is_troubled, told
 from ticketplan.audit.explain.why_not import answer_why_not
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.audit.records.decisions import recorded_facts
 from ticketplan.audit.records.payloads import Record
 from ticketplan.audit.records.replay import difference_in
@@ -60,7 +61,7 @@ def ticket_page(view: PageView) -> Response:
         asks, horizon = asks_of(view, transaction, ticket), feed.now(transaction)
         verification = _verification(transaction, account)
     now = view_of(ticket, current.requesters[0], policy, current.now)
-    first = 0 if view["all"] else -SHOWN
+    first, wording = 0 if view["all"] else -SHOWN, Wording(policy)
     return view.page(
         "ticket.html",
         ticket=ticket,
@@ -72,14 +73,14 @@ def ticket_page(view: PageView) -> Response:
         messages=messages[first:],
         writing=writing,
         is_delayed=bool(busy and busy[0].delay_reason),
-        facts=recorded_facts(now.beliefs),
+        facts=wording.own(recorded_facts(now.beliefs)),
         details=now.scope["details"],
         clocks=now.clocks,
-        strides=strides(ticket, account.records),
+        strides=strides(ticket, account.records, wording),
         waiting_for=waiting_for(ticket),
         runs=list(runs_json(ticket)),
         account=account,
-        timeline=[_entry(record) for record in account.records[first:]],
+        timeline=[_entry(*worded) for worded in account.worded[first:]],
         left_out=0 if view["all"] else max(len(account.records) - SHOWN, 0),
         tree=call_tree(account.records[first:]),
         verification=verification,
@@ -97,14 +98,15 @@ def _why(view: PageView, account: TicketAccount) -> dict[str, Any]:
         why_not = answer_why_not(account, view["why_not"], chosen).sentences if view["why_not"] else []
     except UsageError as error:
         why_not = [str(error)]
-    reasons = [*why(moment), *bars(moment.data), *outcomes(moment)] if moment else []
+    reasons = [*why(moment), *bars(moment.data, moment.wording), *outcomes(moment)] if moment else []
     return {"moment": moment, "reasons": reasons, "why_not": why_not}
 
 
-def _entry(record: Record) -> dict[str, Any]:
-    (headline, *lines), snapshots = told(record), []
+def _entry(record: Record, wording: Wording) -> dict[str, Any]:
+    (headline, *lines), snapshots = told(record, wording), []
     if record["kind"] == "action":
-        snapshots = [(name, record["data"]["before"].get(name), new) for name, new in record["data"]["after"].items()]
+        after = wording.own(record["data"]["after"])
+        snapshots = [(name, record["data"]["before"].get(name), new) for name, new in after.items()]
     troubled = is_troubled(record["data"]) or record["kind"] == "parked"
     return {"record": record, "headline": headline, "lines": lines, "snapshots": snapshots, "troubled": troubled}
 

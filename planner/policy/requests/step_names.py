@@ -1,4 +1,4 @@
-"""The names by which scenarios and golden cases know the steps of requests."""
+"""The names by which scenarios, golden cases and staff know the steps of requests."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def known_names(policy: Policy) -> list[str]:
 
 
 def steps_named(name: str, policy: Policy) -> list[str]:
-    """The policy's actions that a name in a scenario may stand for."""
+    """The policy's actions that a name may stand for."""
     base, _, number = name.rpartition("#")
     if number.isdecimal() and (steps := [one for one in steps_named(base, policy) if one in policy.duties]):
         return steps
