@@ -13,6 +13,7 @@ from ticketplan.domain.mentions import affirmed
 from ticketplan.domain.readings import absorb, validate
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation.listener import listen
+from ticketplan.engine.modes import follow_mode
 
 TEXTS_PER_REQUEST = 16
 
@@ -45,6 +46,8 @@ def take_extractions(ctx: TicketContext, extractions: Sequence[Extraction]) -> N
     ticket, questions = ctx.ticket, ctx.playbook.questions
     if ticket.read_with != questions.hash:
         return  # The policy changed meanwhile, and the texts will be read again.
+    # A text must be heard by the conversation that goes on, be that the real one or a simulation.
+    follow_mode(ctx)
     texts = ticket.unread[:TEXTS_PER_REQUEST]
     try:
         if len(extractions) != len(texts):

@@ -17,6 +17,9 @@ def follow_mode(ctx: TicketContext) -> None:
         stop_gathering(ctx)
         drop_unsent(ticket)
         begin_simulation(ticket)
+        # People answer from now on, so no yes may be left for the agent to act on when it is live again.
+        if (real := ticket.before_simulation) and real.conversation.is_open:
+            real.conversation.leave_to_people()
         ticket.course, ticket.shadow = None, ticket.shadow or {}
         ctx.record(Entry("shadow", {}))
     elif ctx.in_shadow and not wanted:

@@ -78,7 +78,7 @@ def test_a_hand_back_does_not_revive_a_request_that_the_conversation_has_left_be
 
 def test_what_an_unsent_draft_told_of_a_write_is_in_the_next_draft():
     story = Calm()
-    story.system.controls.mode = story.oracle.mode = "draft"
+    story.switch_to("draft")
     story.turn(CREDIT)
     story.staff(story.attend)
     story.yes()
@@ -89,3 +89,23 @@ def test_what_an_unsent_draft_told_of_a_write_is_in_the_next_draft():
     assert "[cancel" in reply
     story.turn(("Any news?", NOTHING))
     assert "Done" not in story.staff(story.attend)
+
+
+def test_a_yes_that_came_in_shadow_is_not_acted_on_after_going_live():
+    story = Calm()
+    story.turn(CANCEL)
+    story.switch_to("shadow")
+    story.yes()
+    story.switch_to("live")
+    story.staff(story.cancel)
+    assert "Shall we go ahead?" in story.staff(story.attend)
+    assert story.statuses() == ["open"]
+
+
+def test_after_going_live_the_new_request_is_heard_and_not_the_one_from_shadow():
+    story = Calm()
+    story.switch_to("shadow")
+    story.turn(CANCEL)
+    story.switch_to("live")
+    assert story.turn(CREDIT) == "We will [credit order=AB-1001 amount=15.00]. Shall we go ahead?"
+    assert story.statuses() == ["open"]

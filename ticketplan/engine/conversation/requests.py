@@ -1,10 +1,11 @@
 """The life of a request: it is opened, its steps run, and it ends. Each change is recorded."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry
-from ticketplan.domain.conversation import Passage, Remark, RequestState, RequestStatus
+from ticketplan.domain.conversation import Passage, Question, Remark, RequestState, RequestStatus
 from ticketplan.domain.results import expire
 from ticketplan.engine.context import Step, TicketContext
 from ticketplan.engine.conversation.stock_texts import stock_text
@@ -54,6 +55,22 @@ def void(ctx: TicketContext, state: RequestState) -> None:
         note(ctx, state, "confirmation_void")
     for action in _actions_of(ctx, state) & ctx.ticket.approvals.keys():
         end_approval(ctx, action, "void")
+
+
+def doubt_the_yes(ctx: TicketContext, question: Question | None, acts: Collection[str]) -> None:
+    """After a yes, words such as "hold on" may take it back, so it is asked for again. An approval stands meanwhile."""
+    if any(act in acts for act in ("asks", "affirms", "withdraw")) and "corrects" not in acts:
+        return
+    for state in ctx.conversation.open:
+        is_meant = question is None or state.label in question.bindings
+        if state.yes and is_meant and not has_set_off(ctx, state):
+            state.yes = None
+            note(ctx, state, "confirmation_void")
+
+
+def has_set_off(ctx: TicketContext, state: RequestState) -> bool:
+    """Its `do` is done or under way. One that failed, and waits to be tried again, can still be called off."""
+    return state.acted or not _actions_of(ctx, state).isdisjoint(ctx.ticket.missions)
 
 
 def end(ctx: TicketContext, state: RequestState, status: RequestStatus) -> None:

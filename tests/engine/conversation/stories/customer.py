@@ -49,7 +49,7 @@ class Customer:
 
     def correction(self):
         forms = ["Sorry, I meant {}.", "No, {} instead.", "Actually, make it {}.", "Not {}."]
-        return _plain(self.random.choice(forms).format(self._value()))
+        return "corrects", [(self.random.choice(forms).format(self._value()), NOTHING)]
 
     def out_of_turn(self):
         return _plain(self.random.choice([self._value(), "2", "the first one"]))
@@ -63,8 +63,9 @@ class Customer:
                 ("nudge", [("Any news?", NOTHING)]),
                 ("nudge", [("Hello?", NOTHING)]),
                 ("thanks", [("Thank you!", NOTHING)]),
-                ("thanks", [("It has arrived, all is well.", NOTHING)]),
+                ("all_well", [("It has arrived, all is well.", NOTHING)]),
                 ("automatic", [("Yes.", NOTHING)]),
+                ("corrects", [(self.random.choice(["Hold on.", "Wait!"]), NOTHING)]),
                 ("repeat", [("Could you repeat that?", NOTHING)]),
                 ("person", [("I want to talk to a human.", PERSON)]),
                 ("other", [("Can you change my password?", OTHER)]),

@@ -20,7 +20,6 @@ class Broken(AssertionError):
 class Consent:
     write: Write
     at: int
-    approved_at: int | None = None
     withdrawn: bool = False
 
 
@@ -32,6 +31,7 @@ class Thread:
     shown: list[Write] = field(default_factory=list)
     consents: list[Consent] = field(default_factory=list)
     agreed_last: list[Consent] = field(default_factory=list)
+    approvals: dict[Write, int] = field(default_factory=dict)
     read: dict = field(default_factory=dict)
     """By order, when it was last read, and how it stood."""
     untold: list[Write] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Oracle:
         self.is_troubled = False
         """Replies have not always been able to go out, so staff may have to tell what was done."""
         self.threads, self.targets = defaultdict(Thread), {}
-        self.story, self.seen = [], Counter()
+        self.story, self.seen, self._keys_made = [], Counter(), Counter()
         self._clock, self._left, self._made, self._changed = count(), {}, [], {}
 
     def log(self, line):
@@ -67,16 +67,18 @@ class Oracle:
         self.stirred(subject)
         seen, thread = self.threads[subject], self.threads[self.targets.get(subject, subject)]
         # Words of thanks, and a yes to nothing, need no answer.
-        if act not in ("thanks", "yes", "automatic"):
+        if act not in ("thanks", "all_well", "yes", "automatic"):
             thread.waits, thread.with_staff = True, False
         thread.may_repeat |= act == "repeat"
         # Straight after a yes, "never mind" can mean nothing else.
-        for consent in thread.agreed_last if act in ("withdraw", "no") and by_requester else ():
+        takes_back = act in ("withdraw", "no", "person")
+        for consent in thread.agreed_last if takes_back and by_requester and seen is thread else ():
             consent.withdrawn = True
         thread.agreed_last = []
         if act == "yes" and by_requester and verified:
             thread.agreed_last = [Consent(write, next(self._clock)) for write in seen.shown]
             thread.consents += thread.agreed_last
+            thread.waits |= bool(thread.agreed_last) and seen is thread
         if act in ("no", "yes") and by_requester and verified:
             seen.shown = []
 
@@ -100,12 +102,12 @@ class Oracle:
     def staff_took(self, subject):
         """What the customer still waits for is now that person's to see to."""
         thread = self.threads[subject]
-        thread.was_taken = True
+        thread.was_taken, thread.consents = True, []
         thread.with_staff, thread.waits, thread.untold, self.is_troubled = True, False, [], True
 
-    def approved(self, subject, write):
-        for consent in self.threads[subject].consents:
-            consent.approved_at = next(self._clock) if consent.write == write else consent.approved_at
+    def approved(self, subject, write, *, during_a_call):
+        """A read that is still out is as fresh as one that begins now."""
+        self.threads[subject].approvals[write] = 0 if during_a_call else next(self._clock)
 
     def read(self, subject, orders):
         self.threads[subject].read |= {order["id"]: (next(self._clock), order) for order in orders}
@@ -123,9 +125,9 @@ class Oracle:
             self.fail("a write that the customer took back")
         if self.edition.needs_approval(write) or self.mode == "draft":
             self.seen["approved writes"] += 1
-            if not (consents := [one for one in consents if one.approved_at]):
+            if write not in thread.approvals:
                 self.fail("a write without its approval")
-        if read_at < min(max(one.at, one.approved_at or 0) for one in consents):
+        if read_at < max(min(one.at for one in consents), thread.approvals.get(write, 0)):
             self.fail("a write on data from before the yes")
         if read_at < self._changed.get((subject, write.order), -1):
             self.fail("a write on data from before the last write")
@@ -141,16 +143,19 @@ class Oracle:
         is_repeat = write.kind != "credit" and any(
             (one.kind, one.order) == (write.kind, write.order) for one in self._made
         )
-        if is_repeat or (consent is None and write in self._made):
+        if is_repeat or self._keys_made[key]:
             self.fail("a write made twice")
         thread.consents = [one for one in thread.consents if one is not consent]
+        thread.approvals.pop(write, None)
         self._made.append(write)
+        self._keys_made[key] += 1
         self._changed[subject, write.order] = next(self._clock)
         thread.untold += [write] * (not thread.with_staff)
 
     def solved(self, subject, ticket):
         self.log(f"{subject} is solved")
         self.seen["solved"] += 1
+        self.threads[subject].consents = []
         asks = "?" in (self.threads[subject].last_reply or "") and self.mode == "live"
         is_overtaken = ticket.intent and ticket.intent.heard != ticket.heard
         if not is_overtaken and (_open(ticket) or (asks and self.threads[subject].shown)):

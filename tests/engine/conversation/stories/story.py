@@ -81,6 +81,7 @@ class Story:
         self.oracle.said(subject, text, act, by_requester=by_requester, verified=verified)
         author = {"role": "customer", "verified": verified} | (CUSTOMER if by_requester else IN_COPY)
         kind, more = ("message", {}) if subject in self.system.tickets else ("created", {"cc": [IN_COPY["email"]]})
+        more["late"] = 3 * (kind == "message" and act in ("words", "wish") and self.random.random() < self._haste / 4)
         self.system.send(subject, kind, body=text, author=author, automatic=act == "automatic", **more)
 
     def attend(self, subject):
@@ -93,10 +94,13 @@ class Story:
                 with suppress(approvals.Outdated):
                     approvals.answer(ctx, approval.id, LEAD, granted=granted)
                     if granted:
-                        self.oracle.approved(subject, Write.of(approval.arguments))
+                        self.oracle.approved(
+                            subject, Write.of(approval.arguments), during_a_call=subject in self.system.out
+                        )
             elif need == "draft":
                 parts = self.system.drafts[subject][-(ticket.agenda.draft_parts or 1) :]
                 text = "\n\n".join(text for _, text in parts)
+                text = text.replace("order=AB-1", "order=AB-9") if self.random.random() < self._haste / 2 else text
                 draft_release.release(
                     ctx, Release(action=parts[-1][0], text=text, by="lead", revision=ticket.text_revision)
                 )
@@ -142,10 +146,11 @@ class Story:
         self.system.call_those_who_wait()
 
     def switch_mode(self, _):
-        controls = self.system.controls
-        controls.mode = self.random.choice(["draft", "shadow"]) if controls.mode == "live" else "live"
-        self.oracle.mode, self.oracle.is_troubled = controls.mode, True
-        self.oracle.log(f"The mode is {controls.mode}.")
+        self.switch_to(self.random.choice(["draft", "shadow"]) if self.oracle.mode == "live" else "live")
+
+    def switch_to(self, mode):
+        self.system.controls.mode, self.oracle.mode, self.oracle.is_troubled = mode, mode, True
+        self.oracle.log(f"The mode is {mode}.")
 
     def take_over(self, subject):
         with self.system.staff(subject) as ctx:

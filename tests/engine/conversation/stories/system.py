@@ -59,10 +59,11 @@ class System:
         self.playbooks[self.playbook.hash] = self.playbook
         self.oracle.edition = edition
 
-    def send(self, subject, kind, **data):
+    def send(self, subject, kind, *, late=0, **data):
         """As `service.ingestion` folds an event."""
         self._events += 1
         envelope = {"specversion": "1.0", "id": f"{self._events:06}", "source": SOURCE, "subject": subject}
+        envelope |= {"time": (self.now - timedelta(seconds=late)).isoformat()}
         event = event_from(envelope | {"type": f"ticket.{kind}", "data": data})
         with self.transaction() as contexts:
             ctx, event = merges.destination(contexts(subject), event, contexts)
