@@ -119,6 +119,9 @@ class Customer:
         """None if the question is about nothing that they want, or does not offer it."""
         rng, question, options = self._rng, reply.question, reply.options
         wish = self._wish_about(question, self._open)
+        if not topic_of(question):  # "Which of these would you like to do?"
+            offered = {topic_of(label) for label in options.values()}
+            wish = next((one for one in self._open if one.topic in offered and not one.agreed), wish)
         if wish is None:
             return "No." if question.startswith("Would you like") and not options else None
         if not options:

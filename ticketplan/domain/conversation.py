@@ -65,6 +65,8 @@ class Answer(Stored):
     value: Any
     """For a choice, the ids of the options."""
     shown: str
+    labels: list[str] = Field(default_factory=list)
+    """Of several options that were chosen together."""
     background: bool = False
     """The customer did not say it of this request, so any word of theirs replaces it."""
 

@@ -1,8 +1,9 @@
 """Matches what the customer has said against what their requests want. What is unsure is left to be asked for."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ticketplan.domain.conversation import Answer, Mentioned, Remark
+from ticketplan.domain.conversation import Answer, Mentioned, Remark, RequestState
 from ticketplan.domain.facts import View
 from ticketplan.domain.mentions import is_denied
 from ticketplan.domain.request_facts import Blank, RequestView, name_of
@@ -44,6 +45,12 @@ def found_in(remark: Remark, wanted: Wanted, *, asked: bool) -> list[Mentioned]:
     """A bare "20" is an amount only where one was asked for, or is corrected."""
     takes_bare = asked or "corrects" in remark.acts
     return [one for one in remark.found.get(wanted.detail or "", ()) if takes_bare or not one.bare]
+
+
+def takes_back_a_part(state: RequestState, text: str) -> bool:
+    """As "I will keep the lamp" does of a kettle and a lamp. That corrects the request, and does not withdraw it."""
+    lists = ([Option("", label) for label in answer.labels] for answer in state.answers.values() if answer.labels)
+    return any(0 < len(choose(text, chosen, asked=False, many=True).denied) < len(chosen) for chosen in lists)
 
 
 def _match(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
@@ -281,6 +288,9 @@ def _set(ctx: TicketContext, view: RequestView, blank: Blank, value: Any, remark
         return False
     shown = _shown(blank, value)
     state.answers[blank.key] = Answer(kind=blank.wanted.signature, value=value, shown=shown, background=is_background)
+    if blank.wanted.is_choice and len(value) > 1:
+        with suppress(TemplateError):
+            state.answers[blank.key].labels = [blank.label(offer) for offer in blank.offers if offer.key in value]
     state.unsure.pop(blank.key, None)
     state.subject_key = _subject_key(view)
     if earlier:

@@ -19,6 +19,7 @@ requests:
   cancel_order:
     describe: cancel an order
     examples: requests.csv
+    counter_examples: requests.csv        # its rows labelled `other`, which go to a person
     collect:
       order:
         <<: &an_order
