@@ -107,6 +107,12 @@ def read(text, options, asked=True, many=False):
         (SPANISH, "las lamparas", [0]),
         (FRENCH, "l'écharpe", [2]),
         (CHINESE, "水壶", [0]),
+        (CHINESE, "我要第一个和第三个", [0, 2]),
+        (CHINESE, "蓝的", [0]),
+        (ITEMS, "all 3", [0, 1, 2]),
+        (listed("iPhone 15", "iPhone 15 Pro"), "the pro", [1]),
+        (listed("LH 400 to Rome", "LH 401 to Oslo"), "lh401", [1]),
+        ([Option("A-100", "Kettle"), Option("A-200", "Lamp")], "200", [1]),
         (CHINESE, "黑色的那个", [2]),
     ],
 )
@@ -146,6 +152,7 @@ def test_an_answer_picks_by_number_ordinal_id_or_words(options, text, picked):
         (ORDERS, False, "Take back the keyboard. Also, I want to return the headphones", [0, 2]),
         (KEYED, False, "swap the switch (linear) for one with no backlight", [1]),
         (listed("works with: Google Assistant", "works with: Alexa"), False, "swap it for one with Google Home", [0]),
+        (ITEMS, True, "The lamp is fine, but the keyboard is broken", [0]),
         (TWINS, True, "return the two kettles", [0, 1]),
         (SHIRTS, False, "exchange my blue cotton shirt for a red one in XXL", [2]),
         (KEYED, False, "change the keyboard to clicky switches, no backlight", [1]),
@@ -234,6 +241,7 @@ def test_what_is_denied_is_not_picked(options, text, picked, denied):
     [
         (CODES[:1], "cancel AB-7", True),
         (CODES[:1], "cancel XY-7", True),
+        ([Option("ord_8f3a2b", "Kettle")], "cancel ord_123abc", True),
         (ORDERS[:1], "cancel order #W9999", True),
         (listed("Kettle"), "I want to return the jacket", True),
         (listed("Kettle (blue)"), "I want to return the blue jacket", True),

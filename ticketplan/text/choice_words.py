@@ -74,6 +74,7 @@ INTO_AFTER_CHANGE = _set("for to into with auf zu in por a pour par en")
 MEANING = _set("mean meant want wish like es era ist war meine 是 退")
 SECOND_THOUGHTS = _set("meant mean no_wait make_that meinte quise_decir quiero_decir veux_dire voulais_dire 我是说")
 WHOLES = _set("order item number bestellung artikel pedido articulo commande article 订单")
+FINE = _set("fine ok okay good great perfect gut ordnung bien")
 ANY_MORE = _set("anymore more longer mehr mas ya 了")
 WRONG = _set("wrong incorrect falsch falsche equivocado equivocada incorrecto mauvais mauvaise 不对 错了")
 PLURAL_PRONOUNS = BOTH | ALL | _set("them they everything alles 它们 全部")
@@ -140,7 +141,7 @@ QUALITIES = {
         form: english
         for english, stems in _COLOURS.items()
         for stem in stems.split()
-        for form in (_declined(stem, ",e,en,er,es,em,o,a,os,as,s") if stem.isascii() else [stem + "色"])
+        for form in (_declined(stem, ",e,en,er,es,em,o,a,os,as,s") if stem.isascii() else [stem + "色", stem + "的"])
     },
     **{english: english for english in _COLOURS},
     "big": "large",
@@ -185,7 +186,7 @@ COMMON = (
         because since if when which what where there here back up out off take go goes need get got give send sent make
         use put return returned cancel cancelled canceled bought buy ordered received arrived came come broke broken
         damaged faulty defective works work stopped looks seems fits think guess said same other others new old right
-        correct recent latest previous original current rest order orders item items thing things product products
+        correct most recent latest previous original current rest order orders item items thing things product products
         article articles purchase parcel package delivery shipment shipping address account size colour color price
         reason mistake method way time day days week month year yesterday today tomorrow email mail message help problem
         issue request status box version model variant kind type quality following mind details label

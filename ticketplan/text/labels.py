@@ -14,7 +14,7 @@ from ticketplan.text.choice_words import fold
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"(?P<ordinal>第\s?(?:\d{{1,3}}|[一二三四五六七八九十])[个件项款条]?|\d{{1,3}}(?:st|nd|rd|th|er|ère|ème|eme|º|ª)\b)"
-    rf"|(?P<number>\d+(?:\.\d+|,\d{{3}}(?!\d))?)|(?P<han>[{_HAN}]+)"
+    rf"|(?P<number>\d+(?:\.\d+|,\d{{3}}(?!\d))?)|(?P<han>(?:(?!第[\d一二三四五六七八九十])[{_HAN}])+)"
     rf"|(?P<word>(?:[^\W\d_{_HAN}][\u0300-\u036f]*)+(?:['’][^\W\d_]+|\d+)?|[#%&])"
     r"|(?P<mark>[.!?;\n。！？；,，、:：()（）\[\]|]|(?<=\s)[-–—/](?=\s))",
     re.IGNORECASE,
@@ -133,6 +133,7 @@ def _shortened(word: str) -> set[str]:
 
 
 _CODE = re.compile(r"#?\b[A-Za-z]{1,4}-\d[\w-]*|#\w*\d\w*|\b[A-Z]{1,4}\d{4,}\b")
+_OPAQUE = re.compile(r"([A-Za-z]+_)((?=.*\d)[A-Za-z\d]{5,})")  # ord_8f3a2b
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -153,6 +154,8 @@ class Labels:
             for code in {option.id, *_CODE.findall(label)[:1]}:
                 if runs := _RUN.findall(fold(code)):
                     self._add_id(number, runs, shapes)
+                    if opaque := _OPAQUE.fullmatch(code):
+                        shapes.add(rf"{opaque[1]}[a-z\d]{{{len(opaque[2])}}}")
                     if not code.isalpha() and len(code) > 2:
                         label = re.sub(rf"(?<!\w){re.escape(code)}(?!\w)", ",", label)
             self._add_label(number, label)
@@ -169,7 +172,7 @@ class Labels:
         if digits and len(runs) > 1:
             if len(runs) == 2 and runs[1].isdigit() and 1 < len(runs[0]) < 5:
                 shapes.add(rf"[a-z]{{{len(runs[0])}}}-\d+")
-            if len(digits[-1]) >= 4:
+            if len(digits[-1]) >= 3 and len(digits) == 1:
                 self._ids[digits[-1]].append(number)
                 shapes.add(rf"\d{{{len(digits[-1])}}}")
 
@@ -206,6 +209,8 @@ class Labels:
             self._index[key][number].append(Hit(at, place))
             if (size := _OTHER_NAME.get(key)) and not run[0][0].isdigit():
                 self._index[size][number].append(Hit(at, place, 0.6))
+            if place and word.isdigit() and run[place - 1].isalpha():  # "LH400"
+                self._index[run[place - 1] + word][number].append(Hit(at, place - 1, span=2))
             if not word.isalpha():
                 continue
             if place and run[place - 1].isalpha() and word.isascii() and len(word) > 1:
@@ -230,7 +235,15 @@ class Labels:
                 announced = match[0][0] == "#" or (bool(tokens) and tokens[-1].word in words.WHOLES)
                 is_place = asked and len(code) < 3 and 0 < int(code) <= len(self.options)
                 alike = any(len(known) == len(code) for known in self._ids)
-                is_id = not is_place and alike and (announced or (len(code) > 3 and (asked or bool(owners))))
+                is_id = (
+                    not is_place
+                    and alike
+                    and (
+                        announced
+                        or (len(code) > 3 and (asked or bool(owners)))
+                        or (len(code) == 3 and asked and bool(owners))
+                    )
+                )
                 is_id = is_id or (bool(owners) and not is_place and text.strip(" .!") == code)
                 is_id = is_id and (bool(owners) or code not in self._index)
             else:
@@ -268,7 +281,7 @@ class Labels:
                 return False  # litres
             if word in words.STRUCTURE:  # "in-ear", "Brand A"
                 return previous == left or following == right or (word == "none" and len(field.stems) == 1)
-            if previous and previous[0].isdigit() and (len(field.stems) == hit.place + 1 or key in words.UNITS):
+            if previous and previous[0].isdigit() and (len(field.stems) == 2 or key in words.UNITS):
                 return bool(before.hits)  # a unit says nothing without its number
             # "Coffee maker" is no "Coffee Table".
             other = after.is_content and after.word.isascii() and right not in self._index and hit.place < field.head

@@ -185,7 +185,7 @@ class Mentions:
                 )
                 if not announced and (measures or spelled or before.hits or before.is_content or before.word == "size"):
                     continue
-                if token.word.startswith("两") or (n > len(everyone) and token.hits):
+                if token.word.startswith("两") or before.word in words.ALL or (n > len(everyone) and token.hits):
                     continue
                 if not announced and token.kind == "number":
                     self.doubtful += [
