@@ -1,5 +1,6 @@
 """The kinds of `do` that this installation can run."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -19,6 +20,11 @@ def built_in_kinds() -> dict[str, type[Kind]]:
     names = [one.name for one in iter_modules(actions.__path__, f"{actions.__name__}.") if not one.ispkg]
     classes = [one for name in names for _, one in getmembers(import_module(name), isclass)]
     return {one.kind_name: one for one in classes if issubclass(one, Kind) and vars(one).get("kind_name")}
+
+
+def edit_kinds(kinds: Mapping[str, type[Kind]]) -> frozenset[str]:
+    """The names of those that stay on the ticket."""
+    return frozenset(name for name, kind in kinds.items() if issubclass(kind, Edit) and not kind.calls_out)
 
 
 def installed_kinds() -> dict[str, type[Kind]]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from ticketplan.audit.diff.request_facts import is_same
 from ticketplan.planner.explain.phrases import listing
 from ticketplan.planner.policy.model import Policy
-from ticketplan.planner.policy.requests.model import Request, RequestApproval
+from ticketplan.planner.policy.requests.model import Request
 from ticketplan.planner.policy.texts import in_language
+from ticketplan.planner.proofs.request_promises import approval_in_words
 
 _OTHER_KEYS = [key for key in Request.model_fields if key not in ("collect", "require", "confirm", "approval", "do")]
 
@@ -43,16 +44,9 @@ def _changes(old: Request, new: Request) -> Iterator[str]:
             yield "no longer asks the customer to confirm"
         else:
             yield "has another text to confirm" if old.confirm else "now asks the customer to confirm"
-    if (was := _approval(old.approval)) != (now := _approval(new.approval)):
+    if (was := approval_in_words(old.approval)) != (now := approval_in_words(new.approval)):
         yield f"needed {was}, and now needs {now}"
     if old.do != new.do:
         yield "has another `do`" if old.do and new.do else "now has a `do`" if new.do else "no longer has a `do`"
     if keys := [f"`{key}`" for key in _OTHER_KEYS if getattr(old, key) != getattr(new, key)]:
         yield f"differs in its {listing(keys)}"
-
-
-def _approval(approval: RequestApproval | None) -> str:
-    if approval is None:
-        return "no approval"
-    who = approval.person or (f"the role {approval.role}" if approval.role else "any user")
-    return f"an approval by {who}" + (f" if `{' '.join(approval.when.split())}`" if approval.when else "")

@@ -11,9 +11,7 @@ from ticketplan.planner.policy.requests.clusters import (
     GIVEN,
     MET,
     NEEDED,
-    NO_OBSTACLE,
     NO_OPTIONS,
-    NOT_JUDGEABLE,
     NOT_NEEDED,
     PENDING,
     numbered,
@@ -21,6 +19,7 @@ from ticketplan.planner.policy.requests.clusters import (
     unnumbered,
 )
 from ticketplan.planner.policy.requests.model import Request
+from ticketplan.planner.policy.requests.obstacles import obstacles
 from ticketplan.planner.policy.values import Value
 
 
@@ -55,19 +54,8 @@ def request_facts(old: Policy, new: Policy, recorded: Mapping[str, Recorded]) ->
 
 def with_obstacles(policy: Policy, facts: dict[str, Any]) -> dict[str, Any]:
     """An obstacle follows from the other parts, so it is worked out once their gaps are filled."""
-    for label in policy.compiled:
-        name, number = unnumbered(label)
-        request = policy.requests[name]
-        parts = [
-            *(f"require.{at + 1}" for at in range(len(request.require))),
-            *(f"answers.{one}" for one in request.collect),
-        ]
-        values = ((part, facts[numbered(f"{name}.{part}", number)]["value"]) for part in parts)
-        part, value = next(
-            (one for one in values if one[1] in (FAILED, NO_OPTIONS, NOT_JUDGEABLE)), (NO_OBSTACLE, None)
-        )
-        facts[numbered(f"{name}.obstacle", number)] = {"value": NOT_JUDGEABLE if value == NOT_JUDGEABLE else part}
-    return facts
+    found = obstacles(policy, {name: fact["value"] for name, fact in facts.items()}) if policy.compiled else {}
+    return facts | {name: {"value": value} for name, value in found.items()}
 
 
 def is_same(one: str | None, other: str | None) -> bool:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from ticketplan.planner.policy.durations import Duration
 from ticketplan.planner.policy.sections import Section
 from ticketplan.planner.policy.texts import Text
+from ticketplan.planner.policy.values import match
 
 StockText = Literal[
     "greeting",
@@ -70,6 +71,10 @@ class Manners(Section):
     @model_validator(mode="before")
     @classmethod
     def _all_at_once(cls, written: Any) -> Any:
+        for key, value in written.items() if isinstance(written, dict) else ():
+            field = cls.model_fields.get(key)
+            if field and field.annotation is bool and isinstance(value, str) and match(value, (False, True)) is None:
+                raise ValueError(f"takes true or false for '{key}'. Your own wording goes under 'texts'")
         if not isinstance(written, bool):
             return written
         return {name: written for name, field in cls.model_fields.items() if field.annotation is bool}

@@ -192,17 +192,13 @@ class Policy(Section):
     )
     name: Name = Field(description="Its name, which explanations and the audit log show.")
     describe: str = Field("", description="What it is for, in your own words.")
-    facts: dict[Name, Fact] = Field(
-        default_factory=dict, max_length=1000, description="What can be known about a ticket, by name."
-    )
+    facts: dict[Name, Fact] = Field(default_factory=dict, description="What can be known about a ticket, by name.")
     details: dict[Name, Detail] = Field(
         default_factory=dict, max_length=1000, description="Strings to find in the customer's text, by name."
     )
-    goals: tuple[Goal, ...] = Field(
-        (), max_length=500, description="What should become true, the most important first."
-    )
-    actions: tuple[Action, ...] = Field((), max_length=2000, description="The steps that the planner may take.")
-    rules: tuple[Rule, ...] = Field((), max_length=2000, description="What must never happen.")
+    goals: tuple[Goal, ...] = Field((), description="What should become true, the most important first.")
+    actions: tuple[Action, ...] = Field((), description="The steps that the planner may take.")
+    rules: tuple[Rule, ...] = Field((), description="What must never happen.")
     hand_off: HandOff = Field(HandOff(), description="Who gets the tickets that the agent cannot finish.")
     notify: Annotated[tuple[Name, ...], OneOrMore] = Field(
         (), max_length=10, description="Connections on which staff hear of approvals, questions and hand-offs."

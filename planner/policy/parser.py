@@ -13,7 +13,7 @@ from ticketplan.planner.policy.normalisation import ReadExamples, ReadHolidays, 
 from ticketplan.planner.policy.requests.checks import request_findings
 from ticketplan.planner.policy.requests.compiler import as_written, compile_requests
 from ticketplan.planner.policy.shapes import shape_findings
-from ticketplan.planner.policy.translations import ReadFile, join_translations
+from ticketplan.planner.policy.translations import Origins, ReadFile, join_translations, with_origin
 from ticketplan.planner.policy.validation import Kinds, incoherences
 
 MAX_PROBLEMS = 100
@@ -41,14 +41,17 @@ def parse_policy(
     document = read_document(text, name)
     if not isinstance(document.data, dict):
         raise _error(document, [((), "a policy is a YAML map that starts with 'version: 1' and 'name: ...'")])
-    tidying = chain(tidy(document.data, read_examples, read_holidays), join_translations(document.data, read_file))
+    origins: Origins = {}
+    tidying = chain(
+        tidy(document.data, read_examples, read_holidays), join_translations(document.data, read_file, origins)
+    )
     findings = list(islice(tidying, MAX_PROBLEMS))
     if findings[MAX_PROBLEMS - 1 :]:
         raise _error(document, findings)
     try:
         policy = as_written(Policy.model_validate(document.data))
     except ValidationError as error:
-        raise _error(document, findings + shape_findings(error, Policy, document.data)) from None
+        raise _error(document, findings + shape_findings(error, Policy, document.data), origins) from None
     findings += islice(incoherences(policy, kinds or {}), MAX_PROBLEMS)
     findings += ambiguous_targets(policy, document.data)
     findings = findings or list(islice(request_findings(policy, kinds or {}), MAX_PROBLEMS))
@@ -56,10 +59,10 @@ def parse_policy(
     if refuse and not findings:
         findings += refuse(policy)
     if findings:
-        raise _error(document, findings)
+        raise _error(document, findings, origins)
     return policy
 
 
-def _error(document: Document, findings: list[Finding]) -> PolicyError:
-    problems = dict.fromkeys(document.problem(*finding) for finding in findings)
+def _error(document: Document, findings: list[Finding], origins: Origins | None = None) -> PolicyError:
+    problems = dict.fromkeys(document.problem(*with_origin(finding, origins or {})) for finding in findings)
     return PolicyError(sorted(problems, key=lambda problem: problem.line)[:MAX_PROBLEMS])

@@ -21,6 +21,12 @@ TASK_FIELDS = ("task", "context", "state", "text", "data")
 CONVERSATION_FIELDS = ("language", "open", "done", "covered", "negated")
 SLA_TARGETS = ("first_response", "next_response", "resolution")
 
+_ELSEWHERE = {
+    "answers": "within a request. Make a read that needs them one of its 'look_up'",
+    "option": "in the 'label' and the 'id' of a choice",
+    "item": "beside 'for_each'. In a label, what is chosen is 'option'",
+    "labels": "in a request's texts for the customer",
+}
 _NOUNS = {"details": "detail", "results": "action", "facts": "fact", "timers": "timer", "sla": "SLA target"}
 _NOUNS |= {"args": "parameter"}
 
@@ -92,6 +98,8 @@ def _unknown_root(name: str, roots: Roots) -> str:
     for root, keys in roots.items():
         if keys and name in keys:
             return f"unknown name '{name}'. Did you mean '{root}.{name}'?"
+    if name in _ELSEWHERE:
+        return f"unknown name '{name}'. It can be named only {_ELSEWHERE[name]}."
     return unknown("name", name, roots)
 
 

@@ -34,9 +34,17 @@ class Section(BaseModel):
             return data
         for key in cls.never_empty:
             if key in data and data[key] is None:
-                raise ValueError(f"has an empty '{key}': fill it in, write {key}: {{}} for the defaults, or remove it")
+                defaults = f", write {key}: {{}} for the defaults," * (key not in ("confirm", "require"))
+                raise ValueError(f"has an empty '{key}': fill it in{defaults} or remove it")
         known = {field.alias or name for name, field in cls.model_fields.items()}
         return {key: value for key, value in data.items() if value is not None or key not in known}
+
+
+def refuse_bare(written: object, advice: str) -> object:
+    """For a section that people try to write as one word or one line."""
+    if isinstance(written, str | bool):
+        raise ValueError(advice)
+    return written
 
 
 def check_value(written: object) -> Value:

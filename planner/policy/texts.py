@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+LANGUAGE_CODE = re.compile("[a-z]{2,3}")
+
 
 def _check_language(code: str) -> str:
-    if not re.fullmatch(r"[a-z]{2,3}", code):
+    if not LANGUAGE_CODE.fullmatch(code):
         raise ValueError("must be a language's two-letter code, such as en, de or zh")
     return code
 

@@ -5,9 +5,11 @@ from typing import Any
 
 from ticketplan.planner.errors import Finding, Location, PolicyError, nearest, quoted
 from ticketplan.planner.policy.document import read_document
-from ticketplan.planner.policy.texts import primary_language
+from ticketplan.planner.policy.texts import LANGUAGE_CODE, primary_language
 
 ReadFile = Callable[[str], str]
+Origins = dict[tuple[Location, str], str]
+"""By a text's place and a language, the file and line of its translation."""
 
 _IN_A_STEP = (("do", "reply"), ("do", "reply", "text"), ("do", "reply", "draft", "intro"))
 _IN_A_REQUEST = (
@@ -33,14 +35,19 @@ def customer_texts(data: dict[str, Any]) -> Iterator[tuple[Location, Any]]:
                 yield place, holder
 
 
-def join_translations(data: dict[str, Any], read_file: ReadFile | None) -> Iterator[Finding]:
-    """Makes a map by language of each text that the file translates, and puts the fallback first in every map."""
+def join_translations(data: dict[str, Any], read_file: ReadFile | None, origins: Origins) -> Iterator[Finding]:
+    """Makes a map by language of each text that the file translates, and puts the fallback first in every map.
+
+    It notes in `origins` where each translation came from.
+    """
     languages = data.get("languages") or []
     languages = [primary_language(one) for one in (languages if isinstance(languages, list) else [languages])]
-    name, table = data.pop("translations", None), {}
+    name = data.pop("translations", None)
+    table: dict[str, dict[str, Any]] = {}
+    lines: dict[str, dict[str, int]] = {}
     if name is not None:
         try:
-            table = _table(name, read_file, languages)
+            table, lines = _table(name, read_file, languages)
         except (ValueError, PolicyError) as error:
             yield ("translations",), str(error)
     used = set()
@@ -56,12 +63,25 @@ def join_translations(data: dict[str, Any], read_file: ReadFile | None) -> Itera
             written = written or {languages[0]: text}
             used.add(key := _spaced(written[languages[0]]))
             joined = {code: one for code in languages if (one := written.get(code) or table.get(key, {}).get(code))}
+            origins |= {(place, code): f"{name}:{lines[key][code]}" for code in joined if not written.get(code)}
             text = joined if len(joined) > 1 or isinstance(text, dict) else text
             holder[place[-1]] = {"text": text} if place[-2:] == ("do", "reply") and isinstance(text, dict) else text
     for key in table.keys() - used:
         close = nearest(key, used, cutoff=0.7)
         advice = f" Did you mean {quoted(close)}?" if close else ""
-        yield ("translations",), f"{name} translates {quoted(key)}, and the policy has no such text.{advice}"
+        yield (
+            ("translations",),
+            f"{name}:{lines[key][languages[0]]}: this translates {quoted(key)}, and the policy has no such text.{advice}",
+        )
+
+
+def with_origin(finding: Finding, origins: Origins) -> Finding:
+    """A mistake in a translation is told with the line that it stands on."""
+    place, message = finding
+    # A `reply` that was a bare text has its versions under `text`.
+    own = (origins.get((place[:end], str(place[-1]))) for end in (-1, -2) if place)
+    origin = next(filter(None, own), None)
+    return (place, f"{origin}: {message}") if origin else finding
 
 
 def untranslated(data: dict[str, Any]) -> Iterator[tuple[Location, list[str]]]:
@@ -74,21 +94,30 @@ def untranslated(data: dict[str, Any]) -> Iterator[tuple[Location, list[str]]]:
             yield place, missing
 
 
-def _table(name: object, read_file: ReadFile | None, languages: list[Any]) -> dict[str, dict[str, Any]]:
+def _table(
+    name: object, read_file: ReadFile | None, languages: list[Any]
+) -> tuple[dict[str, dict[str, Any]], dict[str, dict[str, int]]]:
+    """By the text in the first language: its versions, and their lines."""
     if not isinstance(name, str) or len(languages) < 2:
         raise ValueError("'translations' takes the name of a YAML file, and needs two or more 'languages'")
     if read_file is None:
         raise ValueError(f"this policy may not name a file ({quoted(name)}). Write each text as a map by language.")
     document = read_document(read_file(name), name)
     entries = document.data if isinstance(document.data, list) else [document.data] * bool(document.data)
-    table = {}
+    table: dict[str, dict[str, Any]] = {}
+    lines = {}
     for index, entry in enumerate(entries):
         known = {primary_language(key): one for key, one in entry.items()} if isinstance(entry, dict) else {}
         if languages[0] not in known:
             advice = f"each entry of the list is one text by language, and starts with '- {languages[0]}: ...'"
             raise PolicyError([document.problem((index,), advice)])
-        table[_spaced(known[languages[0]])] = known
-    return table
+        if odd := [code for code in entry if not LANGUAGE_CODE.fullmatch(str(primary_language(code)))]:
+            advice = f"{quoted(str(odd[0]))} must be a language's two-letter code, such as en, de or zh"
+            raise PolicyError([document.problem((index, odd[0]), advice)])
+        if table.setdefault(key := _spaced(known[languages[0]]), known) != known:
+            raise PolicyError([document.problem((index,), f"{quoted(key)} is already translated in another way")])
+        lines[key] = {primary_language(code): document.problem((index, code), "").line for code in entry}
+    return table, lines
 
 
 def _matches(data: Any, pattern: tuple[str, ...], place: Location) -> Iterator[tuple[Location, Any]]:

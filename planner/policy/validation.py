@@ -25,6 +25,8 @@ from ticketplan.planner.policy.values import Value, among, spell
 
 Kinds = Mapping[str, type[BaseModel]]
 
+MAX_ENTRIES = {"facts": 1000, "goals": 500, "actions": 2000, "rules": 2000}
+"""Of what the author wrote. What requests compile to does not count, so the model cannot hold these limits."""
 MAX_VALUES = 10_000
 """Of all facts together. The planner gives each a bit in every state."""
 
@@ -39,6 +41,9 @@ _ONLY_FOR = {
 
 
 def incoherences(policy: Policy, kinds: Kinds) -> Iterator[Finding]:
+    for section in (section for section, most in MAX_ENTRIES.items() if len(getattr(policy, section)) > most):
+        yield (section,), f"{quoted(section)} may have at most {MAX_ENTRIES[section]:,} entries"
+        return
     if sum(len(fact.values) for fact in policy.facts.values()) > MAX_VALUES:
         yield ("facts",), f"the facts have more than {MAX_VALUES:,} values in all"
         return
@@ -63,7 +68,12 @@ def incoherences(policy: Policy, kinds: Kinds) -> Iterator[Finding]:
         yield from _action(policy, ("actions", index), action, kinds, roots)
     actions = dict.fromkeys(action.name for action in policy.actions)
     for index, rule in enumerate(policy.rules):
-        if rule.never not in actions:
+        if rule.never in policy.requests and rule.never not in actions:
+            yield (
+                ("rules", index, "never"),
+                f"{quoted(rule.never)} is a request. Write what must hold under its 'require'",
+            )
+        elif rule.never not in actions:
             yield ("rules", index, "never"), unknown("action", rule.never, actions)
     for index, sla in enumerate(policy.slas):
         if sla.calendar is not None and sla.calendar not in policy.calendars:

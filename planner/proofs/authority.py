@@ -1,16 +1,19 @@
 """The corrections that would get round an approval. Only someone who may give that approval may make them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from ticketplan.planner.expressions.evaluator import MISSING, evaluate
+from ticketplan.planner.expressions.names import keys_read, names_in
 from ticketplan.planner.policy.conditions import Condition, Term
 from ticketplan.planner.policy.model import Action, Policy
+from ticketplan.planner.policy.requests.clusters import read_fact
 from ticketplan.planner.policy.values import Value, among, spell
 
 Clause = tuple[Term, ...]
 
-# Named here, since a stored policy is judged without the code of its kinds. Any other kind counts as a call.
+# Any other kind counts as a call, unless the caller has its code and names it among the `edits`.
 _ON_THE_TICKET = (None, "update", "note", "reply", "assign", "link", "search")
 
 
@@ -38,27 +41,50 @@ class Bypass:
         return about | self.action.approval.model_dump(include={"role", "person"})
 
 
-def bypasses(policy: Policy) -> list[Bypass]:
+def bypasses(policy: Policy, edits: Collection[str] = ()) -> list[Bypass]:
     """It goes by what actions need, not by a ticket's present state, so the order of corrections cannot matter."""
     found: dict[tuple[str, str, str], Bypass] = {}
-    links = Links(policy)
+    links, computed = Links(policy), {name for cluster in policy.compiled.values() for name in cluster.facts}
+    computed |= {read_fact(name) for name in policy.shared_reads}
     for approved in (action for action in policy.actions if action.approval):
         ways = [(name, value, None) for name, value in approved.gives.items()]
-        for name, value, through in (*ways, *_ways_round(policy, links, approved)):
-            found.setdefault((approved.name, name, spell(value)), Bypass(name, value, approved, through))
+        for name, value, through in (
+            *ways,
+            *_ways_round(policy, links, approved, edits),
+            *_exemptions(policy, approved),
+        ):
+            # Nobody can correct a request's facts.
+            if name not in computed:
+                found.setdefault((approved.name, name, spell(value)), Bypass(name, value, approved, through))
     return list(found.values())
 
 
-def guarded_by(policy: Policy, approved: Action) -> list[Action]:
+def _exemptions(policy: Policy, approved: Action) -> Iterator[tuple[str, Value, str]]:
+    """The values of the policy's own facts with which a request's approval may not be needed."""
+    label = policy.duties.get(approved.name, ("",))[0]
+    request = policy.requests.get(label.partition("#")[0])
+    if request and request.approval and (when := request.approval.when):
+        plain = next(name for name, (own, duty) in policy.duties.items() if own == label and duty.role == "do")
+        for name in keys_read(names_in(when, expression=True), "facts", list(policy.facts)):
+            for value in policy.facts[name].values:
+                if (needed := evaluate(when, {"facts": {name: value}})) is MISSING or not needed:
+                    yield name, value, plain
+
+
+def guarded_by(policy: Policy, approved: Action, edits: Collection[str] = ()) -> list[Action]:
     """The action itself or, if it only notes an approval, the calls that need that note."""
-    if approved.kind not in _ON_THE_TICKET:
+    if _is_call(approved, edits):
         return [approved]
-    calls = (action for action in policy.actions if action.kind not in _ON_THE_TICKET)
+    calls = (action for action in policy.actions if _is_call(action, edits))
     return [approved, *(call for call in calls if any(_relies_on(approved, one) for one in call.needs.clauses))]
 
 
-def has_same_effect(one: Action, other: Action) -> bool:
-    both_call = one.kind not in _ON_THE_TICKET and other.kind not in _ON_THE_TICKET
+def _is_call(action: Action, edits: Collection[str]) -> bool:
+    return action.kind not in _ON_THE_TICKET and action.kind not in edits
+
+
+def has_same_effect(one: Action, other: Action, edits: Collection[str] = ()) -> bool:
+    both_call = _is_call(one, edits) and _is_call(other, edits)
     same_gives = any(other.gives.get(name) == value for name, value in one.gives.items())
     if one.do is None and other.do is None:
         return same_gives
@@ -97,16 +123,18 @@ class Links:
         return self._whens[action.name]
 
 
-def _ways_round(policy: Policy, links: Links, approved: Action) -> Iterator[tuple[str, Value, str]]:
+def _ways_round(
+    policy: Policy, links: Links, approved: Action, edits: Collection[str]
+) -> Iterator[tuple[str, Value, str]]:
     assert approved.approval is not None
     approver = approved.approval.role, approved.approval.person
-    for guarded in guarded_by(policy, approved):
+    for guarded in guarded_by(policy, approved, edits):
         own = [clause for clause in guarded.needs.clauses if guarded is approved or _relies_on(approved, clause)]
         reasons = [clause for when in links.whens(guarded) for clause in when.clauses]
         required = [list(approved.needs.clauses), own, reasons]
-        for rival in policy.actions:
+        for rival in (one for one in policy.actions if one.name not in policy.duties):
             asks_the_same = rival.approval and (rival.approval.role, rival.approval.person) == approver
-            if asks_the_same or not has_same_effect(guarded, rival):
+            if asks_the_same or not has_same_effect(guarded, rival, edits):
                 continue
             clauses = [clause for clause in rival.needs.clauses if not _relies_on(approved, clause)]
             if not clauses:

@@ -1,14 +1,17 @@
 """Everything that can be known about a policy before it runs."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from ticketplan.planner.policy.model import Policy
-from ticketplan.planner.policy.requests.clusters import read_fact
+from ticketplan.planner.policy.conditions import ALWAYS
+from ticketplan.planner.policy.model import Goal, Policy
+from ticketplan.planner.policy.requests.compiler import as_written
 from ticketplan.planner.proofs.authority import Bypass, bypasses
 from ticketplan.planner.proofs.dead_ends import DeadEnd
 from ticketplan.planner.proofs.gaps import find_gaps
 from ticketplan.planner.proofs.prover import PROOF_BUDGET, Proof, prove
+from ticketplan.planner.proofs.request_promises import Promise, promises
 
 CHECK_BUDGET = 600_000
 """Units of work for dead ends and unused actions: about one node of a decision diagram each."""
@@ -32,6 +35,8 @@ class Report(Proof):
 
     approval_bypasses: tuple[Bypass, ...]
 
+    requests: tuple[Promise, ...]
+
     complete: bool
     """False if there may be more dead ends or unused actions than are listed."""
 
@@ -45,21 +50,24 @@ class Report(Proof):
             "unused_actions": list(self.unused_actions),
             "undecided_actions": list(self.undecided_actions),
             "approval_bypasses": [bypass.to_json() for bypass in self.approval_bypasses],
+            "requests": [promise.to_json() for promise in self.requests],
             "complete": self.complete,
             "combinations": self.combinations,
         }
 
 
-def check(policy: Policy, budget: int = CHECK_BUDGET) -> Report:
-    """The rules get a budget of their own, in proportion, so by default the verdict is that of `prove`."""
+def check(policy: Policy, budget: int = CHECK_BUDGET, edits: Collection[str] = ()) -> Report:
+    """The rules get a budget of their own, in proportion, so by default the verdict is that of `prove`.
+
+    `edits` are the plug-ins' kinds that stay on the ticket.
+    """
     proof = prove(policy, budget * PROOF_BUDGET // CHECK_BUDGET)
-    gaps, names = find_gaps(policy, budget), [action.name for action in policy.actions]
-    priority = {goal.name: index for index, goal in enumerate(policy.goals)}
+    own = _own_part(policy)
+    gaps, names = find_gaps(own, budget), [one.name for one in own.actions if one.name not in policy.shared_reads]
+    priority = {goal.name: index for index, goal in enumerate(own.goals)}
 
     def listed(cases: list[DeadEnd]) -> tuple[DeadEnd, ...]:
-        return tuple(
-            sorted((one for one in cases if not _is_built_in(policy, one)), key=lambda one: priority[one.goal])
-        )
+        return tuple(sorted(cases, key=lambda one: priority[one.goal]))
 
     return Report(
         violations=proof.violations,
@@ -68,13 +76,16 @@ def check(policy: Policy, budget: int = CHECK_BUDGET) -> Report:
         missing_data=listed(gaps.missing_data),
         unused_actions=tuple(name for name in names if name not in gaps.used and name not in gaps.undecided),
         undecided_actions=tuple(name for name in names if name in gaps.undecided),
-        approval_bypasses=tuple(bypasses(policy)),
+        approval_bypasses=tuple(bypasses(policy, edits)),
+        requests=tuple(promises(policy, proof)),
         complete=gaps.complete,
-        combinations=math.prod(len(fact.values) for fact in policy.facts.values()),
+        combinations=math.prod(len(fact.values) for fact in own.facts.values()),
     )
 
 
-def _is_built_in(policy: Policy, case: DeadEnd) -> bool:
-    """Every request goes to a person if it cannot be judged. That rests on its own facts alone, and is no mistake."""
-    reads = {read_fact(name) for name in policy.shared_reads}
-    return any(case.goal in one.goals and case.facts.keys() <= {*one.facts, *reads} for one in policy.compiled.values())
+def _own_part(policy: Policy) -> Policy:
+    """A request is carried out, refused or left to a person. It has a dead end only where one of its reads does."""
+    own = as_written(policy)
+    reads = (one for one in map(own.action, policy.shared_reads) if one.needs != ALWAYS)
+    goals = [Goal.model_construct(name=f"read {one.name} for a request", want=one.needs) for one in reads]
+    return own.model_copy(update={"goals": (*own.goals, *goals)}) if goals else own

@@ -10,12 +10,12 @@ from ticketplan.planner.search.encoding import Test, members, possible, tests_of
 from ticketplan.planner.search.goal_groups import Reach
 from ticketplan.planner.search.planner import Planner
 
-CONFIRMED = ".confirmed"
-"""A record fact whose name ends so is the customer's confirmation."""
-
 
 def unchecked_writes(planner: Planner, is_write: Callable[[Action], bool]) -> Iterator[tuple[Action, str]]:
-    """Each with a warning. It errs towards warning, since it does not ask which needs can hold together."""
+    """Each with a warning. It errs towards warning, since it does not ask which needs can hold together.
+
+    It takes a policy without its requests, whose `confirm` says the same of each.
+    """
     encoding, actions = planner.encoding, planner.policy.actions
     world = World(encoding)
     writes = [index for index in members(_unchecked(world)) if is_write(actions[index])]
@@ -36,15 +36,13 @@ def unchecked_writes(planner: Planner, is_write: Callable[[Action], bool]) -> It
 
 
 def _unchecked(world: World) -> int:
-    """The actions that can run on a ticket on which nothing was ever approved or confirmed."""
+    """The actions that can run on a ticket on which nothing was ever approved."""
     encoding = world.encoding
-    records = (field for field in encoding.fields.values() if field.fact.source == "record")
-    confirmed = sum(field.bit(True) for field in records if field.name.endswith(CONFIRMED))
     free = [move for move in encoding.moves if not encoding.policy.actions[move.index].approval]
-    values, found = (world.start | world.outside) & ~confirmed, 0
+    values, found = world.start | world.outside, 0
     while ready := [m for m in free if not found >> m.index & 1 and any(possible(one, values) for one in m.needs)]:
         for move in ready:
-            values, found = values | move.sets & ~confirmed, found | 1 << move.index
+            values, found = values | move.sets, found | 1 << move.index
     return found
 
 
@@ -63,9 +61,6 @@ def _readings_behind(planner: Planner, triggers: list[list[Test]], write: Action
                 yield f"the detail {name}"
             case "facts", name if policy.facts[name].source == "text":
                 yield f"the text fact {name}"
-            case "facts", name if name.endswith(".open") and policy.facts[name].expr is None:
-                if policy.facts[name].source == "record":
-                    yield f"what was read of the request {name.removesuffix('.open')}"
             case "results", name:
                 if policy.action(name).kind == "delegate":
                     yield f"the specialist's answer to {name}"

@@ -27,6 +27,9 @@ def plan(
     given: Annotated[
         list[str] | None, typer.Option("--set", metavar="FACT=VALUE", help="A fact that is not set takes its default.")
     ] = None,
+    requests: Annotated[
+        list[str] | None, typer.Option("--request", metavar="NAME", help="A request that the customer has just made.")
+    ] = None,
     budget: Annotated[int | None, typer.Option(min=1, help="How many states the search may expand.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -36,9 +39,10 @@ def plan(
 
     loaded, facts = load_policy(policy), options.pairs(given, "--set", "FACT=VALUE")
     try:
-        found = plans.plan(loaded, facts, budget=budget)
+        found = plans.plan(loaded, facts, requests=requests or (), budget=budget)
     except UsageError as error:
-        raise UsageError(f"--set {error}") from None
+        option = "--request" if str(error).partition(":")[0] in (requests or ()) else "--set"
+        raise UsageError(f"{option} {error}") from None
     if as_json:
         emit(vars(found))
     else:
@@ -48,16 +52,20 @@ def plan(
 def _show(policy: "Policy", found: "PlanResult") -> None:
 
     show(*_HEADLINES[found.status])
+    if policy.requests and not found.active:
+        show(f"To plan for a request, add --request with one of {', '.join(policy.requests)}.", "dim")
     if found.steps:
         rows = table("", "Step", "Cost", "Gives")
         for number, action in enumerate(map(policy.action, found.steps), start=1):
             gives = ", ".join(f"{name}={spell(value)}" for name, value in action.gives.items())
+            gives = action.describe or gives if action.name in policy.duties else gives
             rows.add_row(str(number), printable(action.name), f"{action.cost:g}", printable(gives))
         show()
         console().print(rows)
         show(f"\nCost: {found.cost:g}")
-    if found.goals:
-        show(f"Goals kept: {', '.join(found.goals)}")
+    reads = {goal for name, cluster in policy.compiled.items() for goal in cluster.goals if goal != name}
+    if kept := [goal for goal in found.goals if goal not in reads]:
+        show(f"Goals kept: {', '.join(kept)}")
     for unmet in found.unmet:
         causes = [f"{name}={spell(found.facts[name])}" for name in unmet["blocked_by"]]
         causes += [f"the goal {goal}" for goal in unmet["conflicts_with"]]

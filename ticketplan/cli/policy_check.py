@@ -19,28 +19,35 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Prove the rules, and find dead ends and unused actions. Needs no server and no model."""
+    from ticketplan.actions.registry import edit_kinds, installed_kinds
     from ticketplan.planner.proofs import policy_check
     from ticketplan.policy_files import load_policy, policy_file, read_text
-    from ticketplan.policy_warnings import errors_in, warnings_about
+    from ticketplan.policy_warnings import errors_in, untranslated_in, warnings_about
 
     file = policy_file(options.chosen_policy(policy, named))
     loaded, text = load_policy(file), read_text(file)
-    errors, warnings = (list(map(str, find(loaded, text, str(file)))) for find in (errors_in, warnings_about))
-    report = policy_check.check(loaded, budget or policy_check.CHECK_BUDGET)
+    finders = (errors_in, warnings_about, untranslated_in)
+    errors, warnings, untranslated = (list(map(str, find(loaded, text, str(file)))) for find in finders)
+    report = policy_check.check(loaded, budget or policy_check.CHECK_BUDGET, edit_kinds(installed_kinds()))
     if as_json:
-        emit(report.to_json() | {"errors": errors, "warnings": warnings})
+        emit(report.to_json() | {"errors": errors, "warnings": warnings, "untranslated": untranslated})
     else:
         _show_rules(loaded, report)
+        _show_requests(report)
         _show_findings(report, budget or policy_check.CHECK_BUDGET)
         _show_bypasses(report)
+        _show_problems("Untranslated", untranslated, "yellow")
         _show_problems("Warnings", warnings, "yellow")
         _show_problems("Errors", errors, "red")
     raise typer.Exit(0 if report.proved and not errors else 1)
 
 
 def _show_rules(policy: "Policy", report: "Report") -> None:
-    rules = count(len(policy.rules), "rule")
-    if not policy.rules:
+    own = len(policy.rules) - sum(len(cluster.rules) for cluster in policy.compiled.values())
+    rules = count(own if report.proved else len(policy.rules), "rule")
+    if report.proved and policy.requests and not own:
+        paragraph("Proved: no request is carried out without all that it needs.", "bold green")
+    elif not policy.rules:
         paragraph("The policy has no rules, so there is nothing to prove.", "yellow")
     elif report.proved:
         size = f"{report.combinations:,}" if report.combinations < 10**15 else "all"
@@ -56,6 +63,15 @@ def _show_rules(policy: "Policy", report: "Report") -> None:
     for rule in report.not_proved:
         heading(f"The rule {rule} is too large to prove. It may or may not hold.", "red")
         paragraph("Name the rule's facts in the needs of its action, which settles it at once.", "dim", indent=2)
+
+
+def _show_requests(report: "Report") -> None:
+    if report.requests:
+        heading(f"Requests ({len(report.requests)})", "bold")
+    for promise in report.requests:
+        item(promise.words, None if promise.proved else "red")
+        for requirement in promise.request.require:
+            paragraph(" ".join(requirement.that.split()), "dim", indent=6)
 
 
 def _show_findings(report: "Report", budget: int) -> None:

@@ -16,7 +16,6 @@ from ticketplan.planner.policy.requests.clusters import (
     GIVEN,
     MET,
     NEEDED,
-    NO_OBSTACLE,
     NO_OPTIONS,
     NOT_JUDGEABLE,
     NOT_NEEDED,
@@ -26,6 +25,7 @@ from ticketplan.planner.policy.requests.clusters import (
     read_fact,
 )
 from ticketplan.planner.policy.requests.model import Request, Wanted
+from ticketplan.planner.policy.requests.obstacles import judged_parts, obstacle_of
 from ticketplan.planner.policy.texts import in_language
 from ticketplan.planner.policy.values import Value, spell
 
@@ -167,14 +167,9 @@ def _judge(view: RequestView) -> None:
             parts[part] = PENDING if not is_ready else NEEDED if needed or needed is MISSING else NOT_NEEDED
         if parts.get(part) == GIVEN or (root == "results" and is_ready and name in view.scope["results"]):
             known.add(part)
-    # The author's order decides which refusal is given, so a later one tells nothing to whom an earlier turns away.
-    judged = [f"require.{at + 1}" for at in range(len(request.require))] + [f"answers.{one}" for one in request.collect]
-    stopped = next((part for part in judged if parts[part] in (FAILED, NO_OPTIONS, NOT_JUDGEABLE)), None)
-    parts["obstacle"] = (
-        NO_OBSTACLE if stopped is None else NOT_JUDGEABLE if parts[stopped] == NOT_JUDGEABLE else stopped
-    )
+    parts["obstacle"] = obstacle_of(request, parts)
     shown = (*view.cluster.inputs["confirmed"], *view.cluster.inputs["done"])
-    view.is_ready = all(parts[part] in (MET, GIVEN) for part in judged) and known.issuperset(shown)
+    view.is_ready = all(parts[part] in (MET, GIVEN) for part in judged_parts(request)) and known.issuperset(shown)
     if request.confirm:
         yes = view.state.yes
         try:

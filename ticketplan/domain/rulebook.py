@@ -66,7 +66,13 @@ class Rulebook:
 
     @cached_property
     def bypasses(self) -> list[Bypass]:
-        return bypasses(self.policy)
+        """Of the whole, since a correction outlasts the opening of a request."""
+        return bypasses(self.policy, self.edits) if self.whole is self else self.whole.bypasses
+
+    @property
+    def edits(self) -> frozenset[str]:
+        """The kinds that are known by their code to stay on the ticket."""
+        return frozenset()
 
     @cached_property
     def questions(self) -> Questions:

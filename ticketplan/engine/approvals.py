@@ -122,7 +122,7 @@ def is_denied(ctx: TicketContext, action: Action, view: View) -> bool:
     subjects = ticket.subject, *ticket.ancestors
     keys = _payment_keys(ctx, action, view, preview(ctx, action, view), subjects)
     for other in playbook.policy.actions:
-        if other is action or (other.approval and has_same_effect(action, other)):
+        if other is action or (other.approval and has_same_effect(action, other, playbook.edits)):
             with suppress(TemplateError):
                 keys += filter(None, [_call(ctx, other, view, preview(ctx, other, view))])
     denied_on = ctx.keys.denied_on(once.binding(ctx, keys))
@@ -133,7 +133,7 @@ def is_denied(ctx: TicketContext, action: Action, view: View) -> bool:
 
 def _deny(ctx: TicketContext, action: Action, approval: PendingApproval) -> None:
     view, keys = ctx.refresh(), [approval.call]
-    for one in guarded_by(ctx.playbook.policy, action):
+    for one in guarded_by(ctx.playbook.policy, action, ctx.playbook.edits):
         arguments = approval.arguments if one is action else None
         with suppress(TemplateError):
             arguments = arguments or preview(ctx, one, view)

@@ -6,7 +6,7 @@ from graphlib import CycleError
 from ticketplan.planner.errors import Finding, Location, quoted, unknown
 from ticketplan.planner.expressions.names import names_in
 from ticketplan.planner.policy.manners import STOCK_NAMES
-from ticketplan.planner.policy.model import HAND_OFF, Action, Policy
+from ticketplan.planner.policy.model import HAND_OFF, REPLY, Action, Policy
 from ticketplan.planner.policy.references import Roots, source_problems, template_findings, template_roots
 from ticketplan.planner.policy.requests.inputs import inputs_of
 from ticketplan.planner.policy.requests.model import Request
@@ -22,6 +22,8 @@ _LONGEST_NAME = 40
 def request_findings(policy: Policy, kinds: Kinds) -> Iterator[Finding]:
     taken = {HAND_OFF, *(action.name for action in policy.actions)}
     yield from template_findings(("conversation", "texts"), policy.conversation.texts, STOCK_NAMES)
+    for at in (at for at, code in enumerate(policy.languages) if code in policy.languages[:at]):
+        yield ("languages", at), f"the language {quoted(policy.languages[at])} is listed twice"
     for name, request in policy.requests.items():
         place = ("requests", name)
         findings = [*_names(policy, place, request, taken), *_collected(place, request)]
@@ -44,6 +46,8 @@ def roots_of(policy: Policy, name: str, source: Source) -> Roots:
 
 def _names(policy: Policy, place: Location, request: Request, taken: set[str]) -> Iterator[Finding]:
     name = str(place[-1])
+    if REPLY.startswith(f"{name}."):
+        yield place, f"the name {quoted(name)} is kept for the built-in steps. Rename this request"
     for word in (name, *request.collect, *(one.name for one in request.look_up)):
         if len(word) > _LONGEST_NAME:
             yield place, f"the name {quoted(word)} is longer than {_LONGEST_NAME} characters"

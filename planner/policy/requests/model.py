@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ticketplan.planner.policy.durations import Duration
 from ticketplan.planner.policy.retries import USUAL_TIMEOUT, Retry, Timeout
-from ticketplan.planner.policy.sections import OneOrMore, Section, Written
+from ticketplan.planner.policy.sections import OneOrMore, Section, Written, refuse_bare
 from ticketplan.planner.policy.specialists import Word
 from ticketplan.planner.policy.steps import Approval, Do, Once
 from ticketplan.planner.policy.texts import Text
@@ -52,8 +52,17 @@ class Wanted(Section):
     many: bool = Field(False, description="The answer is a list of one or more.")
     for_each: Expression | None = Field(None, description="A list. There is one answer for each `item` of it.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_spelled_out(cls, written: object) -> object:
+        if isinstance(written, dict) and isinstance(written.get("choose"), list):
+            raise ValueError("has a list under 'choose', which takes an expression. Write a fixed list under 'values'")
+        return refuse_bare(written, "must be a map with its question, such as {type: date, ask: 'On which day?'}")
+
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
+        if len({spell(value) for value in self.values or ()}) < len(self.values or ()):
+            raise ValueError("has one of its 'values' twice")
         if sum(one is not None for one in (self.choose, self.values, self.pattern, self.type)) != 1:
             raise ValueError("needs exactly one of 'choose', 'values', 'pattern' and 'type'")
         fitting = {"label": self.choose, "id": self.choose, "none": self.choose, "prefer": self.type == "date"}
@@ -105,11 +114,21 @@ class Requirement(Section):
     otherwise: Text | None = Field(None, alias="else", description="What the customer is told if it is false.")
     hand_off: bool = Field(False, description="A person then takes the request, as they do if there is no `else`.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_spelled_out(cls, written: object) -> object:
+        return refuse_bare(written, "must be a map such as {that: EXPRESSION, else: 'What the customer is told.'}")
+
 
 class RequestApproval(Approval):
     """A person must agree, after the customer has."""
 
     when: Expression | None = Field(None, description="It is needed unless this expression is false.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_spelled_out(cls, written: object) -> object:
+        return refuse_bare(written, "must be a map such as {role: lead}, or {} for any user")
 
 
 class StepNames(Section):
@@ -147,6 +166,13 @@ class Request(Section):
     )
     hand_off: bool = Field(False, description="A person takes over once all is collected and done.")
     names: StepNames = Field(StepNames(), description="Other names for its steps.")
+
+    @field_validator("confirm", mode="before")
+    @classmethod
+    def _is_a_text(cls, written: object) -> object:
+        if isinstance(written, bool):
+            raise ValueError("must be the text that shows what will be done and asks for a yes. For none, leave it out")
+        return written
 
     @field_validator("look_up", mode="before", json_schema_input_type=tuple[LookUp, ...] | dict[str, dict[str, Any]])
     @classmethod

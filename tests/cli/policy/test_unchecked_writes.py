@@ -49,8 +49,7 @@ WANTS, ORDER = "the text fact wants", "the detail order_id"
         ("{vip: true}", "", "{{ requester.email }}", None),
         ("{wants: true}", "approval: {},", "{{ details.order_id }}", None),
         ("{wants: true}", "needs: {agreed: true},", "{{ details.order_id }}", None),
-        ("{wants: true}", "needs: {pay.confirmed: true},", "{{ details.order_id }}", None),
-        ("{wants: true}", "needs: [{pay.confirmed: {not: false}}, {agreed: true}],", "x", None),
+        ("{wants: true}", "needs: {pay.confirmed: true},", "{{ details.order_id }}", f"{ORDER} and {WANTS}"),
     ],
 )
 def test_a_write_is_warned_of_if_a_reading_is_behind_it_and_nobody_says_yes(when, more, sent, source):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from ticketplan.actions.registry import edit_kinds, installed_kinds
 from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.bodies import text_of
 from ticketplan.gateway.guard import Visit, Visiting, needs, router, slow
@@ -14,7 +15,7 @@ from ticketplan.gateway.problems import Problem
 from ticketplan.gateway.routes.schema import takes
 from ticketplan.planner.policy.calendar_checks import as_written
 from ticketplan.planner.proofs import policy_check, prover
-from ticketplan.policy_warnings import errors_in, warnings_about
+from ticketplan.policy_warnings import errors_in, untranslated_in, warnings_about
 from ticketplan.store import policies
 from ticketplan.store.policies import Publication
 
@@ -90,7 +91,9 @@ def check_policy(visit: Visiting, text: PolicyText) -> dict[str, Any]:
     policy = wiring.read_policy(text, None)
     warnings = [*wiring.policy_warnings(policy), *map(str, warnings_about(policy, text, "policy"))]
     errors = list(map(str, errors_in(policy, text, "policy")))
-    return policy_check.check(policy).to_json() | {"hash": policy.hash, "errors": errors, "warnings": warnings}
+    report = policy_check.check(policy, edits=edit_kinds(installed_kinds())).to_json()
+    untranslated = list(map(str, untranslated_in(policy, text, "policy")))
+    return report | {"hash": policy.hash, "errors": errors, "warnings": warnings, "untranslated": untranslated}
 
 
 @routes.post("/v1/policies", openapi_extra=needs(Scope.POLICIES) | _BODY)
