@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.remote import DROP
 from tests.support.shop import APPROVED_BY_A_LEAD, CUSTOMER, EMAIL, SHOP, changed, created, message, now
-from tests.support.stock import WAITING_FOR_STAFF
+from tests.support.stock import NOTED, WAITING_FOR_STAFF
 from ticketplan.domain.errors import CheckError
 from ticketplan.store import runs
 from ticketplan.store.runs import RunTerms
@@ -97,7 +97,7 @@ def test_one_message_from_the_future_does_not_deafen_the_ticket(bench):
     bench.work(created("T", "#delivery") | {"time": "2099-01-01T00:00:00Z"})
     bench.work(*now(message("T", "#delivery any news?")))
 
-    assert len(bench.replies("T")) == 2
+    assert bench.replies("T") == ["It is on its way.", NOTED]
 
 
 def test_a_write_that_could_not_be_remembered_is_not_made(bench, remote):

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.shop import AGENT, SHOP, changed, created, customer, event, message, now, raw, updated
-from tests.support.stock import HANDED_OFF
+from tests.support.stock import HANDED_OFF, NOTED
 from ticketplan.domain.jobs import Queue
 
 LATE = """
@@ -63,7 +63,7 @@ def test_someone_in_copy_is_no_stranger_and_a_policy_can_let_everyone_in(bench, 
     bench.work(created("T", "#delivery", cc=cc))
     bench.work(message("T", "#delivery please", author=STRANGER))
 
-    assert len(bench.replies("T")) == 2
+    assert bench.replies("T") == ["It is on its way.", NOTED]
 
 
 def test_nothing_that_is_meant_for_staff_is_public_or_mailed_to_the_customer(bench, channels):
@@ -80,7 +80,7 @@ def test_a_nul_byte_and_half_a_character_are_cleaned_and_hold_up_nothing(bench):
     middle = created("B", f"#delivery {bad}", title=bad, fields={bad: bad})
     bench.work(created("A", "#delivery"), raw(middle), created("C", "#delivery"))
 
-    assert [len(bench.replies(name)) for name in "ABC"] == [1, 1, 1]
+    assert [bench.replies(name) for name in "ABC"] == [["It is on its way."]] * 3
     assert set("\u0000\ud800").isdisjoint(bench.ticket("B").body + "".join(bench.ticket("B").fields()))
     bench.assert_log_is_sound()
 

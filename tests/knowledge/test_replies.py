@@ -162,6 +162,7 @@ def test_a_tenant_that_has_spent_its_tokens_waits_until_the_budget_is_raised(ben
     assert "Spent today at model endpoints: 300 tokens." in bench.cli("caps", "set", "--tokens", "off").stdout
     bench.work(timeout=4)
     assert [len(bench.replies(f"T{number}")) for number in range(6)] == [1] * 6
+    assert not any(bench.ticket(f"T{number}").agenda.hand_offs for number in range(6))
 
 
 @pytest.mark.parametrize(

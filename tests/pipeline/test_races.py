@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from tests.support.deployment import Gate
 from tests.support.shop import AGENT, APPROVED_BY_A_LEAD, changed, created, message, now, raw, read_tags, updated
+from tests.support.stock import WAITING_FOR_STAFF
 from tests.support.waiting import wait_until
 from ticketplan.actions.registry import installed_kinds
 from ticketplan.domain.errors import CheckError
@@ -59,7 +60,7 @@ def test_do_not_refund_beats_an_approval_whose_call_is_already_on_the_queue(depl
         tenant.staff("lead", "T", "lead").answer_approval(tenant.approval("T"), granted=True)
         wait_until(lambda: tenant.sql("SELECT queue FROM work") == [(Queue.EFFECTS,)])
         tenant.send(message("T", "Don't refund, #delivery is fine"))
-        wait_until(lambda: tenant.replies("T"))
+        wait_until(lambda: tenant.replies("T") == [WAITING_FOR_STAFF, "It is on its way."])
     tenant.send(created("after", "#refund CD-654321"))
     deployment.at_rest(tenant, 2)
 
