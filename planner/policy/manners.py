@@ -14,6 +14,7 @@ StockText = Literal[
     "greeting",
     "file_received",
     "not_understood",
+    "not_found",
     "can_help_with",
     "how_can_we_help",
     "which_request",

@@ -94,6 +94,8 @@ class RequestState(Stored):
     """The key of the answer that says which thing it is about, such as the order."""
     unsure: dict[str, list[Any]] = Field(default_factory=dict)
     """By key, what the customer's words leave open. Such an answer is asked for, even with one option."""
+    chosen: dict[str, list[Any]] = Field(default_factory=dict)
+    """By key, the part of a list that is sure while the rest is asked for."""
     listed: Listed | None = None
     yes: Yes | None = None
     frozen: dict[str, Any] | None = None
@@ -183,6 +185,8 @@ class Turn(Stored):
     """Nothing in it was understood, and no question was open."""
     second_guess: Unclear | None = None
     """What it asks for, should it turn out to answer nothing. With no requests, that is something for staff."""
+    not_found: bool = False
+    """It names something that is no option."""
     judged: bool = False
     missed: bool = False
     reminds: bool = False

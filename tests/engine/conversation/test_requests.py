@@ -70,7 +70,7 @@ def test_a_sole_option_is_taken_unless_the_customer_named_something_else(reader)
     assert Chat(POLICY, reader, Shop(ORDERS[:1])).say("I want to return something").startswith("Which items")
 
     chat = Chat(POLICY, reader, Shop(ORDERS[:1]))
-    assert chat.say("I want to return order AB-7777").startswith("Which order is it?")
+    assert chat.say("I want to return order AB-7777").startswith("We cannot find that one.\n\nWhich order")
     assert chat.say("yes").startswith("Which items")
 
 
@@ -88,6 +88,14 @@ def test_an_option_that_has_gone_is_not_replaced_by_the_one_that_is_left(reader)
 
     assert chat.say("yes") == "Which order is it?\n1. AB-1002, jacket, boots"
     assert chat.writes == []
+
+
+def test_of_a_list_only_what_is_ambiguous_is_asked_for(reader):
+    rugs = [{"id": colour, "name": f"{colour} rug", "price": 9} for colour in ("red", "green")]
+    chat = Chat(POLICY, reader, Shop([ORDERS[0] | {"lines": [*ORDERS[0]["lines"], *rugs]}]))
+
+    assert chat.say("I want to return the kettle and the rug on Friday").endswith("?\n1. red rug\n2. green rug")
+    assert chat.say("2").startswith("We will collect kettle, green rug of")
 
 
 def test_an_ambiguous_date_is_asked_for_with_its_meanings(chat):

@@ -208,8 +208,12 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     if sure and between and not held and blank.key == _subject_key(view) and not remark.background:
         return _split(ctx, view, blank, remark, sure, unsure=between)
     if between and not (kept and wanted.is_choice and set(between) & set(kept)):
-        return _leave_open(ctx, view, blank, remark, [] if wanted.many else between)
+        if wanted.many and wanted.is_choice and not remark.background:
+            state.chosen[blank.key] = [*state.chosen.get(blank.key, kept if "adds" in acts else ()), *sure]
+        return _leave_open(ctx, view, blank, remark, between if wanted.is_choice or not wanted.many else [])
     if wanted.many:
+        if sure and (chosen := state.chosen.pop(blank.key, None)) and not acts & {"only", "corrects"}:
+            sure = list(dict.fromkeys([*(one for one in chosen if one not in heard.denied), *sure]))
         is_within = bool(sure) and all(one in kept for one in sure) and not acts & {"only", "denies"}
         # "Make the lamp black" names the lamp to say something of it, and drops no other item.
         keeps = "adds" in acts or bool(heard.denied) or (is_within and _is_iterated(view, blank.name)) or not sure
@@ -236,6 +240,8 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
         # "It is not that one" was understood, and the customer may not know which it is.
         if heard.denied and remark.answers == blank.key and (turn := ctx.conversation.turn):
             turn.acts = [*turn.acts, "cannot_answer"]
+        elif is_other and any(map(str.isdigit, remark.text)) and (turn := ctx.conversation.turn):
+            turn.not_found = remark.answers == blank.key or blank.key == _subject_key(view)
     return False
 
 
@@ -330,7 +336,7 @@ def _drop_what_rests_on(ctx: TicketContext, view: RequestView, blank: Blank) -> 
     names = {name for name in collect if f"answers.{blank.name}" in view.cluster.inputs[f"answers.{name}"]}
     # When a list gains or loses an item, what was said of the others still holds.
     names = set() if blank.wanted.many or blank.wanted.for_each else names
-    for kept in (state.answers, state.unsure, state.matched):
+    for kept in (state.answers, state.unsure, state.chosen, state.matched):
         for key in [key for key in kept if key.partition("@")[0] in names]:
             del kept[key]
     state.remarks = [

@@ -236,6 +236,8 @@ def _lead_in(ctx: TicketContext, question: Question | None, reply: Composed) -> 
     if "cannot_answer" in turn.acts and manners.greeting and question.kind != "confirm":
         reply.offers_person = True
         return [stock_text(ctx, "offer_person")]
+    if turn.not_found and question.kind == "choose":
+        return [stock_text(ctx, "not_found")]
     if turn.missed and question.kind == "confirm":
         return [stock_text(ctx, "what_to_change" if {"denies", "corrects"} & set(turn.acts) else "plain_yes")]
     return [stock_text(ctx, "not_understood")] * turn.missed

@@ -17,6 +17,12 @@ not_understood:
   es: "Lo sentimos, no lo hemos entendido."
   fr: "Désolés, nous n'avons pas compris."
   zh: "抱歉，我们没有理解您的意思。"
+not_found:
+  en: "We cannot find that one."
+  de: "Das können wir nicht finden."
+  es: "No lo encontramos."
+  fr: "Nous ne le trouvons pas."
+  zh: "我们没有找到您说的这一项。"
 can_help_with:
   en: "Here is what we can help you do:{% for wish in wishes %}\n- {{ wish }}{% endfor %}\nWhat do you need? You can also ask for a person."
   de: "Dabei können wir Ihnen helfen:{% for wish in wishes %}\n- {{ wish }}{% endfor %}\nWas brauchen Sie? Sie können auch nach einem Mitarbeiter fragen."
