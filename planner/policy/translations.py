@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ticketplan.planner.errors import Finding, Location, PolicyError, nearest, quoted
+from ticketplan.planner.errors import Finding, Location, PolicyError, quoted
 from ticketplan.planner.policy.document import read_document
 from ticketplan.planner.policy.texts import LANGUAGE_CODE, primary_language
 
@@ -38,7 +38,8 @@ def customer_texts(data: dict[str, Any]) -> Iterator[tuple[Location, Any]]:
 def join_translations(data: dict[str, Any], read_file: ReadFile | None, origins: Origins) -> Iterator[Finding]:
     """Makes a map by language of each text that the file translates, and puts the fallback first in every map.
 
-    It notes in `origins` where each translation came from.
+    It notes in `origins` where each translation came from. An entry that fits no text is no error, so that a text
+    can be reworded.
     """
     languages = data.get("languages") or []
     languages = [primary_language(one) for one in (languages if isinstance(languages, list) else [languages])]
@@ -50,7 +51,6 @@ def join_translations(data: dict[str, Any], read_file: ReadFile | None, origins:
             table, lines = _table(name, read_file, languages)
         except (ValueError, PolicyError) as error:
             yield ("translations",), str(error)
-    used = set()
     for place, holder in list(customer_texts(data)):
         text = holder[place[-1]]
         written = {primary_language(key): one for key, one in text.items()} if isinstance(text, dict) else None
@@ -61,18 +61,11 @@ def join_translations(data: dict[str, Any], read_file: ReadFile | None, origins:
             yield place, f"this text needs a version in {quoted(languages[0])}, which is the fallback"
         elif languages:
             written = written or {languages[0]: text}
-            used.add(key := _spaced(written[languages[0]]))
+            key = _spaced(written[languages[0]])
             joined = {code: one for code in languages if (one := written.get(code) or table.get(key, {}).get(code))}
             origins |= {(place, code): f"{name}:{lines[key][code]}" for code in joined if not written.get(code)}
             text = joined if len(joined) > 1 or isinstance(text, dict) else text
             holder[place[-1]] = {"text": text} if place[-2:] == ("do", "reply") and isinstance(text, dict) else text
-    for key in table.keys() - used:
-        close = nearest(key, used, cutoff=0.7)
-        advice = f" Did you mean {quoted(close)}?" if close else ""
-        yield (
-            ("translations",),
-            f"{name}:{lines[key][languages[0]]}: this translates {quoted(key)}, and the policy has no such text.{advice}",
-        )
 
 
 def with_origin(finding: Finding, origins: Origins) -> Finding:

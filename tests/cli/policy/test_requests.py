@@ -149,7 +149,6 @@ def test_a_manner_is_turned_off_with_any_word_for_it(word):
 @pytest.mark.parametrize(
     ("entry", "said"),
     [
-        ("{en: Don., de: Fertig.}", "this translates 'Don.', and the policy has no such text. Did you mean 'Done.'?"),
         ("{en: Done., de: '{{ answers.dy }}'}", "unknown field 'dy'"),
         ("{en: Done., de: [Fertig]}", "'de' must be text"),
         ("{en: Done., german: Fertig.}", "'german' must be a language's two-letter code"),
