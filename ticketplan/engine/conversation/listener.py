@@ -43,7 +43,7 @@ class Piece(NamedTuple):
 
 
 def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None = None) -> bool:
-    """Gives whether the message was only an answer to the open question."""
+    """Gives whether the message was only an answer to the open question, or says nothing at all."""
     ticket, talk, policy, receipt = ctx.ticket, ctx.conversation, ctx.playbook.policy, text.receipt
     if receipt is None:
         return False
@@ -51,7 +51,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     ticket.language = receipt.language or (utterance and utterance.language) or ticket.language
     if not policy.speaks or ticket.is_with_people:
         return False
-    manners, acts = policy.manners, acts_of(text.text)
+    manners, acts = policy.manners, acts_of(_without_file_names(text.text, receipt))
     earlier = talk.turn if talk.turn and talk.turn.owes_reply else None
     talk.turn = turn = Turn(acts=sorted(acts), progress=bool(earlier and earlier.progress))
     talk.failed = talk.solves_again = False
@@ -84,7 +84,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
         turn.lost = turn.owes_reply = (manners.greeting if "greeting" in acts else manners.thanks) and not is_waiting
         turn.covered = turn.lost
         _remember(ctx, pieces)
-        return False
+        return manners.greeting and "greeting" in acts
     if not policy.requests:
         return False
     turn.owes_reply = turn.covered = True
@@ -102,6 +102,8 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
         pieces = [Piece(_joined([one.remark for one in pieces]).model_copy(update=vars(whole)), (NOTHING,))]
     elif manners.withdrawals:
         pieces = [piece for piece in pieces if not _withdraws(ctx, piece, question, wanted)]
+    if question and _returns_to_a_request(ctx, pieces, question, wanted):
+        return True
     opened = len(talk.requests)
     if talk.unclear and question and question.kind == "clarify":
         pieces = _clarify(ctx, talk.unclear, question, pieces)
@@ -116,6 +118,10 @@ def act_on(ctx: TicketContext, guess: Unclear) -> None:
     names = [name for name in guess.requests if name in policy.requests]
     if names and len(guess.requests) == 1:
         remarks = [*_background(ctx, names[0], guess.remark), guess.remark]
+        # "No, only the shipping" turns down what was shown, and asks for something else in its place.
+        for state in talk.open if "denies" in guess.remark.acts and "adds" not in guess.remark.acts else ():
+            if state.name != names[0] and numbered(f"{state.name}.confirm", state.number) in ctx.ticket.agenda.waits:
+                requests.end(ctx, state, "withdrawn")
         requests.open_request(ctx, names[0], remarks, verified=guess.verified)
     elif names and policy.manners.clarification:
         talk.unclear = guess.model_copy(update={"requests": names})
@@ -207,6 +213,24 @@ def _withdraw(ctx: TicketContext, state: RequestState) -> None:
         talk.turn.progress = True
 
 
+def _returns_to_a_request(ctx: TicketContext, pieces: list[Piece], question: Question, wanted: Wanted | None) -> bool:
+    """Whether it only recalls a request whose question has had to wait, as "And the other parcel?" does."""
+    if len(pieces) != 1 or pieces[0].remark.found or pieces[0].has("corrects", "denies"):
+        return False
+    piece, talk = pieces[0], ctx.conversation
+    asked = {one.name for one in talk.open if one.label in (question.request, *question.bindings)}
+    if not asked or piece.plausible[0] in asked or _answers(piece, question, wanted):
+        return False
+    for state in [one for one in talk.open if one.name not in asked and not one.answers]:
+        is_the_other = piece.has("other") and any("other" in remark.acts for remark in state.remarks)
+        if state.name in piece.plausible or (is_the_other and piece.plausible[0] in (NOTHING, OTHER)):
+            requests.add_remark(ctx, state, piece.remark)
+            assert talk.turn is not None
+            state.turn, talk.turn.progress = ctx.ticket.heard, True
+            return True
+    return False
+
+
 def _clarify(ctx: TicketContext, unclear: Unclear, question: Question, pieces: list[Piece]) -> list[Piece]:
     """Gives the pieces that are left."""
     said, names = _joined([piece.remark for piece in pieces]), unclear.requests
@@ -283,7 +307,9 @@ def _share_out(
         whole = _joined([piece.remark for piece in pieces])
         turn.second_guess = guess and guess.model_copy(update={"remark": whole, "verified": receipt.verified})
         if not talk.is_open and not talk.gathered:
-            turn.lost, turn.covered = guess is None and len(whole.text) < _TOO_LONG_TO_ASK_AGAIN, False
+            # What is taken back here may have been asked for on another ticket, so a person must read it.
+            is_clear = guess is not None or any(piece.plausible == (WITHDRAW,) for piece in pieces)
+            turn.lost, turn.covered = not is_clear and len(whole.text) < _TOO_LONG_TO_ASK_AGAIN, False
             # "It is about order 7" is an opening, as a greeting is.
             if turn.lost and not talk.background and not talk.requests and any(map(str.isdigit, whole.text)):
                 turn.acts = [*turn.acts, "greeting"]
@@ -383,8 +409,11 @@ def _background(ctx: TicketContext, name: str, remark: Remark) -> list[Remark]:
     if "other" in remark.acts:
         return []
     last = next((one for one in reversed(talk.requests) if one.subject), None)
-    wanted = last and ctx.playbook.policy.requests[name].collect.get(last.subject_key or "")
-    if last and last.subject and wanted and last.name != name and ("refers_back" in remark.acts or not last.acted):
+    request = ctx.playbook.policy.requests[name]
+    wanted = last and request.collect.get(last.subject_key or "")
+    # A second question is about the same thing. To do the same again, the customer must say for what.
+    is_a_sequel = last and (last.name != name or (last.status == "done" and not request.do))
+    if last and last.subject and wanted and is_a_sequel and ("refers_back" in remark.acts or not last.acted):
         words = last.subject.shown
         is_alike = wanted.detail and wanted.signature == last.subject.kind
         found = {str(wanted.detail): [Mentioned(words=words, values=[last.subject.value])]} if is_alike else {}
@@ -396,6 +425,12 @@ def _remember(ctx: TicketContext, pieces: list[Piece]) -> None:
     if pieces:
         talk = ctx.conversation
         talk.background = [*talk.background, _joined([piece.remark for piece in pieces])][-_BACKGROUND_KEPT:]
+
+
+def _without_file_names(text: str, receipt: Receipt) -> str:
+    for name in filter(None, (one.get("name") for one in receipt.attachments)):
+        text = text.replace(name, "")
+    return text
 
 
 def _pieces(text: CustomerText, receipt: Receipt, extraction: Extraction | None) -> list[Piece]:

@@ -38,7 +38,8 @@ def is_only_thanks(ctx: TicketContext, data: Message) -> bool:
         return False
     acts = acts_of(data.body)
     if "all_well" not in acts:
-        return "thanks" in acts and "yes" not in acts
+        # On a solved ticket, "perfect, thanks" agrees to nothing.
+        return "thanks" in acts and ("yes" not in acts or (ticket.is_solved and not ctx.conversation.offered_person))
     # That all is well also calls off what is still to be done, and that takes a turn.
     return not (ticket.unanswered or ticket.unread or ticket.work or ticket.waiting_steps() or ticket.asking)
 
