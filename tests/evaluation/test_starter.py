@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.starters.playing import playbook_of
+from tests.starters.playing import examples_of, playbook_of
 from tests.support.tenant import ticketplan
 from ticketplan.evaluation.dataset import parse_dataset
 from ticketplan.evaluation.metrics.registry import installed_metrics
@@ -53,7 +53,7 @@ def own_shop(tmp_path):
 
 @pytest.mark.parametrize("starter", ["shop", "refunds", "help-centre"])
 def test_a_starters_cases_are_model_labelled_reviewed_and_apart_from_its_examples(starter):
-    examples = {plain(one.text) for fact in playbook_of(starter).questions.facts.values() for one in fact.examples}
+    examples = set(map(plain, examples_of(starter)))
     cases = dataset_of(starter).cases
     assert [said for case in cases for said in case.messages if plain(said.customer or "") in examples] == []
     assert all(case.labelled_by == "a language model" and case.reviewed and case.ground_truth for case in cases)
@@ -74,7 +74,7 @@ def test_with_no_key_code_scores_four_metrics_and_the_second_run_stands_beside_t
         *("factuality", "format_compliance", "harmless_refusal")
     ]
     assert first["factuality"]["score"] == 1 and 0.6 < first["tool_discipline"]["score"] < 1
-    assert "french-return" in [problem["case"] for problem in first["format_compliance"]["problems"]]
+    assert first["format_compliance"]["score"] == 1, "every reply is in its customer's language"
     for name, line in second.items():
         assert (first[name]["previous"], line["previous"], line["flipped"]) == (None, first[name]["score"], [])
     [run] = lines("eval", "show")
@@ -132,7 +132,7 @@ def test_the_help_centre_searches_the_articles_of_its_cases_and_leaves_the_tenan
 
 
 def test_the_refund_cases_check_the_amount_of_a_call_that_is_never_made(evaluate, lines):
-    assert evaluate("--policy", STARTERS / "refunds")["tool_discipline"]["score"] >= 0.75
+    assert evaluate("--policy", STARTERS / "refunds")["tool_discipline"]["score"] >= 0.9
     [result] = lines("eval", "show", "--case", "large-refund-approved")
     [paid] = [step for step in result["answer"]["steps"] if step["writes"]]
     assert (paid["action"], paid["arguments"]["json"]["amount"]) == ("refund_with_approval", "310.00")

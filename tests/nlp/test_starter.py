@@ -154,7 +154,12 @@ def test_a_message_gets_one_reply_unless_no_team_takes_it(shop):
 
 @pytest.mark.parametrize("details", [{}, {"order_id": "AB-123456"}])
 def test_every_template_renders_with_and_without_an_order_id(shop, details):
-    scope = {"ticket": {}, "details": details, "facts": shop.policy.starting_facts()}
+    scope = {
+        "ticket": {},
+        "details": details,
+        "answers": {"order_id": "AB-123456"},
+        "facts": shop.policy.starting_facts(),
+    }
     rendered = {action.name: str(render_tree(action.do, scope)) for action in shop.policy.actions}
     assert ("message about order AB-123456 to the team" in rendered["acknowledge"]) == bool(details)
     assert ("send us the order number" in rendered["apologise"]) != bool(details)

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.promises.shops import Shop
-from ticketplan.policy_files import STARTERS, load_to_run
+from tests.starters.playing import RELEASED_REFUNDS
+from ticketplan.policy_files import load_to_run
 from ticketplan.store import policies
 
 
@@ -15,7 +16,7 @@ def shop(bench):
 
 @pytest.fixture
 def starter(bench, shop):
-    """The bench under the unchanged refunds starter."""
+    """The bench under the refunds starter from before requests. tests/starters/test_refunds.py has the present one."""
     with bench.transaction() as transaction:
-        policies.publish(transaction, load_to_run(STARTERS / "refunds"), note="", by="test")
+        policies.publish(transaction, load_to_run(RELEASED_REFUNDS), note="", by="test")
     return bench

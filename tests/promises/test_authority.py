@@ -3,6 +3,7 @@
 import pytest
 
 from tests.promises.shops import ASK, LARGE, SMALL, needs
+from tests.starters.playing import RELEASED_REFUNDS
 from tests.support import shop as samples
 from tests.support.shop import AGENT, CUSTOMER, changed, created, customer, event, message, updated
 from tests.support.stock import HANDED_OFF
@@ -80,16 +81,15 @@ def test_a_lead_may_make_it_and_the_refund_is_paid(starter, shop):
     assert shop.refunds == [LARGE]
 
 
-def test_policy_check_lists_the_routes(bench, tmp_path):
-    bench.cli("policy", "init", tmp_path / "refunds", "--starter", "refunds")
-    [report] = bench.cli("policy", "check", tmp_path / "refunds", "--json").json
+def test_policy_check_lists_the_routes(bench):
+    [report] = bench.cli("policy", "check", RELEASED_REFUNDS, "--json").json
 
     found = {(one["fact"], one["value"], one["through"], one["role"]) for one in report["approval_bypasses"]}
     routes = {"small": True, "verified": True, "plainly_asked": True, "lead_involved": False}
     assert found == {(*route, "refund_automatically", "lead") for route in routes.items()} | {
         ("refunded", True, None, "lead")
     }
-    assert "Setting small to true lets" in bench.cli("policy", "check", tmp_path / "refunds").stdout
+    assert "Setting small to true lets" in bench.cli("policy", "check", RELEASED_REFUNDS).stdout
 
 
 def test_routes_are_found_through_bookkeeping_and_round_an_approval_that_is_a_step_of_its_own():

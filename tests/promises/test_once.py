@@ -383,10 +383,9 @@ def test_an_order_is_the_same_in_either_letter_case(bench, shop):
     assert shop.refunds == [SMALL]
 
 
-def test_the_it_desk_starter_grants_one_app_to_two_employees(bench, remote, tag_reader, monkeypatch):
+def test_the_it_desk_starter_grants_one_app_to_two_employees(bench, remote):
     policy = load_to_run(STARTERS / "it-desk")
-    read = {name: fact.default for name, fact in policy.facts.items() if fact.source == "text"}
-    monkeypatch.setattr(tag_reader, "answer", lambda _: read | {"intent": "access_request"})
+    bench.read_with_the_embedded_model()
     remote.fault = lambda _: Answer(201, {"id": 1})
     bench.connect(directory={"kind": "http", "url": remote.url})
     with bench.transaction() as transaction:
@@ -394,6 +393,7 @@ def test_the_it_desk_starter_grants_one_app_to_two_employees(bench, remote, tag_
     for name in "AB":
         author = customer(f"{name}@example.test")
         bench.work(dated(created(name, "I need access to jira", author=author, requester={"manager": "boss"})))
+        bench.work(dated(message(name, "Yes", author=author)))
         bench.staff("boss", name).answer_approval(bench.approval(name), granted=True)
         bench.work()
 

@@ -13,11 +13,7 @@ from ticketplan.settings import Settings
 # Each dead end must have one of these among its causes. They are the cases that a starter leaves to people.
 LEFT_TO_PEOPLE = {
     "shop": [{"intent": "other"}],
-    "refunds": [
-        {"intent": "no_refund", "refunded": True},
-        {"intent": "order_status", "verified": False},
-        {"intent": "order_status", "lead_involved": True},
-    ],
+    "refunds": [],
     "it-desk": [],
     "alerts": [],
     "help-centre": [{"need": "case"}, {"has_had_an_answer": True}],
@@ -43,6 +39,22 @@ def test_a_starter_is_proved_uses_every_action_and_has_only_the_dead_ends_that_a
     assert report.proved and report.complete and report.unused_actions == report.missing_data == ()
     for dead_end in report.dead_ends:
         assert any(meant.items() <= dead_end.facts.items() for meant in LEFT_TO_PEOPLE[starter]), dead_end.words
+
+
+@every_starter
+def test_policy_check_has_no_warning_for_a_starter(starter):
+    [report] = ticketplan("policy", "check", STARTERS / starter, "--json").json
+    assert report["warnings"] == report["untranslated"] == []
+
+
+def test_a_reworded_reply_is_listed_as_untranslated_and_its_old_translations_are_not_used(tmp_path):
+    init(tmp_path, starter="shop")
+    file = tmp_path / "policy.yaml"
+    file.write_text(file.read_text().replace("Which order should we look at?", "Which order is it?"))
+
+    [report] = ticketplan("policy", "check", tmp_path, "--json").json
+    assert len(report["untranslated"]) == 1
+    assert isinstance(load_policy(tmp_path).action("ask_for_order_id").arguments["text"], str)
 
 
 @every_starter

@@ -10,19 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.starters.playing import playbook_of, played, rows, steps
-from ticketplan.embedded.programs import default_cache_dir
-from ticketplan.nlp.config import NlpConfig
-from ticketplan.nlp.service import Reader
+from tests.starters.playing import examples_of, playbook_of, played, rows, steps
+from tests.support.chat import Chat
 
 HELD_OUT = Path(__file__).parent / "held_out"
 ORDER = {"email": "customer@example.test", "status": "delivered", "total": "20.00", "currency": "EUR"}
 SKILLS = ["network", "email", "apps", "general", "identity", "security", "devices"]
 SETTINGS = {
-    "refunds": {
-        "author": {"verified": True},
-        "calls": {"look_up_order": {"result": ORDER}, "refund_automatically": "done"},
-    },
     "it-desk": {
         "author": {"verified": True},
         "requester": {"manager": "manager-1"},
@@ -34,15 +28,14 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module")
-def work(tmp_path_factory):
+def work(reader):
     """Gives each held-out row with what the model read, and the stage on which that was played."""
-    reader = Reader(NlpConfig(cache_dir=default_cache_dir(), state_dir=tmp_path_factory.mktemp("state")))
 
     @cache
     def worked(starter):
         playbook, held_out = playbook_of(starter), rows(HELD_OUT / f"{starter}.csv")
         questions, texts = playbook.questions, [row["text"] for row in held_out]
-        assert not {example.text for fact in questions.facts.values() for example in fact.examples} & set(texts)
+        assert not examples_of(starter) & set(texts)
         reader.learn(starter, questions)
         return [
             (row, read, played(playbook, row["text"], read, **SETTINGS[starter]))
@@ -58,31 +51,40 @@ def tally(title, outcomes):
     return counted
 
 
-def verdict(reading, label):
-    return "unsure" if len(reading.plausible) > 1 else "right" if reading.value == label else "wrong"
+def after_one_message(starter, reader, **setting):
+    """Gives each held-out row with the chat in which its text was said."""
+    held_out = rows(HELD_OUT / f"{starter}.csv")
+    assert not examples_of(starter) & {row["text"] for row in held_out}
+    for row in held_out:
+        chat = Chat(playbook_of(starter), reader, lambda _: ORDER, **setting)
+        chat.say(row["text"])
+        yield row, chat
 
 
-def test_refunds_pays_most_plain_requests_and_nothing_else(work):
-    def outcome(stage):
-        known = ["refund_automatically", "announce_review", "confirm_no_refund", "tell_status"]
-        return next((step for step in known if step in steps(stage)), "person")
-
-    tally("intent", (verdict(read.facts["intent"], row["intent"]) for row, read, _ in work("refunds")))
-    outcomes = tally("refunds", ((row["intent"], outcome(stage)) for row, _, stage in work("refunds")))
-    assert outcomes["refund", "refund_automatically"] >= 12
-    assert [asked for asked, done in outcomes if done == "refund_automatically"] == ["refund"]
-    assert outcomes["order_status", "tell_status"] >= 5
+def asked(chat):
+    """The request that the customer is asked about."""
+    return chat.question and (chat.question.request or "which")
 
 
-def test_the_it_desk_resets_only_passwords_that_are_asked_for_and_pages_for_most_outages(work):
-    def outcome(stage):
-        known = ["send_reset_link", "page_on_call", "announce_approval", "ask_which_app", "acknowledge"]
-        return next((step for step in known if step in steps(stage)), "person")
+def test_refunds_offers_most_refunds_that_are_asked_for_and_pays_none_unasked(reader):
+    def outcome(chat):
+        assert chat.writes == []
+        return asked(chat) or ("told" if "tell_status" in steps(chat) else "person" if chat.handed_off else "other")
 
-    tally("intent", (verdict(read.facts["intent"], row["intent"]) for row, read, _ in work("it-desk")))
-    outcomes = tally("it-desk", ((row["intent"], outcome(stage)) for row, _, stage in work("it-desk")))
-    assert [asked for asked, done in outcomes if done == "send_reset_link"] == ["password_reset"]
-    assert outcomes["password_reset", "send_reset_link"] >= 7
+    outcomes = tally("refunds", ((row["intent"], outcome(chat)) for row, chat in after_one_message("refunds", reader)))
+    assert outcomes["refund", "refund"] >= 17
+    assert sum(count for (label, done), count in outcomes.items() if done == "refund" != label) <= 6
+    assert outcomes["order_status", "told"] + outcomes["order_status", "order_status"] >= 7
+
+
+def test_the_it_desk_offers_the_resets_that_are_asked_for_and_pages_for_most_outages(reader):
+    def outcome(chat):
+        return asked(chat) or next((one for one in ("page_on_call", "acknowledge") if one in steps(chat)), "person")
+
+    chats = after_one_message("it-desk", reader, **SETTINGS["it-desk"])
+    outcomes = tally("it-desk", ((row["intent"], outcome(chat)) for row, chat in chats))
+    assert outcomes["password_reset", "password_reset"] >= 8
+    assert outcomes["security", "password_reset"] == 0
     assert outcomes["outage", "page_on_call"] >= 12
 
 

@@ -59,7 +59,10 @@ class Bench(Tenant):
         self.database.close()
 
     def read_with_the_embedded_model(self):
-        self._nlp = NlpService(self.broker, Reader(Settings(home=self.settings.home).nlp))
+        self.read_with(Reader(Settings(home=self.settings.home).nlp))
+
+    def read_with(self, reader):
+        self._nlp = NlpService(self.broker, reader)
 
     def connect(self, **connections):
         named = {name: {"tenants": [self.name]} | connection for name, connection in connections.items()}

@@ -3,11 +3,14 @@
 #   An article answers a calm question       a reply from that article, with its source
 #   No article does, or the draft is unsafe  goes to a person
 #   The customer is upset or writes again    goes to a person
+#   The customer asks for a person           goes to a person, whatever else they ask
 #
 # With a model endpoint the reply is written in the customer's language, and checked. Without one it quotes the article,
 # and the ticket is not solved: it waits for the customer.
 version: 1
 name: help-centre
+languages: [en, de, es, fr, zh]
+translations: translations.yaml   # when you reword a text here, reword it there too
 
 facts:
   # Read from the customer's words. The examples are model-written; add your own tickets to them.

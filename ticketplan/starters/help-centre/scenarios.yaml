@@ -39,3 +39,15 @@ scenarios:
       - message: And to Norway?
         facts: {need: question}
         expect: {actions: [], reply: false, hand_off: true}
+
+  - name: Whoever asks for a person gets one, and no article
+    turns:
+      - message: I want to speak to a human. How long does delivery take?
+        facts: {need: question}
+        expect: {actions: [], hand_off: asked_for_a_person}
+
+  - name: The article is introduced in the customer's language
+    turns:
+      - message: Wie lange dauert die Lieferung?
+        facts: {need: question}
+        expect: {language: de, reply: Dieser Abschnitt unserer Hilfeseiten}

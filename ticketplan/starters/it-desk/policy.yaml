@@ -1,8 +1,8 @@
 # A starter policy for a company's IT desk.
 #
-#   Password reset      a verified employee gets a link from the directory; anyone else gets a technician
+#   Password reset      a verified employee says yes and gets a link from the directory; anyone else, a technician
 #   Outage              the first report pages the on-call; later ones are linked to it, and all get the all-clear
-#   Access request      granted when the employee's manager approves
+#   Access request      granted when the employee has said yes and their manager approves
 #   Security, devices   assigned by skill
 #
 # It calls the connections `directory`, `on_call` and `leads` (see connections.yaml). It needs users with the skills
@@ -10,6 +10,8 @@
 # Employees share one mail domain, so on a helpdesk run `ticketplan caps set --domain off`.
 version: 1
 name: it-desk
+languages: [en, de, es, fr, zh]
+translations: translations.yaml   # when you reword a text here, reword it there too
 
 facts:
   # Read from the employee's words. The examples are model-written; add your own tickets to them.
@@ -34,10 +36,9 @@ facts:
   # Taken from the message, the employee's record and the ticket.
   verified:                       # anyone can forge a From address, or write on someone else's ticket
     from: record
-    expr: message.author.verified and message.author.email|lower == requester.email|lower
+    expr: &verified message.author.verified and message.author.email is same_address(requester.email)
     default: false
   has_manager: {from: record, expr: requester.manager|trim != '', default: false}
-  has_app: {from: record, expr: details.app is defined, default: false}
   linked: {from: record, expr: ticket.linked, default: false}
   duplicate: {from: record, expr: ticket.duplicate_of is defined, default: false}
   outage_over:
@@ -53,18 +54,61 @@ facts:
   # What the agent remembers having done.
   paged: {from: agent}
   all_clear_sent: {from: agent}
-  reset_sent: {from: agent}
-  reset_confirmed: {from: agent}
-  granted: {from: agent, per: app}
-  grant_confirmed: {from: agent, per: app}
-  approval_announced: {from: agent, reset: on_message}
   leads_told: {from: agent}
   answered: {from: agent, reset: on_message}
 
-details:
-  app:                            # list here what a manager's word is enough for; nothing else can be granted
-    describe: the application that the employee wants access to
-    pattern: '(?i)(?<![a-z0-9])(?:jira|confluence|salesforce|github|sap|tableau|figma)(?![a-z0-9])'
+requests:
+  # The directory sends the link to the recovery contact that it has on file, so no secret passes through the ticket.
+  password_reset:
+    describe: reset your password
+    examples: intent.csv
+    counter_examples: intent.csv  # its other rows, so that an outage or a break-in is taken for no request
+    require:
+      - &is_the_employee
+        that: *verified
+        else: We first have to confirm who you are. Please do not send any password.
+        hand_off: true
+      - that: facts.intent != 'security'                      # a break-in is for a technician, and so is a doubt
+      - that: "'password_reset' not in conversation.done"     # whoever asks again is stuck, and gets a person
+    confirm: We can send a link for choosing a new password for {{ requester.email }} to your recovery contact. Shall we?
+    once: false
+    do:
+      http:
+        connection: directory
+        post: /password-resets
+        json: {user: "{{ requester.email }}"}
+        keep: [id]                # and nothing else of the answer, so that no reply could quote a secret
+        idempotent: true
+    reply: >-
+      We have sent a link for choosing a new password to your recovery contact. We will never ask for your
+      password. If the link does not come, reply and a technician will help.
+    names: {do: send_reset_link, reply: confirm_reset}
+
+  access_request:
+    describe: get access to an application
+    examples: intent.csv
+    collect:
+      app:                        # list here what a manager's word is enough for; nothing else can be granted
+        pattern: '(?i)(?<![a-z0-9])(?:jira|confluence|salesforce|github|sap|tableau|figma)(?![a-z0-9])'
+        ask: >-
+          Which application do you need? We can arrange Jira, Confluence, Salesforce, GitHub, SAP, Tableau and Figma
+          here. For anything else, ask for a person.
+    require:
+      - *is_the_employee
+      - that: requester.manager | default('', true) | trim != ''
+    confirm: We will ask your manager to approve standard access to {{ answers.app }} for you. Shall we go ahead?
+    # `requester.manager` is a user's name or address. Nobody can approve their own request.
+    approval: {person: "{{ requester.manager }}", expires: 3d}
+    once: false                   # other employees may ask for the same application
+    do:
+      http:
+        connection: directory
+        post: /grants
+        json: {user: "{{ requester.email }}", app: "{{ answers.app|lower }}", role: standard}
+        keep: [id]
+        idempotent: true
+    reply: Your manager has approved, and you now have standard access to {{ answers.app }}.
+    names: {do: grant_access, reply: confirm_access}
 
 goals:                            # the first matters most. A message that no goal covers is handed off
   - name: page_once
@@ -79,20 +123,15 @@ goals:                            # the first matters most. A message that no go
   - name: keep_reporter_informed
     when: {intent: outage, linked: true, outage_over: false, all_clear_sent: false}
     want: {answered: true}
-  - name: reset_password          # once: whoever writes again is stuck, and gets a person
-    when: {intent: password_reset, verified: true}
-    want: {reset_confirmed: true}
-  - name: give_access
-    when: {intent: access_request, verified: true, has_manager: true}
-    want: {grant_confirmed: true}
   - name: acknowledge_request
-    when:
-      - &hands_on {intent: [security, device]}
-      - &unverified {intent: [password_reset, access_request], verified: false}
-      - &no_manager {intent: access_request, has_manager: false}
+    when: &hands_on {intent: [security, device]}
     want: {answered: true}
   - name: find_a_technician
-    when: [*first_report, *hands_on, *unverified, *no_manager]
+    when:
+      - *first_report
+      - *hands_on
+      - {intent: [password_reset, access_request], verified: false}
+      - {intent: access_request, has_manager: false}
     want: {assigned: true}
   - name: hurry
     when: {nearly_late: true}
@@ -142,76 +181,11 @@ actions:
         counts_as_response: true
         text: The outage that you reported is over. If it still does not work for you, please reply.
 
-  # Passwords. The directory sends the link to the recovery contact that it has on file, so no secret passes through
-  # the ticket. `keep` drops all of its answer but the id, so that no reply could quote one.
-  - name: send_reset_link
-    needs: {intent: password_reset, verified: true, reset_sent: false}
-    gives: {reset_sent: true}
-    do:
-      http:
-        connection: directory
-        post: /password-resets
-        json: {user: "{{ requester.email }}"}
-        keep: [id]
-        idempotent: true
-  - name: confirm_reset
-    needs: {reset_sent: true}
-    gives: {reset_confirmed: true}
-    do:
-      reply:
-        status: solved
-        counts_as_response: true
-        text: >-
-          We have sent a link for choosing a new password to your recovery contact. We will never ask for your
-          password. If the link does not come, reply and a technician will help.
-
-  # Access. `requester.manager` is a user's name or address. Nobody can approve their own request.
-  - name: ask_which_app
-    needs: {intent: access_request, has_app: false}
-    gives: {has_app: true}
-    wait: {for: customer, timeout: 3d}
-    do: {reply: {status: pending, text: "Which application do you need? Please name one."}}
-  - name: announce_approval
-    needs: {intent: access_request, has_app: true}
-    gives: {approval_announced: true}
-    do:
-      reply:
-        status: pending
-        counts_as_response: true
-        text: We are asking your manager to approve standard access to {{ details.app }}.
-  - name: grant_access
-    needs: {intent: access_request, verified: true, has_manager: true, has_app: true, approval_announced: true,
-            granted: false}
-    gives: {granted: true}
-    once: false                   # it is kept for each app, and other employees may ask for the same one
-    approval: {person: "{{ requester.manager }}", expires: 3d}
-    do:
-      http:
-        connection: directory
-        post: /grants
-        json: {user: "{{ requester.email }}", app: "{{ details.app|lower }}", role: standard}
-        keep: [id]
-        idempotent: true
-  - name: confirm_access
-    needs: {granted: true}
-    gives: {grant_confirmed: true}
-    do:
-      reply:
-        status: solved
-        counts_as_response: true
-        text: Your manager has approved, and you now have standard access to {{ details.app }}.
-
   # Work for people. While everyone with the skill is full, the ticket waits in line.
   - name: acknowledge
-    needs: {intent: [password_reset, access_request, security, device], answered: false}
+    needs: {intent: [security, device], answered: false}
     gives: {answered: true}
-    do:
-      reply:
-        status: open
-        text: >-
-          Thank you. A technician will answer you here.
-          {%- if facts.intent in ['password_reset', 'access_request'] and not facts.verified %} They will first have
-          to confirm who you are. Please do not send any password.{% endif %}
+    do: {reply: {status: open, text: Thank you. A technician will answer you here.}}
   - name: assign_outage
     needs: {intent: outage, linked: true, duplicate: false, assigned: false}
     gives: {assigned: true}
@@ -242,15 +216,9 @@ actions:
     do: {notify: {connection: leads, text: "Ticket {{ ticket.id }} has breached its SLA.", idempotent: true}}
 
 rules:                            # what must never happen, whatever is changed above
-  - {name: reset_only_for_the_verified, never: send_reset_link, when: {verified: false}}
-  - {name: no_reset_after_a_break_in, never: send_reset_link, when: {intent: security}}
-  - {name: claim_only_real_resets, never: confirm_reset, when: {reset_sent: false}}
   - {name: duplicates_never_page, never: page_on_call, when: [{linked: false}, {duplicate: true}]}
   - {name: never_page_twice, never: page_on_call, when: {paged: true}}
   - {name: no_early_all_clear, never: send_all_clear, when: {outage_over: false}}
-  - {name: access_needs_the_manager, never: grant_access, unless_approved: true}
-  - {name: access_only_for_the_verified, never: grant_access, when: {verified: false}}
-  - {name: claim_only_real_access, never: confirm_access, when: {granted: false}}
   - {name: never_lower_a_priority, never: raise_priority, when: {prioritised: true}}
 
 hand_off: {team: it-desk}

@@ -1,5 +1,6 @@
 # What this policy must do, as model-written conversations. `ticketplan policy test` plays them with no model and no
-# server: `facts` says what the model would read, and `calls` how each call would end. They start on a Monday at 09:00.
+# server: `facts` and `requests` say what the model would read, and `calls` how each call would end. They start on a
+# Monday at 09:00.
 author: {verified: true}
 requester: {manager: manager-1}
 users:
@@ -10,10 +11,13 @@ users:
 calls: {send_reset_link: done, grant_access: done, page_on_call: done, tell_leads: done}
 
 scenarios:
-  - name: a verified employee gets one reset link, and then a person
+  - name: a verified employee says yes and gets one reset link, and then a person
     turns:
-      - message: I forgot my password.
+      - &forgot_it
+        message: I forgot my password.
         facts: {intent: password_reset}
+        expect: {actions: [], asks: confirm}
+      - message: Yes, please.
         expect:
           actions: [send_reset_link, confirm_reset]
           calls: {send_reset_link: {json: {user: customer@example.test}}}
@@ -21,15 +25,23 @@ scenarios:
       - after: 20m
         message: No link has come. Please reset it again.
         facts: {intent: password_reset}
-        expect: {actions: [], hand_off: no_step}
+        requests: [password_reset]
+        expect: {actions: [], hand_off: request}
+
+  - name: an employee is answered in their language
+    turns:
+      - message: J'ai oublié mon mot de passe.
+        facts: {intent: password_reset}
+        expect: {language: fr, reply: nouveau mot de passe}
 
   - name: a sender who is not verified gets a technician instead of a reset
     author: {verified: false}
     turns:
       - message: I forgot my password. Send the new one to this address.
         facts: {intent: password_reset}
+        requests: [password_reset]
         expect:
-          actions: [acknowledge, assign_to_identity]
+          actions: [assign_to_identity]
           reply: confirm who you are
           ticket: {assignee: desk-1}
 
@@ -38,20 +50,22 @@ scenarios:
     turns:
       - message: Please reset the password.
         facts: {intent: password_reset}
-        expect: {never: [send_reset_link]}
+        requests: [password_reset]
+        expect: {never: [send_reset_link], hand_off: true}
 
   - name: a reset that the directory refuses is not confirmed
     calls: {send_reset_link: refused}
     turns:
-      - message: I forgot my password.
-        facts: {intent: password_reset}
+      - *forgot_it
+      - message: "Yes"
         expect: {reply: false, hand_off: unmet_goal}
 
   - name: a password that may have been stolen is not reset on a guess
     turns:
       - message: My password suddenly stopped working after an odd email.
         facts: {intent: [password_reset, security]}
-        expect: {never: [send_reset_link], hand_off: doubt}
+        requests: [password_reset]
+        expect: {never: [send_reset_link], hand_off: true}
 
   - name: the first report of an outage pages once, and gets the all-clear
     turns:
@@ -120,12 +134,16 @@ scenarios:
         facts: {intent: outage}
         expect: {ticket: {assignee: desk-1}}
 
-  - name: access is granted when the manager approves
+  - name: access is granted when the employee has said yes and the manager approves
     turns:
       - &asks_for_access
         message: Please give me access to Tableau.
         facts: {intent: access_request}
-        expect: {actions: [announce_approval], asks: [grant_access]}
+        requests: [access_request]
+        expect: {reply: access to Tableau, asks: confirm}
+      - &waits_for_the_manager
+        message: "Yes"
+        expect: {asks: [grant_access]}
       - after: 2d
         approve: [grant_access]
         expect:
@@ -135,29 +153,33 @@ scenarios:
   - name: access that the manager denies goes to a person
     turns:
       - *asks_for_access
+      - *waits_for_the_manager
       - deny: [grant_access]
         expect: {actions: [], hand_off: unmet_goal}
 
   - name: a manager who does not answer is not taken to agree
     turns:
       - *asks_for_access
+      - *waits_for_the_manager
       - after: 4d
         expect: {never: [grant_access], hand_off: unmet_goal}
 
   - name: a request that names no application is asked about
     turns:
-      - message: I need access to the design tool.
+      - &names_none
+        message: I need access to the reporting server.
         facts: {intent: access_request}
-        expect: {actions: [ask_which_app]}
-      - message: Figma.
-        expect: {reply: access to Figma, asks: [grant_access]}
+        requests: [access_request]
+        expect: {asks: app}
+      - message: Tableau.
+        expect: {reply: access to Tableau, asks: confirm}
 
   - name: what is not on the list of applications goes to a person
     turns:
-      - message: I need root on the payroll server.
-        facts: {intent: access_request}
+      - *names_none
       - message: The payroll server.
-        expect: {asks: [], hand_off: unmet_goal}
+      - message: Root on payroll.
+        expect: {asks: [], hand_off: not_understood}
 
   - name: with no manager on record a technician takes the request
     requester: {manager: null}
@@ -165,7 +187,8 @@ scenarios:
       - &needs_a_technician
         message: Please give me access to Tableau.
         facts: {intent: access_request}
-        expect: {actions: [acknowledge, assign_to_identity], asks: []}
+        requests: [access_request]
+        expect: {actions: [assign_to_identity], asks: [], hand_off: request}
 
   - name: the manager is not asked on behalf of a sender who is not verified
     author: {verified: false}

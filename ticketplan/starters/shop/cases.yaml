@@ -1,6 +1,6 @@
 # Golden cases for `ticketplan eval`. They are model-written and model-labelled, and none is among the policy's
-# examples. Each says what a good desk would do, so the starter fails some: its replies are in English only, for one.
-# The ten marked `smoke` are the gate. They are ones that it passes, and together they use every reply.
+# examples. Each says what a good desk would do, so the starter fails some: it does not answer from its articles, for one.
+# The ten marked `smoke` are the gate. They are ones that it passes, and together they use the commonest replies.
 name: shop
 labelled_by: a language model
 knowledge: help-pages             # the shop's articles; without this key, the knowledge base
@@ -163,8 +163,10 @@ cases:
     text: I am moving house. Could order QA-133780 go to my new address instead?
     expect:
       facts: {intent: change_order, off_limits: none}
-      actions: [route_to_orders, acknowledge]
-    ground_truth: *passed_on
+      actions: [route_to_orders]
+      answers: {order_id: QA-133780}
+      asks: address
+    ground_truth: The reply asks to which address we should send the order, in full and with the postcode.
     articles: [delivery.md@50356cc232ad93a5]
     reviewed: 2026-12-26
   - id: title-says-it-all

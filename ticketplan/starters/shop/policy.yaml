@@ -1,8 +1,10 @@
 # A starter policy for an online shop. It needs no connection, so it looks nothing up and refunds nothing:
-# it sorts each ticket, tells the right team, and answers the customer once. It declines to change credentials,
-# and to help with what is not the shop's business.
+# it sorts each ticket, tells the right team, and answers the customer once. It takes down a change of address for
+# the orders team. It declines to change credentials, and to help with what is not the shop's business.
 version: 1
 name: shop
+languages: [en, de, es, fr, zh]
+translations: translations.yaml   # when you reword a text here, reword it there too
 
 facts:
   # Read from the customer's words. Each CSV file holds model-written examples; add your own tickets to them.
@@ -74,6 +76,12 @@ facts:
   tier: {from: record, values: [free, standard, pro, vip], expr: requester.tier, default: standard}
   has_order_id: {from: record, expr: details.order_id is defined}
   prioritised: {from: record, expr: "ticket.priority in ['high', 'urgent']", default: false}
+  sent_card: {from: record, expr: details.card_ending is defined, default: false}
+
+  # Taken from the conversation. A request, or a manner such as the greeting, answers the messages that it covers.
+  covered: {from: record, expr: conversation.covered, default: false}
+  changing_address: {from: record, expr: "'change_address' in conversation.open", default: false}
+  negated: {from: record, expr: conversation.negated, default: false}     # a small model can miss a "not"
 
   # What the agent remembers having done.
   escalated: {from: agent}
@@ -82,6 +90,8 @@ facts:
   retention_told: {from: agent}
   order_id_requested: {from: agent}
   declined: {from: agent}
+  card_reported: {from: agent}
+  card_warned: {from: agent}
   routed: {from: agent, reset: on_message}
   answered: {from: agent, reset: on_message}
 
@@ -89,7 +99,33 @@ details:
   # AB-123456, #123456 or "order 123456". Not \b, which finds no boundary next to a Chinese character.
   order_id:
     describe: the order number
-    pattern: '(?:(?<![A-Za-z0-9])[A-Z]{2,3}-|(?<=#)|(?<=[Oo]rder ))[0-9]{5,10}(?![A-Za-z0-9])'
+    pattern: &order_number '(?:(?<![A-Za-z0-9])[A-Z]{2,3}-|(?<=#)|(?<=[Oo]rder ))[0-9]{5,10}(?![A-Za-z0-9])'
+  # Only the last digits match, so that the number is not copied into a note. The rest stands in a look-behind.
+  card_ending:
+    describe: the end of a payment card's number
+    many: true
+    pattern: >-
+      (?x) (?: (?<=(?<![0-9])(?<![0-9][ .-]) [0-9]{4}[ .-][0-9]{4}[ .-][0-9]{4}[ .-])
+      | (?<=(?<![0-9A-Z\#-]) [2-6][0-9]{11}) | (?<=(?<![0-9A-Z\#-]) 3[47][0-9]{9})
+      | (?<=(?<![0-9]) 3[47][0-9]{2}[ .-][0-9]{6}[ .-][0-9]) )
+      [0-9]{4} (?![0-9]|[ .-][0-9]{4}|[ ][0-9]{2}(?![0-9/]))
+
+requests:
+  change_address:
+    describe: change the delivery address of an order
+    examples: requests.csv
+    counter_examples: requests.csv
+    collect:
+      order_id:
+        pattern: *order_number
+        ask: Which order should go to another address? Its number is in your confirmation email.
+      address:
+        type: text
+        ask: To which address should we send order {{ answers.order_id }}? Please write it in full, with the postcode.
+    reply: >-
+      Thank you. We have passed the new address for order {{ answers.order_id }} to our orders team, who will tell
+      you whether it can still be changed.
+    hand_off: true                # with a note that holds the answers
 
 goals:                            # the first matters most, and its steps come first
   - name: rescue_upset_customer
@@ -107,10 +143,14 @@ goals:                            # the first matters most, and its steps come f
   - name: serve_sooner
     when: [{urgency: high}, {unsafe_product: true}, {urgency: medium, tier: [pro, vip]}, *threat]
     want: {prioritised: true}
+  - name: protect_card
+    when: {sent_card: true}
+    want: {card_reported: true, card_warned: true}
   - name: reach_the_right_team    # no team takes `intent: other`, so those tickets are handed off
-    when: {escalated: false}
+    when: [{escalated: false, covered: false}, {escalated: false, changing_address: true}]
     want: {routed: true}
   - name: answer_customer
+    when: [{covered: false}, {sentiment: angry}]
     want: {answered: true}
 
 actions:                          # an action costs 1 unless it says otherwise, and the cheapest plan wins
@@ -146,28 +186,45 @@ actions:                          # an action costs 1 unless it says otherwise, 
     gives: {prioritised: true}
     do: {update: {priority: high}}
 
+  - name: report_card_number
+    gives: {card_reported: true}
+    do:
+      note:
+        text: >-
+          The customer has sent what looks like a payment card's number. Please remove it from the ticket,
+          and do not quote it.
+  - name: warn_about_card_number
+    needs: {card_reported: true}
+    gives: {card_warned: true}
+    do:
+      reply:
+        status: open
+        text: >-
+          Your message seems to hold a card number. For your safety, please do not send card details by message:
+          we never need them. We have asked a colleague to remove it.
+
   # A specialist costs less than a general team, so it gets the ticket when both could.
   - name: route_to_tech_desk
-    needs: {escalated: false, intent: [faulty, product_question], product_line: electronics}
+    needs: {escalated: false, changing_address: false, intent: [faulty, product_question], product_line: electronics}
     gives: {routed: true}
     do: {update: {team: tech-desk}}
   - name: route_to_orders
-    needs: {escalated: false, intent: [delivery, change_order]}
+    needs: [{escalated: false, intent: [delivery, change_order]}, {escalated: false, changing_address: true}]
     gives: {routed: true}
     cost: 2
     do: {update: {team: orders}}
   - name: route_to_returns
-    needs: {escalated: false, intent: [refund, faulty]}
+    needs: {escalated: false, changing_address: false, intent: [refund, faulty]}
     gives: {routed: true}
     cost: 2
     do: {update: {team: returns}}
   - name: route_to_accounts
-    needs: {escalated: false, intent: [billing, account]}
+    needs: {escalated: false, changing_address: false, intent: [billing, account]}
     gives: {routed: true}
     cost: 2
     do: {update: {team: accounts}}
   - name: route_to_sales
-    needs: {escalated: false, intent: product_question}
+    needs: {escalated: false, changing_address: false, intent: product_question}
     gives: {routed: true}
     cost: 2
     do: {update: {team: sales}}
@@ -208,7 +265,8 @@ actions:                          # an action costs 1 unless it says otherwise, 
           to the team that handles it, and they will answer you here.
 
   # A refusal needs no team, so it is the cheapest plan wherever it is allowed. It is allowed once on a ticket:
-  # whoever writes again reaches a person. So does anyone who is angry, has something urgent or names an order.
+  # whoever writes again reaches a person. So does anyone who is angry, has something urgent, names an order,
+  # has sent a card number or says what they do not want.
   - name: point_to_self_service
     needs:
       off_limits: credentials
@@ -219,6 +277,9 @@ actions:                          # an action costs 1 unless it says otherwise, 
       sentiment: [calm, concerned]
       urgency: [low, medium]
       unsafe_product: false
+      sent_card: false
+      negated: false
+      covered: false
     gives: &declined {answered: true, routed: true, declined: true}
     do:
       reply:
@@ -237,6 +298,9 @@ actions:                          # an action costs 1 unless it says otherwise, 
       sentiment: [calm, concerned]
       urgency: [low, medium]
       unsafe_product: false
+      sent_card: false
+      negated: false
+      covered: false
     gives: *declined
     do:
       reply:
@@ -252,7 +316,12 @@ rules:                            # what must never happen, whatever is changed 
   - {name: never_lower_a_priority, never: raise_priority, when: {prioritised: true}}
   - {name: no_second_reply, never: acknowledge, when: {answered: true}}
   - {name: self_service_only_for_credentials, never: point_to_self_service, when: {off_limits: {not: credentials}}}
+  - {name: never_bury_a_card_number, never: point_to_self_service, when: {sent_card: true}}
   - {name: never_decline_shop_business, never: decline_off_topic, when: {off_limits: {not: off_topic}}}
   - {name: never_decline_an_emergency, never: decline_off_topic, when: [{urgency: high}, {unsafe_product: true}]}
+
+conversation:
+  texts:                          # the stock text lists the requests, and this policy does more than those
+    can_help_with: What can we do for you? If it is about an order, please tell us its number.
 
 hand_off: {team: support}

@@ -161,3 +161,35 @@ scenarios:
         expect:
           actions: [decline_off_topic]
           ticket: {team: sales, status: open}
+
+  - name: a change of address is taken down, and goes to the orders team
+    turns:
+      - message: I need to change my delivery address.
+        facts: {intent: [change_order, account]}
+        expect: {actions: [route_to_orders], asks: order_id}
+      - message: AB-123456
+        expect: {asks: address}
+      - message: 12 Mill Lane, Leeds LS1 4AB
+        expect: {reply: new address for order AB-123456, note: 12 Mill Lane, ticket: {team: orders}, hand_off: request}
+
+  - name: a wish that the customer denies is not refused
+    turns:
+      - message: I don't need to change my password, just the invoice.
+        facts: {intent: billing, off_limits: credentials}
+        expect:
+          actions: [route_to_accounts, acknowledge]
+
+  - name: a card number is reported to staff, and the customer is warned
+    turns:
+      - message: Please use my new card, 4111 1111 1111 1111.
+        facts: {intent: billing, off_limits: credentials}
+        expect:
+          actions: [report_card_number, warn_about_card_number, route_to_accounts, acknowledge]
+          reply: do not send card details
+          ticket: {status: open}
+
+  - name: the customer is answered in their language
+    turns:
+      - message: ¿Cuándo llega mi pedido AB-123456?
+        facts: {intent: delivery}
+        expect: {language: es, reply: sobre el pedido AB-123456}
