@@ -9,6 +9,7 @@ from ticketplan.planner.errors import Finding, quoted
 from ticketplan.planner.policy.durations import format_duration, format_hours, parse_duration, total_of
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.regions import region, time_zone
+from ticketplan.planner.policy.requests import compiler
 from ticketplan.planner.policy.schedules import DAY_MINUTES, TARGETS, Calendar, names_region
 
 _LONGEST_TARGET_YEARS = 50
@@ -71,7 +72,7 @@ def ambiguity(written: str, calendar: Calendar) -> str | None:
 
 def as_written(policy: Policy) -> dict[str, Any]:
     """The stored policy as data that can be published again, to the same hash."""
-    document: dict[str, Any] = json.loads(policy.canonical())
+    document: dict[str, Any] = json.loads(compiler.as_written(policy).canonical())
     for sla, shown in zip(policy.slas, document.get("slas", ()), strict=True):
         if sla.calendar:
             shown.update({key: format_hours(getattr(sla, key)) for key in TARGETS if key in shown})

@@ -35,7 +35,12 @@ def chat(tmp_path, remote, policy):
 def test_a_trial_reads_shows_its_write_without_making_it_and_starts_no_server(chat, remote, tmp_path):
     shown = chat([KETTLE, "", "tomorrow", "Yes"], "--email", "kim@example.test").stdout
 
-    assert f"agent> {BOOKED}" in shown and "return_items opened" in shown and "plan     orders →" in shown
+    assert (
+        f"agent> {BOOKED}" in shown
+        and "return_items opened" in shown
+        and "plan     orders →" in shown
+        and "read     It asks for: return_items." in shown
+    )
     assert 'not sent POST /returns {"order": "AB-1001", "lines": ["kettle"]' in shown
     assert {(one.method, one.path) for one in remote.requests} == {("GET", "/orders?email=kim%40example.test")}
     assert not (tmp_path / "home").exists()

@@ -166,7 +166,7 @@ def test_a_ticket_that_is_handed_off_is_working_until_a_person_replies_or_solves
         stream.result(timeout=10)
     bench.work(by_staff(asked, "updated", status="pending"), by_staff(asked, "message", body="Who are you?"))
 
-    assert heard[-2]["artifactUpdate"]["artifact"]["parts"][0] == {"text": "Fine by me."}
+    assert heard[-2]["artifactUpdate"]["artifact"]["parts"][-2] == {"text": "Fine by me."}
     assert [state(agent.get(task)) for task in (replied, solved, asked)] == ["COMPLETED", "COMPLETED", "INPUT_REQUIRED"]
     assert "INTERNAL" not in json.dumps([heard, agent.get(replied), agent.get(solved)])
 
@@ -309,7 +309,8 @@ def test_bad_messages_are_refused_in_words_and_leave_nothing(bench, api, key, ag
         (["hi"], {"metadata": {"on_behalf_of": "me"}}, invalid, "JSON object"),
         (["hi"], {"contextId": "x" * 501}, invalid, "up to 500"),
         (["hi"], {"role": "ROLE_AGENT"}, invalid, "ROLE_USER"),
-        (["hi", {"raw": "AAAA"}], {}, errors.ContentTypeNotSupportedError, "Files"),
+        (["hi"], {"metadata": {"language": 3}}, invalid, "a code"),
+        (["hi", {"raw": "AAAA", "filename": "x" * 1001}], {}, invalid, "attachments"),
         (["hi"], {"configuration": push}, errors.PushNotificationNotSupportedError, "SubscribeToTask"),
     ]:
         with pytest.raises(kind, match=words):

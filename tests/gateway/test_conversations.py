@@ -2,13 +2,17 @@
 
 import json
 
+import psycopg
 import pytest
+from prometheus_client import REGISTRY, generate_latest
 
 from tests.engine.conversation.returns import POLICY
 from tests.support.agent_clients import A2a, Mcp, state, text
+from tests.support.bench import Bench
 from tests.support.returns_desk import BOOTS, KETTLE, ORDER_LABELS, open_desk, serve_orders
-from tests.support.shop import created, message, now
+from tests.support.shop import APPROVED_BY_A_LEAD, created, message, now
 from ticketplan import Client
+from ticketplan.store.migrator import migrate
 
 WHICH_ORDER = {"request": "return_items", "name": "order", "kind": "choose", "options": ORDER_LABELS}
 CONFIRM = {"request": "return_items", "name": "confirm", "kind": "confirm", "options": []}
@@ -126,6 +130,27 @@ def test_a_ticket_that_is_only_routed_is_done_but_not_resolved(bench):
     assert "1 only routed or acknowledged" in bench.cli("report").stdout
 
 
+def test_after_an_upgrade_a_ticket_that_a_person_had_approved_is_not_resolved(
+    new_database, redis, tag_reader, remote, tmp_path
+):
+    migrate(url := new_database())
+    with Bench(url, redis.url, tag_reader.url, remote.url, tmp_path) as bench:
+        bench.work(created("alone", "#refund AB-111111"))
+        bench.publish_policy(APPROVED_BY_A_LEAD)
+        bench.work(created("approved", "#refund AB-222222"))
+        bench.staff("kim", "approved", "lead").answer_approval(bench.approval("approved"), granted=True)
+        bench.work()
+        bench.sql("UPDATE tickets SET state = (state::jsonb #- '{agenda,conversation}')::json")
+        with psycopg.connect(url) as connection:
+            connection.execute("UPDATE ticketplan.alembic_version SET version_num = '0018'")
+        assert bench.ticket("approved").is_resolved
+
+        migrate(url, up_to="0019")
+
+        assert [bench.ticket(name).is_resolved for name in ("alone", "approved")] == [True, False]
+        assert bench.ticket("approved").agenda.done == bench.ticket("alone").agenda.done
+
+
 def test_a_task_needs_input_while_its_request_waits_for_the_caller(bench, remote, api):
     open_desk(bench, remote, POLICY.replace("that: message.author.verified", "that: 'true'").replace("r.email", "r.id"))
     agent = A2a(api, bench.key("a2a"))
@@ -156,3 +181,85 @@ def test_the_stream_tells_of_requests_and_of_each_reply_once(bench, desk, api):
     assert [one.get("asks") for one in sent] == ["value", "confirm", None]
     of_request = [one["event"] for one in events if one.get("component") == "request"]
     assert (of_request[0], of_request[-2:]) == ("opened", ["confirmed", "done"])
+
+
+def test_files_and_the_language_come_through_each_protocol_and_are_erased_with_the_text(bench, desk, api):
+    photo = {"name": "my-house.jpg", "type": "image/jpeg", "size": 3}
+    parts = [{"raw": "AAAA", "filename": photo["name"], "mediaType": photo["type"]}, {"url": f"{api.url}/my-house"}]
+    task = A2a(api, bench.key("a2a")).send(*parts, metadata={"language": "de-AT"})
+    Mcp(api, bench.key("events"))("submit_ticket", body="ok", ticket="M", attachments=[photo], language="de")
+    bench.work(created("T", KETTLE, attachments=[photo], language="de"))
+
+    def tables_with_the_name():
+        tables = ("tickets", "events", "audit_records", "audit_attachments", "messages", "cards")
+        hexed = b"my-house".hex()
+        return [one for one in tables if bench.sql(f"SELECT 1 FROM {one} t WHERE t::text ~ 'my-house|{hexed}'")]
+
+    assert "tickets" in tables_with_the_name()
+    for bench.source, name in (("a2a", task["id"]), ("mcp", "M"), ("shop", "T")):
+        assert (bench.ticket(name).message.attachments[0], bench.ticket(name).language) == (photo, "de")
+        bench.cli("audit", "erase", name, "--reason", "asked")
+    assert tables_with_the_name() == []
+    schemas = api.get(bench.key("read"), "/openapi.json")["components"]["schemas"]
+    assert schemas["Attachment"]["properties"]["size"]["description"] == "In bytes."
+
+
+def test_a_second_requests_approval_is_answered_like_any_and_counted_under_its_name(bench, desk, api, remote):
+    def ended(status):
+        labels = {"request": "return_items", "status": status}
+        return REGISTRY.get_sample_value("ticketplan_requests_total", labels) or 0
+
+    before = ended("done")
+    bench.staff("kim", "T", "lead")
+    talk(bench, "T", KETTLE, "tomorrow", "Yes", BOOTS, "tomorrow", "Yes")
+    talk(bench, "U", BOOTS, "Never mind, forget it", BOOTS, "tomorrow", "Yes")
+
+    waiting = {one["ticket"]: one for one in bench.cli("approval", "list", "--json").json}
+    assert {one["action"] for one in waiting.values()} == {"return_items.approved#2"}
+    bench.cli("approval", "deny", "U", waiting["U"]["id"], "--as", "kim")
+    bench.work()
+    with Client(api.url, bench.key("approve", user="kim")) as client:
+        assert [one["id"] for one in client.approvals()] == [waiting["T"]["id"]]
+        client.approve("T", waiting["T"]["id"])
+    bench.work()
+
+    assert [one.body["order"] for one in remote.posts()] == ["AB-1001", "AB-1002"]
+    assert (bench.ticket("U").standing, ended("done") - before) == ("handed_off", 2)
+    assert "#2" not in generate_latest().decode()
+
+
+def test_pausing_a_request_holds_its_write_even_where_that_needs_an_approval(bench, desk, remote):
+    bench.controls.pause(["return_items"])
+    talk(bench, "T", BOOTS, "tomorrow", "Yes")
+    assert (bench.ticket("T").approvals, len(bench.ticket("T").holds)) == ({}, 1)
+
+    bench.controls.resume(["return_items"])
+    bench.work()
+    bench.staff("kim", "T", "lead").answer_approval(bench.approval("T"), granted=True)
+    bench.work()
+    assert len(remote.posts()) == 1
+
+
+def test_a_policy_is_shown_as_written_and_can_be_published_again_unchanged(bench, api):
+    key = bench.key("policies")
+    published = api.post(key, "/v1/policies", POLICY)
+
+    shown = bench.cli("policy", "show").stdout
+    assert "return_items.open" not in shown and "compiled" not in shown
+    for again in (shown, api.get(key, "/v1/policies/current")["policy"]):
+        assert api.post(key, "/v1/policies", again) == published | {"changed": False}
+    assert KETTLE in shown and KETTLE not in bench.cli("policy", "show", "--no-examples").stdout
+
+
+def test_erasing_a_ticket_takes_its_words_out_of_a_requests_examples(bench, remote):
+    said = "I want to send the kettle back because my aunt in Leeds already owns the very same one"
+    open_desk(bench, remote, POLICY.replace(f'["{KETTLE}"]', f'["{KETTLE}", "{said}"]'))
+    talk(bench, "T", said)
+
+    bench.cli("audit", "erase", "T", "--reason", "asked")
+
+    shown = bench.cli("policy", "show").stdout
+    assert "Leeds" not in shown and KETTLE in shown
+    talk(bench, "U", KETTLE)
+    assert bench.replies("U") == ["On which day shall we collect them?"]
+    bench.assert_log_is_sound()

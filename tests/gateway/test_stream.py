@@ -52,7 +52,7 @@ def test_a_wait_and_a_failure_are_told(bench, api, remote):
     bench.work(created("waits", "#refund AB-123456"), created("fails", "#refund ZZ-123456"))
 
     waits, fails = (so_far(api, bench.key("read"), path=f"/v1/tickets/{name}/stream") for name in ("waits", "fails"))
-    assert "refund waits for an approval." in [one["message"] for one in waits]
+    assert "refund waits for an approval." in [one.get("message") for one in waits]
     assert [(one["ticket"], one["name"]) for one in waits + fails if one["type"] == "ERROR"] == [
         ("fails", "look_up_order")
     ]

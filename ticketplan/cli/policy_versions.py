@@ -139,14 +139,15 @@ def show_version(
     """Print a published policy as YAML. Comments are not stored."""
     from ruamel.yaml import YAML
 
+    from ticketplan.domain.examples import places_of_examples
     from ticketplan.planner.policy.calendar_checks import as_written
     from ticketplan.store import policies
 
     with options.tenant_transaction(tenant) as transaction:
         found = policies.publication(policies.history(transaction), version)
         document = as_written(policies.load(transaction, found.hash))
-    for fact in () if examples else document.get("facts", {}).values():
-        fact.pop("examples", None)
+    for holder, key in () if examples else places_of_examples(document):
+        del holder[key]
     if as_json:
         emit({"version": found.version, "hash": found.hash, "policy": document})
     else:

@@ -88,9 +88,11 @@ class Bounce(_Part):
 
 
 class Attachment(_Part):
-    name: str = Field("", max_length=1000)
-    type: str = Field("", max_length=500)
-    size: int | None = Field(None, ge=0, le=2**53)
+    """A file that came with a message. Its content is not taken."""
+
+    name: str = Field("", max_length=1000, description="The file's name.")
+    type: str = Field("", max_length=500, description="Its media type, such as image/jpeg.")
+    size: int | None = Field(None, ge=0, le=2**53, description="In bytes.")
 
 
 class Said(_Part):
@@ -103,9 +105,12 @@ class Said(_Part):
     """Copies of one message, such as a mail to two mailboxes, share it and count once."""
     to: list[Identifier] = Field(default_factory=list, max_length=1000)
     bounces: list[Bounce] = Field(default_factory=list, max_length=1000)
-    attachments: list[Attachment] = Field(default_factory=list, max_length=1000)
-    language: Annotated[Language | None, BeforeValidator(_blank_is_none)] = None
-    """It outranks detection."""
+    attachments: list[Attachment] = Field(
+        default_factory=list, max_length=1000, description="The files that came with it."
+    )
+    language: Annotated[Language | None, BeforeValidator(_blank_is_none)] = Field(
+        default=None, description="The message's language, such as de or zh-CN. It outranks detection."
+    )
     mail_headers: MailHeaders | None = None
     """With them, Ticketplan finds the event's ticket and id itself."""
 

@@ -28,7 +28,7 @@ from ticketplan.domain.wait_queues import WaitQueue
 from ticketplan.engine.leased_calls import call_job
 from ticketplan.engine.ports import Keys, TenantState
 from ticketplan.planner.policy.model import HAND_OFF, REPLY, Action, Policy
-from ticketplan.planner.policy.requests.clusters import Duty
+from ticketplan.planner.policy.requests.clusters import Duty, unnumbered
 from ticketplan.planner.policy.steps import Approval
 from ticketplan.planner.policy.texts import versions
 from ticketplan.planner.policy.translations import customer_texts
@@ -148,7 +148,11 @@ class TicketContext:
 
     def control_name(self, action: Action) -> str:
         """Modes, pauses and caps know a step by its name in the policy, whichever of a ticket's requests it is for."""
-        return action.name.partition("#")[0] if "#" in action.name and self.duty_of(action)[0] else action.name
+        if not (label := self.duty_of(action)[0]):
+            return action.name
+        name, request = unnumbered(action.name)[0], unnumbered(label)[0]
+        # Whoever pauses a request's write means it with an approval too, unless that has a name of its own.
+        return self.playbook.policy.requests[request].names.do or request if name == f"{request}.approved" else name
 
     def policy_of(self, ticket: Ticket) -> Policy:
         """For another ticket of the tenant."""

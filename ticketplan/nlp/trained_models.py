@@ -129,7 +129,7 @@ def _texts(questions: Questions) -> set[str]:
     texts = {example.text for fact in questions.facts.values() for example in fact.examples}
     dialogue = questions.dialogue or Dialogue()
     meanings = (meaning for group in (dialogue.requests, *dialogue.values.values()) for meaning in group.values())
-    return texts.union(*(meaning.examples for meaning in meanings))
+    return texts.union(dialogue.counter_examples, *(meaning.examples for meaning in meanings))
 
 
 def _digest(name: str) -> str:

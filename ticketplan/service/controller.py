@@ -163,8 +163,9 @@ def _helpdesk(current: Controls, name: str) -> HelpdeskControls:
 def _check_names(transaction: Transaction, current: Controls, actions: Sequence[str]) -> None:
     """A misspelt name would leave the real action running. A name from an older policy can still be taken back."""
     policy = policies.published(transaction)
+    with_their_writes = {f"{name}.approved" for name in policy.requests}
     known = [
-        *(one.name for one in policy.actions),
+        *(one.name for one in policy.actions if one.name not in with_their_writes),
         *current.action_modes,
         *current.paused_actions,
         *current.caps.actions,

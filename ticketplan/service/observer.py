@@ -12,6 +12,7 @@ from ticketplan.domain.jobs import Delivery, Queue
 from ticketplan.domain.keys import key_of
 from ticketplan.engine.context import TicketContext
 from ticketplan.planner.policy.model import HAND_OFF
+from ticketplan.planner.policy.requests.clusters import unnumbered
 from ticketplan.telemetry import tracing
 from ticketplan.telemetry.metrics import SLA_ALARMS, meters
 
@@ -118,6 +119,8 @@ def _count(entry: Entry) -> None:
             meters().actions.labels(data["do"] or "none", data["outcome"]).inc()
     elif entry.kind == "specialist" and data["event"] == "ended":
         meters().specialists.labels(data["outcome"]).inc()
+    elif entry.kind == "request":
+        meters().count_request(unnumbered(data["request"])[0], data["event"])
     elif entry.kind == "decision":
         meters().plans.labels(data["status"]).inc()
     elif entry.kind == "extraction":

@@ -1,10 +1,14 @@
-"""What the roles count. Every label takes its values from a list in the code, or from the installed action kinds."""
+"""What the roles count. Every label takes its values from a list in the code, or from the installed action kinds.
+
+The one exception is the name of a request, of which a process keeps only so many apart.
+"""
 
 from collections.abc import Iterable
 from functools import cache
 from typing import get_args
 
 from ticketplan.domain.async_steps import STATUS_WORDS
+from ticketplan.domain.conversation import RequestStatus
 from ticketplan.domain.jobs import Queue
 from ticketplan.domain.reasons import HAND_OFF_REASONS
 from ticketplan.planner.policy.schedules import TARGETS
@@ -14,6 +18,8 @@ from ticketplan.telemetry.instruments import counter, histogram
 QUEUES = tuple(queue.value for queue in Queue)
 STAGES = ("ingest", *QUEUES, "wake")
 SLA_ALARMS = ("warning", "breached")
+REQUEST_ENDS = get_args(RequestStatus)[1:]
+MOST_REQUEST_NAMES = 200
 _COMMON_OUTCOMES = ("done", "retry", "unknown", "refused", "failed")
 
 
@@ -27,6 +33,8 @@ class Meters:
         self.actions = counter("actions", "Tries of actions.", kind=(), outcome=())
         self.calls = histogram("call_seconds", "Calls to the outside.")
         self.hand_offs = counter("hand_offs", "Tickets handed to a person.", reason=tuple(HAND_OFF_REASONS))
+        self._requests = counter("requests", "Customers' requests that ended.", request=(), status=())
+        self._request_names: set[str] = set()
         self.readings = counter("readings", "Texts read.", certainty=("sure", "unsure", "unreadable"))
         self.specialists = counter("specialist_runs", "Specialists that ended.", outcome=tuple(STATUS_WORDS)[1:])
         self.sla = counter("sla_alarms", "SLA warnings and breaches.", target=tuple(TARGETS), state=SLA_ALARMS)
@@ -40,6 +48,14 @@ class Meters:
         for kind in kinds:
             for outcome in _COMMON_OUTCOMES:
                 self.actions.labels(kind, outcome)
+
+    def count_request(self, name: str, event: str) -> None:
+        """Its series begin at zero when it is first opened."""
+        if name not in self._request_names and len(self._request_names) >= MOST_REQUEST_NAMES:
+            name = "(other)"
+        self._request_names.add(name)
+        for status in REQUEST_ENDS:
+            self._requests.labels(name, status).inc(status == event)
 
     def count_events(self, *, accepted: int = 0, duplicate: int = 0, quarantined: int = 0) -> None:
         for outcome, number in (("accepted", accepted), ("duplicate", duplicate), ("quarantined", quarantined)):

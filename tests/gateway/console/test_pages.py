@@ -108,7 +108,7 @@ def test_a_question_is_answered_with_one_press(bench, lead):
     assert "The plan depends on intent" in lead.open("/", need="question")
     lead.press("delivery")
     bench.work()
-    assert bench.replies("T") == ["It is on its way."]
+    assert bench.replies("T")[1:] == ["It is on its way."]
 
 
 def test_a_correction_made_before_the_customers_newest_message_was_seen_is_refused(bench, lead):

@@ -58,9 +58,8 @@ def chat(
     complaints, is_typed = Complaints(), sys.stdin.isatty()
     with options.installation(may_migrate=True) as here:
         desk = _open_desk(here, tenant, policy, customer, user, live=live, connections=connections)
-        say(
-            f"You are {customer.record['email']}, {'' if customer.verified else 'not '}verified. /help lists the commands."
-        )
+        who = f"{customer.record['email']}, {'verified' if customer.verified else 'not verified'}"
+        say(f"You are {who}. /help lists the commands.")
         for line in _lines(is_typed=is_typed):
             if line == "/quit":
                 break

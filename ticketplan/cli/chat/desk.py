@@ -7,6 +7,7 @@ from ticketplan.audit.records.payloads import Record
 from ticketplan.domain.errors import UsageError
 from ticketplan.domain.ticket import Ticket
 from ticketplan.evaluation.scenarios.format import Turn
+from ticketplan.planner.policy.model import Policy
 
 SOURCE = "chat"
 
@@ -26,6 +27,7 @@ class Customer(NamedTuple):
 class Desk(Protocol):
     """Where the customer's ticket is worked."""
 
+    policy: Policy
     ticket: Ticket
     replies: list[str]
 

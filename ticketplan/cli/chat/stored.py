@@ -39,6 +39,7 @@ class StoredDesk:
             raise UsageError("A stored ticket uses the customer's stored record, so --record can give only the id.")
         self._here, self._tenant, self._customer, self._user = here, tenant, customer, user
         self._run = run = begin_run(here, tenant, policy, live=live, own_workers=not workers_are_up(here.settings.home))
+        self.policy = run.policy
         here.callback(sign_after_run, here, tenant)
         nothing = here.enter_context(Spool([]))
         here.enter_context(self._working(nothing).tidied_up())

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ticketplan.audit.explain.phrases import doubts, hand_off_reason, step_outcome
-from ticketplan.audit.explain.story.paragraphs import attached_to, listed, told
+from ticketplan.audit.explain.phrases import attached_to, doubts, hand_off_reason, step_outcome
+from ticketplan.audit.explain.story.paragraphs import listed, told
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.audit.records.payloads import Record
 from ticketplan.cli.chat.desk import Desk
 from ticketplan.cli.output import call_in_words, emit, excerpt, show
@@ -20,7 +21,7 @@ _LONGEST_NOTE = 300
 
 def show_turn(line: str, desk: Desk, records: list[Record], *, as_json: bool, echoes: bool) -> None:
     ticket, sent = desk.ticket, list(filter(None, map(_reply_in, records)))
-    notes = [*_notes(records), *_standing(ticket)]
+    notes = [*_notes(records, Wording(desk.policy)), *_standing(ticket)]
     if as_json:
         about = {"said": line, "reply": "\n\n".join(sent) or None, "notes": [f"{what}: {text}" for what, text in notes]}
         emit(about | ticket_json(ticket, desk.replies))
@@ -48,25 +49,20 @@ def _reply_in(record: Record) -> str | None:
     return attached_to(record).get("text") if is_sent else None
 
 
-def _notes(records: list[Record]) -> Iterator[Note]:
+def _notes(records: list[Record], wording: Wording) -> Iterator[Note]:
     """A plan is told unless it is only the rest of the one before."""
-    plan: list[str] = []
+    told_plan = ""
     for record in records:
-        yield from _notes_on(record)
-        if record["kind"] == "decision":
-            # A request's checks stand in plans and never run.
-            steps = [
-                step for step in record["data"]["plan"] if not (record["data"].get("requests") and ".check." in step)
-            ]
-            if not set(steps) <= set(plan):
-                yield "plan", " → ".join(plan := steps)
+        yield from _notes_on(record, wording)
+        if record["kind"] == "decision" and not told_plan.endswith(plan := wording.plan(record["data"]["plan"])):
+            yield "plan", (told_plan := plan)
 
 
-def _notes_on(record: Record) -> Iterator[Note]:
+def _notes_on(record: Record, wording: Wording) -> Iterator[Note]:
     text = attached_to(record)
     match record["kind"]:
         case "extraction":
-            headline, *lines = told(record)
+            headline, *lines = told(record, wording)
             yield from (("read", one) for one in ([headline] if "unreadable" in record["data"] else lines))
         case "request":
             data = record["data"]

@@ -32,7 +32,7 @@ from ticketplan.nlp.startup import prepare
 
 class TrialDesk:
     def __init__(self, here: Installation, tenant: str, playbook: Playbook, customer: Customer) -> None:
-        reader = Reader(here.settings.nlp)
+        self.policy, reader = playbook.policy, Reader(here.settings.nlp)
         here.connections  # noqa: B018  # A mistake in the file is told before the first message.
         if playbook.reads_text:
             prepare(here.settings.nlp, say)

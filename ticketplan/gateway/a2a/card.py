@@ -27,8 +27,8 @@ def answer(base_url: str) -> JSONResponse:
         id="work_ticket",
         name="Work a ticket",
         description=(
-            "Send the ticket's words as text, and its custom fields as one JSON object. The artifact has the replies, "
-            "and the ticket's status, tags and outcome."
+            "Send the ticket's words as text, and its custom fields as one JSON object. Of a file, only its "
+            "name, type and size are kept. The artifact has the replies, and the ticket's status, tags and outcome."
         ),
         tags=["support", "tickets"],
         examples=["Where is my order AB-123456?"],
@@ -43,7 +43,7 @@ def answer(base_url: str) -> JSONResponse:
         capabilities=AgentCapabilities(streaming=True, push_notifications=False),
         security_schemes={"bearer": SecurityScheme(http_auth_security_scheme=bearer)},
         security_requirements=[SecurityRequirement(schemes={"bearer": StringList()})],
-        default_input_modes=_MODES,
+        default_input_modes=[*_MODES, "*/*"],
         default_output_modes=_MODES,
         skills=[skill],
     )

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from a2a.types.a2a_pb2 import Message, Role
-from a2a.utils.errors import ContentTypeNotSupportedError, InvalidParamsError, UnsupportedOperationError
+from a2a.utils.errors import InvalidParamsError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict, SerializeToJsonError
 
 from ticketplan.domain.keys import key_of
@@ -25,7 +25,9 @@ async def hear(visit: Visit, message: Message) -> Snapshot:
     event_id = key_of("message", task, message.message_id)
     # Whatever the message claims, the customer is the credential.
     author = {"role": "customer", "id": f"{SOURCE}:{visit.caller.name}"}
+    said: dict[str, Any]
     said, fields = {"body": _text(message), "author": author, "message_id": message.message_id}, _fields(message)
+    said |= _files_and_language(message)
     if message.task_id:
         before: Snapshot = await run(partial(tasks.read, task))
         if not await run(partial(tasks.has_heard, event_id)):
@@ -51,8 +53,6 @@ def _check(message: Message) -> None:
     for name, given in (("messageId", message.message_id), ("contextId", message.context_id)):
         if len(given) > MAX_ID or given != clean_text(given).strip():
             raise InvalidParamsError(f"{name} should be up to {MAX_ID} characters, with no NUL or space around them.")
-    if any(part.WhichOneof("content") not in ("text", "data") for part in message.parts):
-        raise ContentTypeNotSupportedError("Send text parts, and at most one data part. Files are not read.")
 
 
 def _check_open(task: Snapshot, message: Message) -> None:
@@ -66,11 +66,27 @@ def _check_open(task: Snapshot, message: Message) -> None:
 
 def _text(message: Message) -> str:
     text = clean_text("\n\n".join(part.text for part in message.parts if part.text))
-    if not text.strip():
+    if not (text.strip() or _attachments(message)):
         raise InvalidParamsError("The message has no text. Put the ticket's words in a text part.")
     if len(text) > MAX_TEXT:
         raise InvalidParamsError(f"The text has {len(text):,} characters and the limit is {MAX_TEXT:,}. Shorten it.")
     return text
+
+
+def _attachments(message: Message) -> list[dict[str, Any]]:
+    """A file's content is dropped, and its URL is neither kept nor fetched."""
+    return [
+        {"name": part.filename, "type": part.media_type, "size": len(part.raw) if part.HasField("raw") else None}
+        for part in message.parts
+        if part.WhichOneof("content") in ("raw", "url")
+    ]
+
+
+def _files_and_language(message: Message) -> dict[str, Any]:
+    language = message.metadata["language"] if "language" in message.metadata else None  # noqa: SIM401
+    if not isinstance(language, str | None):
+        raise InvalidParamsError('metadata.language should be a code such as "de".')
+    return {key: value for key, value in (("attachments", _attachments(message)), ("language", language)) if value}
 
 
 def _fields(message: Message) -> dict[str, Any]:

@@ -1,10 +1,15 @@
-"""Lays a policy out in three columns: facts, the actions that need or give them, and the goals that those serve."""
+"""Lays a policy out in three columns: facts, the actions that need or give them, and the goals that those serve.
+
+A request is drawn as its author thinks of it: one action, which needs its answers, its requirements and a yes.
+"""
 
 from collections.abc import Iterator
 from statistics import mean
 from typing import Any, NamedTuple
 
 from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.requests.compiler import as_written
+from ticketplan.planner.policy.texts import in_language
 
 WIDTH, BOX, HEIGHT, ROW, TOP = 1000, 215, 24, 32, 30
 MOST_NODES = 300
@@ -12,12 +17,15 @@ MOST_NODES = 300
 _LEFT = {"fact": 1, "action": (WIDTH - BOX) // 2 + 40, "goal": WIDTH - BOX - 1}
 
 Name = tuple[str, str]
+About = tuple[str, str, str]
+"""A node's label, its note and its hint."""
 
 
 class Node(NamedTuple):
     id: str
     kind: str
     name: str
+    label: str
     note: str
     hint: str
     x: int
@@ -33,14 +41,16 @@ class Edge(NamedTuple):
 
 def graph_of(policy: Policy) -> dict[str, Any] | None:
     """None if it is too large to be of use."""
-    if len(policy.facts) + len(policy.actions) + len(policy.goals) > MOST_NODES:
+    written = as_written(policy)
+    about = _about(written) | dict(_about_requests(policy))
+    if len(about) > MOST_NODES:
         return None
-    links = list(dict.fromkeys(_links(policy)))
-    goals = [("goal", goal.name) for goal in policy.goals]
+    links = list(dict.fromkeys((*_links(written), *_links_of_requests(policy))))
+    facts, actions, goals = ([name for name in about if name[0] == kind] for kind in _LEFT)
     # Each column is sorted by where its neighbours stand in the next, which uncrosses most lines.
-    actions = _beside([("action", action.name) for action in policy.actions], goals, links)
-    columns = _beside([("fact", name) for name in policy.facts], actions, links), actions, goals
-    rows, about = max(*map(len, columns), 1), _about(policy)
+    actions = _beside(actions, goals, links)
+    columns = _beside(facts, actions, links), actions, goals
+    rows = max(*map(len, columns), 1)
     nodes = {
         name: Node(f"{name[0]}{at}", *name, *about[name], _LEFT[name[0]], TOP + _spread(at, len(column), rows))
         for column in columns
@@ -63,6 +73,32 @@ def _links(policy: Policy) -> Iterator[tuple[str, Name, Name]]:
         yield from (("activates", ("fact", name), ("goal", goal.name)) for name in goal.when.facts)
 
 
+def _links_of_requests(policy: Policy) -> Iterator[tuple[str, Name, Name]]:
+    for name, cluster in policy.compiled.items():
+        yield from (("needs", ("fact", fact), ("action", name)) for fact, _ in _needs_of(policy, name))
+        yield from (("serves", ("action", action), ("goal", name)) for action in (*cluster.reads.values(), name))
+
+
+def _needs_of(policy: Policy, name: str) -> Iterator[tuple[str, About]]:
+    request = policy.requests[name]
+    for answer, wanted in request.collect.items():
+        yield f"{name}.answers.{answer}", (answer, "answer", in_language(wanted.ask, None))
+    for number, requirement in enumerate(request.require, 1):
+        yield f"{name}.require.{number}", (requirement.that, "require", requirement.that)
+    if request.confirm:
+        yield f"{name}.confirmed", ("the customer's yes", "confirm", in_language(request.confirm, None))
+
+
+def _about_requests(policy: Policy) -> Iterator[tuple[Name, About]]:
+    for name, request in policy.requests.items():
+        cluster, wish = policy.compiled[name], f"The customer wants to {in_language(request.describe, None)}."
+        yield from ((("fact", fact), about) for fact, about in _needs_of(policy, name))
+        for read in filter(cluster.actions.__contains__, cluster.reads.values()):
+            yield ("action", read), (read, "look-up", f"A look-up of {name}.")
+        yield ("action", name), (name, "approval" if request.approval else next(iter(request.do or ["reply"])), wish)
+        yield ("goal", name), (name, "request", wish)
+
+
 def _beside(column: list[Name], placed: list[Name], links: list[tuple[str, Name, Name]]) -> list[Name]:
     places = {name: at for at, name in enumerate(placed)}
     near: dict[Name, list[int]] = {name: [] for name in column}
@@ -72,7 +108,7 @@ def _beside(column: list[Name], placed: list[Name], links: list[tuple[str, Name,
     return sorted(column, key=lambda name: mean(near[name]) if near[name] else -1)
 
 
-def _about(policy: Policy) -> dict[Name, tuple[str, str]]:
+def _about(policy: Policy) -> dict[Name, About]:
     about = {
         ("fact", name): (str(fact.source), fact.describe or fact.expr or "") for name, fact in policy.facts.items()
     }
@@ -80,7 +116,7 @@ def _about(policy: Policy) -> dict[Name, tuple[str, str]]:
         about["action", action.name] = "approval" if action.approval else action.kind or "", f"Needs: {action.needs}."
     for number, goal in enumerate(policy.goals, 1):
         about["goal", goal.name] = str(number), f"When: {goal.when}. Wants: {goal.want}."
-    return about
+    return {name: (name[1], *words) for name, words in about.items()}
 
 
 def _spread(at: int, count: int, rows: int) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import Response
 from pydantic import TypeAdapter, ValidationError
 
+from ticketplan.audit.explain.wording import Wording
 from ticketplan.domain.errors import UnreadableError
 from ticketplan.domain.extraction import Extraction
 from ticketplan.domain.readings import validate
@@ -15,8 +16,6 @@ from ticketplan.gateway.access.scopes import Scope
 from ticketplan.gateway.console.pages import Pages, PageView
 from ticketplan.gateway.playground import MAX_CHARACTERS, plan_for, reading_of
 from ticketplan.planner.policy.values import match
-from ticketplan.planner.search.decisions import decide_on
-from ticketplan.planner.search.planner import DEFAULT_BUDGET
 
 _READING: TypeAdapter[tuple[str, Extraction]] = TypeAdapter(tuple[str, Extraction])
 
@@ -57,16 +56,20 @@ def _trial(view: PageView, playbook: Playbook, text: str, extraction: Extraction
         for name, fact in playbook.policy.facts.items()
         if (value := match(view[f"fact.{name}"], fact.values)) is not None
     }
-    read, facts, details, decision, explanation = plan_for(playbook, text, extraction, by_hand)
+    read, facts, details, decision, why, steps_as_read, unclear = plan_for(playbook, text, extraction, by_hand)
+    wording = Wording(playbook.policy)
+    shown = {name: fact for name, fact in facts.items() if read[name]["origin"] == "request"} | wording.own(facts)
     carried = extraction and json.dumps([playbook.questions.hash, extraction.model_dump(mode="json")])
     return {
         "text": text,
         "policy": playbook.policy,
-        "facts": {name: fact | {"unsure": len(read[name].get("plausible", ())) > 1} for name, fact in facts.items()},
+        "facts": {name: fact | {"unsure": len(read[name].get("plausible", ())) > 1} for name, fact in shown.items()},
         "details": details,
         "reading": carried or "none",
         "model": extraction and extraction.model,
         "decision": decision,
-        "before": decide_on(playbook.planner, read, (), DEFAULT_BUDGET).plan.steps if facts != read else None,
-        "explanation": explanation,
+        "before": steps_as_read if facts != read else None,
+        "unclear": unclear,
+        "why": why,
+        "wording": wording,
     }

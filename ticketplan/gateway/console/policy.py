@@ -17,6 +17,7 @@ from ticketplan.gateway.console.policy_text import kept_examples, text_of
 from ticketplan.gateway.problems import Problem
 from ticketplan.planner.errors import PolicyError
 from ticketplan.planner.policy.model import Policy
+from ticketplan.planner.policy.requests.compiler import as_written
 from ticketplan.planner.proofs.policy_check import check
 from ticketplan.planner.proofs.prover import prove
 from ticketplan.policy_warnings import errors_in
@@ -37,7 +38,12 @@ def policy_page(view: PageView) -> Response:
         if (number := view.number("version") or len(history)) > len(history):
             raise Problem(404, f"There is no version {number}; the newest is {len(history)}.")
         policy = view.visit.playbook(transaction, history[number - 1].hash).policy
-    shown = {"policy": policy, "shown": history[number - 1], "history": history[::-1], "text": text_of(policy)}
+    shown = {
+        "policy": as_written(policy),
+        "shown": history[number - 1],
+        "history": history[::-1],
+        "text": text_of(policy),
+    }
     return view.page("policy.html", report=_checked(policy), graph=graph_of(policy), **shown)
 
 
@@ -97,6 +103,12 @@ def _weighed(view: PageView, old: Policy, new: Policy, text: str) -> dict[str, A
     edits = difflib.unified_diff(text_of(old).splitlines(), text_of(new).splitlines(), n=2, lineterm="")
     changed_examples = [
         name for name, fact in new.facts.items() if name in old.facts and fact.examples != old.facts[name].examples
+    ]
+    changed_examples += [
+        name
+        for name, one in new.requests.items()
+        if (was := old.requests.get(name))
+        and (one.examples, one.counter_examples) != (was.examples, was.counter_examples)
     ]
     return {
         "report": _checked(new),

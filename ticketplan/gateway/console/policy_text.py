@@ -13,6 +13,7 @@ from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.values import spell
 
 _KEPT = "published/"
+_OF_A_REQUEST = ("examples", "counter_examples")
 _LINE = 100
 
 
@@ -21,6 +22,8 @@ def text_of(policy: Policy) -> str:
     for name, fact in document.get("facts", {}).items():
         if "examples" in fact:
             fact["examples"] = _KEPT + name
+    for name, request in document.get("requests", {}).items():
+        request |= {key: f"{_KEPT}{name}/{key}" for key in _OF_A_REQUEST if request.get(key)}
     yaml, stream = YAML(pure=True), io.StringIO()
     yaml.width = sys.maxsize
     yaml.indent(mapping=2, sequence=4, offset=2)
@@ -30,11 +33,14 @@ def text_of(policy: Policy) -> str:
 
 def kept_examples(policy: Policy, name: str) -> list[tuple[str, str]]:
     """Stands in for reading a file. Raises ValueError."""
+    request, _, key = name.removeprefix(_KEPT).rpartition("/")
+    if name.startswith(_KEPT) and request in policy.requests and key in _OF_A_REQUEST:
+        return [(text, spell(key == "examples")) for text in getattr(policy.requests[request], key)]
     fact = policy.facts.get(name.removeprefix(_KEPT)) if name.startswith(_KEPT) else None
     if fact is None:
         raise ValueError(
             f"a policy cannot name a file here ('{name}'). Write the examples into it, or keep those in force with "
-            f"'{_KEPT}FACT'."
+            f"'{_KEPT}FACT' or '{_KEPT}REQUEST/examples'."
         )
     return [(text, spell(label)) for text, label in fact.labelled()]
 

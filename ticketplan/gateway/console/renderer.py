@@ -14,6 +14,7 @@ from ticketplan.domain.display import call_in_words, count, excerpt, printable
 from ticketplan.domain.extraction import spelled
 from ticketplan.domain.keys import digest, key_of
 from ticketplan.gateway.console.expired_facts import lapse
+from ticketplan.gateway.console.request_cards import open_question, request_cards
 from ticketplan.planner.policy.values import spell
 
 ASSETS = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
@@ -77,6 +78,7 @@ def _environment() -> Environment:
         finalize=lambda value: "" if value is None else value,
     )
     environment.globals |= {"asset": versioned, "count": count, "key_of": key_of, "lapse": lapse}
+    environment.globals |= {"request_cards": request_cards, "open_question": open_question}
     environment.filters |= {
         "spell": spell,
         "spelled": spelled,

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from pydantic import Field
 
 from ticketplan.audit.records.decisions import recorded_result
-from ticketplan.domain.events import Priority, Status
+from ticketplan.domain.events import Attachment, Priority, Status
 from ticketplan.domain.keys import key_of
 from ticketplan.domain.knowledge import DEFAULT_MIN_SCORE, MAX_QUERY_CHARACTERS, MOST_HITS, Method, Query
 from ticketplan.domain.ticket import TicketState
@@ -97,7 +97,8 @@ async def search_tickets(
 async def get_ticket(
     visit: Visit, ticket: TicketId, source: Source = None, limit: Limit = 20, cursor: Cursor = None
 ) -> Answer:
-    """A ticket's fields, facts and plan, and a page of its conversation with the internal notes, oldest first."""
+    """A ticket's fields, facts, plan, requests and open question (`asks`), and a page of its conversation with the
+    internal notes, oldest first. `resolved` says that it was settled with no person."""
     name, paging = TicketName(ticket, source), Paging(limit, cursor)
     detail = await _query(visit, partial(tickets.get_ticket, visit, name))
     said = await _query(visit, partial(tickets.get_conversation, visit, name, paging))
@@ -150,7 +151,7 @@ async def try_plan(
     facts: Annotated[dict[str, Value] | None, Field(description="These take the place of what is read.")] = None,
 ) -> Answer:
     """What the policy in force would plan for a text, for given facts, or for both. Nothing is executed or kept.
-    The answer lists every fact with the values that it can take."""
+    The answer lists every fact with the values that it can take. The fact NAME.open opens a request."""
 
     playbook, extraction = await visit.query(visit.playbook), None
     policy = playbook.policy
@@ -162,7 +163,7 @@ async def try_plan(
     trial = await visit.services.slow.run(partial(playground.plan_for, playbook, text, extraction, by_hand))
     return recorded_result(trial.decision) | {
         "cost": trial.decision.plan.cost,
-        "why": trial.explanation.sentences(),
+        "why": trial.why,
         "facts": {name: fact | {"values": policy.facts[name].values} for name, fact in trial.facts.items()},
         "details": trial.details,
     }
@@ -187,12 +188,18 @@ async def submit_ticket(
     customer_id: Name = None,
     customer_email: Name = None,
     fields: Annotated[dict[str, Any] | None, Field(description="Custom fields, for the policy to read.")] = None,
+    attachments: Annotated[
+        list[Attachment] | None, Field(max_length=1000, description="The customer's files, without their contents.")
+    ] = None,
+    language: Annotated[Name, Field(description="The customer's, such as de. It outranks detection.")] = None,
 ) -> Answer:
     """Open a real ticket, which the agent then works under its policy. The customer counts as not verified.
     `get_ticket` shows what became of it."""
     ticket = ticket or str(uuid.uuid4())
     author = {"role": "customer", "id": customer_id, "email": customer_email}
-    data = {"title": title, "body": body, "priority": priority, "author": author, "fields": fields}
+    data: dict[str, Any] = {"title": title, "body": body, "priority": priority, "author": author, "fields": fields}
+    data |= {"attachments": [one.model_dump() for one in attachments]} if attachments else {}
+    data |= {"language": language} if language else {}
     is_new = await submit(visit, [arrival(SOURCE, ticket, key_of(SOURCE, ticket), "created", data)])
     return {"ticket": ticket, "source": SOURCE, "outcome": "accepted" if is_new else "duplicate"}
 
