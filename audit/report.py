@@ -51,7 +51,7 @@ class _Report:
         self.outcomes["merged" if ticket.merged else "backlog" if ticket.backlog else ticket.standing] += 1
         if not (ticket.merged or ticket.backlog):
             self.settlements[_settlement(ticket)] += 1
-        for request in ticket.real_agenda.conversation.requests:
+        for request in (ticket.agenda if ticket.shadowed is None else ticket.real_agenda).conversation.requests:
             self.requests[request.name][request.status] += 1
         self.sources[ticket.source] += 1
         self.days[ticket.created[0][:10]] += 1

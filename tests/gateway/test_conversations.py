@@ -39,8 +39,8 @@ def test_runs_in_one_home_carry_a_conversation_to_its_end(bench, remote, tmp_pat
     serve_orders(remote)
     (policy := tmp_path / "policy.yaml").write_text(POLICY)
     file, shown = tmp_path / "turn.jsonl", []
-    run = ["run", file, "--policy", policy, *["--live"] * live]
-    env = {"TICKETPLAN_LLM_BASE_URL": "", "TICKETPLAN_LLM_MODEL": ""}
+    run = ["run", file, "--policy", policy, "--connections", bench.settings.connections, *["--live"] * live]
+    env = {"TICKETPLAN_LLM_BASE_URL": "", "TICKETPLAN_LLM_MODEL": "", "TICKETPLAN_CONNECTIONS": "missing.yaml"}
     turns = [
         created("T", "I want to send something back"),
         *(message("T", one) for one in ("1", "the kettle, tomorrow", "Yes")),
@@ -60,6 +60,7 @@ def test_runs_in_one_home_carry_a_conversation_to_its_end(bench, remote, tmp_pat
     assert bench.cli("ticket", "show", "T", "--json").json == shown[-1:]
     table = bench.cli(*run, env=env).stdout
     assert f"return_items: done{' (simulated)' * (not live)}" in table and BOOKED in table and "1 resolved" in table
+    assert bench.cli("report", "--json").json[0]["requests"][0]["done"] == 1
 
 
 def test_the_api_mcp_and_the_client_show_the_same_conversation_until_it_is_erased(bench, desk, api):
@@ -105,6 +106,16 @@ def test_a_drafted_question_is_neither_a_reply_nor_asked(bench, desk, api):
     bench.work()
     sent = api.get(key, "/v1/tickets/T")
     assert (len(sent["replies"]), sent["asks"]) == (1, [WHICH_ORDER])
+
+
+def test_a_requests_reply_whose_own_mode_is_draft_waits_for_a_person(bench, desk):
+    bench.controls.set_mode("draft", actions=["return_items.reply"])
+    talk(bench, "T", KETTLE, "tomorrow", "Yes")
+    assert (len(bench.replies("T")), bench.ticket("T").has_draft, bench.ticket("T").is_solved) == (2, True, False)
+
+    bench.staff("kim", "T").send_draft()
+    bench.work()
+    assert (bench.replies("T")[2:], bench.ticket("T").is_solved) == ([BOOKED], True)
 
 
 def test_the_report_tells_what_was_settled_from_what_people_did(bench, desk):

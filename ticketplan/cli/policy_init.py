@@ -68,6 +68,7 @@ def _show_next_steps(policy: Path, files: list[Path]) -> None:
         steps[command("eval", "--policy", str(policy))] = "score it on its golden cases"
     if (articles := policy.with_name("articles")) in (file.parent for file in files):
         steps[command("kb", "import", str(articles))] = "what it answers from"
+    steps[command("chat", "--policy", str(policy))] = "talk to it as a customer"
     steps[command("run", by_stem["tickets"], "--policy", str(policy))] = "try it on the sample tickets"
     steps[command("policy", "publish", str(policy))] = "put it in force"
     show("\nEdit the policy, then:")

@@ -63,7 +63,9 @@ def show_ticket(ticket: Ticket, replies: list[str]) -> None:
     console().print(_name(ticket))
     console().print(_outcome(ticket))
     for one in ticket.agenda.conversation.requests:
-        answers = ", ".join(f"{key}: {answer.shown}" for key, answer in one.answers.items())
+        # One that has ended keeps all its answers only for staff to go on with.
+        known = one.answers if one.status in ("open", "handed_off") else {}
+        answers = ", ".join(f"{key}: {answer.shown}" for key, answer in known.items())
         show(f"Request {one.label}: {one.status.replace('_', ' ')}" + f" ({answers})" * bool(answers))
     for number, text in enumerate(replies, 1):
         show(f"\nReply {number}", "bold")

@@ -174,7 +174,12 @@ class TicketContext:
         return helpdesk is not None and helpdesk.writes
 
     def mode_of(self, action: Action) -> Mode:
-        return self.controls.mode_of(self.ticket.source, self.control_name(action))
+        mode = self.controls.mode_of(self.ticket.source, self.control_name(action))
+        if action is REPLY_STEP and mode == "live" and self.controls.action_modes:
+            # A text that is to be a draft stays one inside the turn's reply.
+            steps = (unnumbered(one.action)[0] for one in self.conversation.gathered if one.action)
+            return "draft" if any(self.controls.action_modes.get(name) == "draft" for name in steps) else mode
+        return mode
 
     def approval_of(self, action: Action) -> Approval | None:
         """In draft mode a person sees each outside write before it is made."""
