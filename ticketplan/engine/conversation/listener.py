@@ -17,7 +17,7 @@ from ticketplan.domain.extraction import NOTHING, OTHER, PERSON, WITHDRAW, Extra
 from ticketplan.domain.field_groups.messages import CustomerText
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation import requests
-from ticketplan.engine.conversation.answers import MOST_CHARACTERS, found_in
+from ticketplan.engine.conversation.answers import MOST_CHARACTERS, found_in, takes_back_a_part
 from ticketplan.engine.waits import end_wait
 from ticketplan.planner.policy.requests.clusters import numbered
 from ticketplan.planner.policy.requests.model import Wanted
@@ -174,6 +174,9 @@ def _withdraws(ctx: TicketContext, piece: Piece, question: Question | None, want
         return False
     # "I don't want it any more" may be the reason that was asked for.
     if wanted and wanted.values and question and _answers(piece, question, wanted):
+        return False
+    if any(takes_back_a_part(one, piece.remark.text) for one in talk.open if not one.acted):
+        piece.remark.acts = [*piece.remark.acts, "corrects"]
         return False
     named = [one for one in talk.requests if one.is_named_in(piece.remark.text)]
     meant = [one for one in talk.open if one.name == piece.plausible[0]]

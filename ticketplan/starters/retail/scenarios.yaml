@@ -86,7 +86,7 @@ scenarios:
         expect: {options: [Visa credit card 4471, gift card]}
       - message: The gift card
         expect: {reply: [Toaster, Rug, $100.00]}
-      - message: Sorry, not the rug.
+      - message: Actually, I will keep the rug.
         expect: {reply: [Toaster, $40.00]}
       - message: "Yes"
         expect:
