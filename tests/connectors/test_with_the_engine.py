@@ -11,6 +11,7 @@ from tests.connectors.loopback import DROP, SECRET, Answer
 from tests.knowledge import helping
 from tests.support.api import gateway
 from tests.support.shop import changed
+from tests.support.stock import HANDED_OFF
 from tests.support.waiting import wait_until
 from ticketplan.connection_file import load_connections
 from ticketplan.service.poll import poll, take_turn
@@ -198,8 +199,9 @@ def test_a_drafted_reply_is_posted_once_and_one_that_fails_its_check_only_as_a_n
         ticket = desk.driver.file_ticket("Delivery", helping.QUESTION)
         desk.hear()
         posted += desk.driver.posted(ticket)
-    assert [post.public for post in posted] == [True, False]
-    assert helping.FIVE_DAYS in posted[0].text and "It takes two days." in posted[1].text
+    assert [post.public for post in posted] == [True, True, False]
+    assert helping.FIVE_DAYS in posted[0].text and "It takes two days." in posted[2].text
+    assert posted[1].text.startswith(HANDED_OFF) and "two days" not in posted[1].text
 
 
 @on("chatwoot")
