@@ -26,7 +26,8 @@ _SHARES = {
 
 def train(
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Tickets with a column of labels for a fact.")
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="Tickets with a column of labels for a fact, or for `request`."),
     ] = None,
     policy: options.PolicyPath = None,
     labels: Annotated[
@@ -48,21 +49,27 @@ def train(
     from ticketplan.domain.rulebook import Rulebook
     from ticketplan.nlp.heads.assessment import Assessor
     from ticketplan.nlp.local.cache import converted_model
+    from ticketplan.planner.policy.model import Fact
     from ticketplan.policy_files import load_policy, policy_file
     from ticketplan.settings import load_settings
-    from ticketplan.teaching import examples, policy_writer
+    from ticketplan.teaching import examples, policy_writer, requests
 
     loaded, config, chosen = load_policy(policy), load_settings().nlp, options.pairs(labels, "--label", "FACT=COLUMN")
-    before = Rulebook(loaded).questions.facts
+    questions, of_requests = Rulebook(loaded).questions, requests.name_of_requests(loaded)
+    before, facts, tasks = dict(questions.facts), {name: loaded.facts[name] for name in questions.facts}, {}
+    if loaded.requests:
+        before[of_requests], tasks[of_requests] = requests.as_fact(loaded), requests.AsRequests(loaded)
+        facts[of_requests] = Fact.model_validate({"from": "text", "values": before[of_requests].values})
     if not before:
-        raise UsageError(f"{policy_file(policy)} has no fact that is read from text, so there is nothing to train.")
+        raise UsageError(f"{policy_file(policy)} has no text fact and no request, so there is nothing to train.")
     options.require_known("--label", "text fact", chosen, before)
     if out:
         policy_writer.check_target(policy_file(policy), out)
     how = options.read_options(columns, encoding, None, dates, title=title_column, body=body_column)
-    facts, problems = {name: loaded.facts[name] for name in before}, list[str]()
+    problems: list[str] = []
     new = [one for file in files or () for one in examples.from_export(file, how, facts, chosen, problems)]
-    if corrections:
+    # Nobody corrects a request, so a policy with no text fact needs no server.
+    if corrections and questions.facts:
         with options.tenant_transaction(tenant, snapshot=True) as transaction:
             new += examples.from_corrections(transaction, facts)
     for problem in problems:
@@ -76,7 +83,7 @@ def train(
     assessor = Assessor(config)
     for name, fact in (changed or before).items():
         with console(errors=True).status(f"Training and measuring {printable(name)}"):
-            report = _report(name, before[name], fact, *assessor.assess(before[name], fact))
+            report = _report(name, before[name], fact, *assessor.assess(before[name], fact, tasks.get(name)))
         if as_json:
             emit(report)
         else:
@@ -86,7 +93,8 @@ def train(
     if not changed:
         say("There are no new examples. Name a labelled file, or correct facts with `ticketplan ticket correct`.")
     elif out:
-        written = str(policy_writer.write_policy(policy_file(policy), changed, out))
+        taught = changed.pop(of_requests, None)
+        written = str(policy_writer.write_policy(policy_file(policy), changed, out, taught))
         policy_writer.note_written(load_settings().home, Path(written))
         say(f"Wrote {written}. Read the new examples, then put it in force: {command('policy', 'publish', written)}")
     else:

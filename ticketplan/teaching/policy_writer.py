@@ -29,15 +29,27 @@ def check_target(policy: Path, folder: Path) -> None:
         raise UsageError(f"{folder} is not empty. Name a new folder, or the policy's own to change it in place.")
 
 
-def write_policy(policy: Path, facts: Mapping[str, TextFact], folder: Path) -> Path:
-    """Gives the policy file in `folder`."""
+def write_policy(policy: Path, facts: Mapping[str, TextFact], folder: Path, requests: TextFact | None = None) -> Path:
+    """Gives the policy file in `folder`. `requests` has the examples of all the requests."""
     contents = {} if _is_home(policy, folder) else _copies(policy)
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
     document = yaml.load(read_text(policy))
-    named = [fact.get("examples") for fact in document["facts"].values()]
-    edited = False
+    of_facts = [fact.get("examples") for fact in (document.get("facts") or {}).values()]
+    own_requests = (document.get("requests") or {}).values()
+    of_requests = [one[key] for one in own_requests for key in ("examples", "counter_examples") if one.get(key)]
+    named, edited = of_facts + of_requests, False
+    if requests:
+        file = next(iter(of_requests), None)
+        # A file may also hold other labels, which the policy does not read.
+        is_own = file not in of_facts and of_requests.count(file) == len(of_requests)
+        if not (
+            is_own and _is_plain_table(policy.parent, file) and _labels(policy.parent / str(file)) <= {*requests.values}
+        ):
+            file = _free_name("requests", policy.parent, contents)
+        _name_table(document["requests"], requests, str(file))
+        contents[Path(str(file))], edited = _table(requests), True
     for name, fact in facts.items():
         file = document["facts"][name].get("examples")
         if not (named.count(file) == 1 and _is_plain_table(policy.parent, file)):
@@ -58,6 +70,27 @@ def write_policy(policy: Path, facts: Mapping[str, TextFact], folder: Path) -> P
     except OSError as error:
         raise UsageError(f"{error.filename} cannot be written ({error.strerror}). Name another folder.") from None
     return folder / policy.name
+
+
+def _name_table(written: dict[str, Any], requests: TextFact, file: str) -> None:
+    labels = {example.label for example in requests.examples}
+    for at, name in enumerate(written):
+        # Two requests may be one map under an alias.
+        written[name] = own = written[name].copy()
+        own.yaml_set_anchor(None)
+        for key, is_there in (
+            ("examples", name in labels),
+            ("counter_examples", at == 0 and requests.default in labels),
+        ):
+            if is_there:
+                own[key] = file
+            elif key in own:
+                own[key] = []
+
+
+def _labels(table: Path) -> set[str]:
+    with table.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+        return {row["label"] for row in csv.DictReader(stream)}
 
 
 def note_written(home: Path, policy: Path) -> None:

@@ -4,10 +4,11 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
-from ticketplan.domain.extraction import Example, Questions, Reading, TextFact, Value
+from ticketplan.domain.extraction import Example, Extraction, Questions, Reading, TextFact, Value
 from ticketplan.nlp.config import NlpConfig
 from ticketplan.nlp.heads.extractor import EmbeddedExtractor
 from ticketplan.nlp.heads.tfidf import plain
@@ -43,6 +44,22 @@ class Tally:
             self.confusions[label, reading.value] += 1
 
 
+class Task(Protocol):
+    """How a fact is put to the model, and how its answer is taken."""
+
+    def questions(self, fact: TextFact) -> Questions: ...
+
+    def reading(self, fact: TextFact, extraction: Extraction) -> Reading: ...
+
+
+class _AsFact:
+    def questions(self, fact: TextFact) -> Questions:
+        return Questions(facts={"fact": fact})
+
+    def reading(self, fact: TextFact, extraction: Extraction) -> Reading:
+        return extraction.facts["fact"]
+
+
 class Assessor(EmbeddedExtractor):
     """It embeds each text once, however often it is trained on."""
 
@@ -57,25 +74,25 @@ class Assessor(EmbeddedExtractor):
         self._embedded.update(zip(missing, super().embed(missing), strict=True))
         return np.stack([self._embedded[text] for text in texts])
 
-    def assess(self, before: TextFact, after: TextFact) -> tuple[Tally, Tally]:
+    def assess(self, before: TextFact, after: TextFact, task: Task | None = None) -> tuple[Tally, Tally]:
         """Both are read on the same texts: each fifth of `after` in turn, until enough have been held out."""
-        tallies, old = (Tally(), Tally()), set(before.examples)
+        tallies, old, task = (Tally(), Tally()), set(before.examples), task or _AsFact()
         for fold in _folds(after.examples):
             if tallies[0].held_out >= ENOUGH_HELD_OUT:
                 break
-            readings = self._read_without(before, fold)
-            both = readings, readings if after == before else self._read_without(after, fold)
+            readings = self._read_without(before, fold, task)
+            both = readings, readings if after == before else self._read_without(after, fold, task)
             for tally, read in zip(tallies, both, strict=True):
                 for example, reading in zip(fold, read, strict=True):
                     tally.add(example.label, reading, is_new=example not in old)
         return tallies
 
-    def _read_without(self, fact: TextFact, fold: Sequence[Example]) -> list[Reading]:
+    def _read_without(self, fact: TextFact, fold: Sequence[Example], task: Task) -> list[Reading]:
         held_out = {plain(example.text) for example in fold}
         rest = tuple(example for example in fact.examples if plain(example.text) not in held_out)
-        trained_model = self.learn(Questions(facts={"fact": fact.model_copy(update={"examples": rest})}))
+        trained_model = self.learn(task.questions(fact.model_copy(update={"examples": rest})))
         return [
-            one.facts["fact"]
+            task.reading(fact, one)
             for one in self.read(trained_model, [one.text for one in fold], TokenBudget(), evidence=False)
         ]
 
