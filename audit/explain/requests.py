@@ -106,4 +106,4 @@ def _note_step(accounts: dict[str, RequestAccount], data: payloads.Action, wordi
             account.cause = "the policy has a person finish it"
         elif duty.role == "do" or not is_done:
             account.story.append(f"{wording.step(data['action'])} {step_outcome(data)}.")
-            account.cause = None if is_done else account.story[-1].rstrip(".")
+            account.cause = None if is_done else account.story[-1].rstrip(".").rpartition("was not run, as ")[2]

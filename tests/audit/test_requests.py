@@ -150,6 +150,20 @@ def test_the_console_tells_a_request_in_the_same_words(desk):
         assert words in page
 
 
+def test_a_denial_and_a_second_request_of_a_kind_are_told_apart(desk):
+    talk(desk, "denied", "I want to send back the tent of AB-1003.", *CONVERSATIONS["large"])
+    desk.staff("lead", "denied", "lead").answer_approval(desk.approval("denied"), granted=False)
+    desk.work()
+
+    [line] = desk.cli("explain", "denied", "--why-not", "return_items", "--json").json
+    assert line["words"] == (
+        "Not run for return_items, as `answers.order.delivered_on | days_ago <= 30` does not hold."
+        " Not run for return_items#2, as its approval was denied."
+    )
+    assert "lead denied return_items.approved#2" in said(desk, "explain", "denied")
+    desk.assert_log_is_sound()
+
+
 def test_an_erasure_leaves_no_answer_and_lets_no_request_write_again(desk):
     desk.publish_policy(without(r"    once: .*\n").replace("    require:\n", REASON + "    require:\n", 1))
     jacket = "I want to send back the jacket of AB-1002 tomorrow."
@@ -163,6 +177,10 @@ def test_an_erasure_leaves_no_answer_and_lets_no_request_write_again(desk):
     tables = ("tickets WHERE id", "messages WHERE ticket_id", "audit_attachments WHERE ticket_id")
     kept = str([desk.records("erased"), *(desk.sql(f"SELECT * FROM {table} = %s", key) for table in tables)])
     assert [word for word in ("quillfeather", "Zoltan", "jacket", "AB-100") if word in kept] == []
+    readable = """SELECT DISTINCT table_name FROM information_schema.table_privileges
+        WHERE table_schema = current_schema AND privilege_type = 'SELECT' AND grantee = current_user"""
+    everything = str([desk.sql(f"SELECT * FROM {table}") for (table,) in desk.sql(readable)])
+    assert ("blue mug" in everything, "quillfeather" in everything, "Zoltan" in everything) == (True, False, False)
     assert "reason: (erased), from the customer's words." in said(desk, "explain", "erased")
     talk(desk, "erased", jacket)
     assert desk.ticket("erased").agenda.handed_off == "unmet_goal"

@@ -16,7 +16,7 @@ def as_fact(policy: Policy) -> TextFact:
     labelled = [(text, name) for name, request in policy.requests.items() for text in request.examples]
     labelled += [(text, none) for request in policy.requests.values() for text in request.counter_examples]
     examples = tuple(Example(text=text, label=label) for text, label in dict.fromkeys(labelled))
-    return TextFact(values=(*dialogue.requests, none), default=none, examples=examples)
+    return TextFact(values=(*policy.requests, none), default=none, examples=examples)
 
 
 class AsRequests:
