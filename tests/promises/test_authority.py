@@ -7,9 +7,13 @@ from tests.starters.playing import RELEASED_REFUNDS
 from tests.support import shop as samples
 from tests.support.shop import AGENT, CUSTOMER, changed, created, customer, event, message, updated
 from tests.support.stock import HANDED_OFF
+from ticketplan.actions.kinds import Change, Edit
+from ticketplan.actions.registry import installed_kinds
 from ticketplan.domain.errors import CheckError
+from ticketplan.engine.context import Playbook
 from ticketplan.planner.expressions.evaluator import evaluate
-from ticketplan.planner.proofs.authority import bypasses
+from ticketplan.planner.policy.parser import parse_policy
+from ticketplan.planner.proofs.authority import bypasses, guarded_by
 from ticketplan.store import controls
 
 UNVERIFIED = CUSTOMER | {"verified": False}
@@ -112,6 +116,21 @@ def test_the_denial_of_a_step_that_only_notes_an_approval_holds_for_the_payment(
     bench.work(updated("T", fields={"small": True}))
 
     assert (shop.posts(), ("pay", "denied") in bench.outcomes("T")) == ([], True)
+
+
+def test_a_plug_in_edit_that_notes_an_approval_guards_the_payment():
+    class Stamp(Edit):
+        kind_name = "stamp"
+
+        def change(self, scope):
+            return Change({})
+
+    kinds = installed_kinds() | {"stamp": Stamp}
+    text = SIGNED_OFF.replace("approval: {role: lead}}", "approval: {role: lead}, do: {stamp: {}}}")
+    playbook = Playbook(parse_policy(text, "policy.yaml", kinds=kinds), kinds)
+
+    assert [one.name for one in guarded_by(playbook.policy, playbook.action("sign"), playbook.edits)] == ["sign", "pay"]
+    assert ("small", True, "pay") in [(one.fact, one.value, one.through) for one in playbook.bypasses]
 
 
 def test_a_denial_holds_even_against_a_leads_corrections(denied, shop):

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from ticketplan.actions.kinds import Call, Kind
+from ticketplan.actions.registry import edit_kinds
 from ticketplan.actions.write_back import WriteBack
 from ticketplan.audit.records.entries import Entry
 from ticketplan.domain.agent_state import Bar, PendingCall
@@ -71,6 +72,10 @@ class Playbook(Rulebook):
         written = self.whole.policy.model_dump(include={"actions", "requests"}, by_alias=True, mode="json")
         texts = (text for place, holder in customer_texts(written) for text in versions(holder[place[-1]]))
         return plain_language(" ".join(texts)) or "en"
+
+    @property
+    def edits(self) -> frozenset[str]:
+        return edit_kinds(self._kinds)
 
     def calls_out(self, action: Action) -> bool:
         return self._kinds.get(action.kind or "", Kind).calls_out

@@ -6,8 +6,9 @@ from typing import Any
 
 from fastapi import Response
 
-from ticketplan.actions.registry import installed_kinds
+from ticketplan.actions.registry import edit_kinds, installed_kinds
 from ticketplan.audit.diff.comparison import Diff
+from ticketplan.audit.diff.request_changes import request_changes
 from ticketplan.audit.diff.summary import summarise
 from ticketplan.audit.records.export import recent_decisions
 from ticketplan.gateway.access.scopes import Scope
@@ -18,7 +19,7 @@ from ticketplan.gateway.problems import Problem
 from ticketplan.planner.errors import PolicyError
 from ticketplan.planner.policy.model import Policy
 from ticketplan.planner.policy.requests.compiler import as_written
-from ticketplan.planner.proofs.policy_check import check
+from ticketplan.planner.proofs.policy_check import Report, check
 from ticketplan.planner.proofs.prover import prove
 from ticketplan.policy_warnings import errors_in
 from ticketplan.store import policies
@@ -26,9 +27,12 @@ from ticketplan.store import policies
 COMPARED_TICKETS = 2000
 _NOTE_LENGTH = 1000
 
-_checked = lru_cache(maxsize=16)(check)
-
 pages = Pages()
+
+
+@lru_cache(maxsize=16)
+def _checked(policy: Policy) -> Report:
+    return check(policy, edits=edit_kinds(installed_kinds()))
 
 
 @pages.get("/policy", (Scope.READ, Scope.POLICIES), slow=True)
@@ -113,7 +117,12 @@ def _weighed(view: PageView, old: Policy, new: Policy, text: str) -> dict[str, A
     return {
         "report": _checked(new),
         "summary": summarise(diff.compare(lines) if lines else ()),
-        "notes": [*map(str, errors_in(new, text, "draft")), *view.services.wiring.policy_warnings(new), *diff.notes],
+        "notes": [
+            *request_changes(old, new),
+            *map(str, errors_in(new, text, "draft")),
+            *view.services.wiring.policy_warnings(new),
+            *diff.notes,
+        ],
         "edits": list(edits)[2:],
         "changed_examples": changed_examples,
         "is_same": new == old,
