@@ -29,14 +29,14 @@ def note_mentions(ticket: Ticket, text: CustomerText, extraction: Extraction, na
     if denied := tuple(value for one in found if one.denied for value in one.values):
         denial = Denial(stamp=text.or_at or text.stamp, values=denied)
         ticket.denials[name] = [*ticket.denials.get(name, ()), denial][-DENIALS_KEPT:]
-    if mention := ticket.mentions.get(name):
+    if name in ticket.denials and (mention := ticket.mentions.get(name)):
         _withdraw(mention, [v for one in ticket.denials.get(name, ()) if one.stamp > mention.stamp for v in one.values])
 
 
 def affirmed(found: Sequence[Found]) -> list[Found]:
     """The mentions of one text, less those whose value it denies anywhere."""
     denied = _keys(value for one in found if one.denied for value in one.values)
-    return [one for one in found if not _is_among(one.values, denied)]
+    return [one for one in found if not (denied and _is_among(one.values, denied))]
 
 
 def is_denied(values: Iterable[JsonValue], denied: Iterable[JsonValue]) -> bool:
@@ -45,6 +45,8 @@ def is_denied(values: Iterable[JsonValue], denied: Iterable[JsonValue]) -> bool:
 
 def value_of(mention: Mention) -> JsonValue:
     """None while it is unsure, and once it is withdrawn."""
+    if not (mention.values or mention.many):
+        return mention.matches[0] if len(mention.matches) == 1 else None
     meanings = [values for _, values in _said(mention)]
     if not meanings or any(len(values) > 1 for values in meanings):
         return None

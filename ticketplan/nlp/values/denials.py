@@ -11,6 +11,7 @@ from ticketplan.domain.extraction import Found
 from ticketplan.nlp.values.words import END, START, any_of, fold
 
 _REACH = 60
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
 
 # What may stand between the negation and the mention. A verb may not, since it is then the verb that is negated.
 _FILLER = any_of(
@@ -71,6 +72,7 @@ _AFTER_A_DAY = (
     r"|(?:geht|passt|kann ich)(?: es| mir)?(?: leider)? nicht|no (?:puedo|me va|me viene)|ne me convient pas"
     r"|n'est pas possible|je ne peux pas|我?(?:不行|不方便|不可以|没空)"
 )
+_EARLIER_SENTENCES = re.compile(r".*(?<!no)(?<!nr)(?=[.!?;。])")
 _ALSO = rf" ?(?:,? ?{any_of('or nor oder noch ni o ou')}{_BETWEEN}|或者?|、|/) ?"
 
 
@@ -87,10 +89,12 @@ def with_denials(text: str, mentions: Iterable[Found]) -> list[Found]:
 
 
 def _is_denied(text: str, found: Found) -> bool:
-    before = re.sub(r"\s+", " ", fold(text[max(found.start - _REACH, 0) : found.start]).replace("\n\n", ". "))
+    before = _SPACES.sub(" ", fold(text[max(found.start - _REACH, 0) : found.start]).replace("\n\n", ". "))
     after = fold(text[found.end : found.end + _REACH]).lstrip("\"')* ")
     denial_before, denial_after = _patterns()
-    if denial_after.match(after) or denial_before.search(before):
+    # No denial reaches across the end of a sentence, and each place that is tried costs dozens of comparisons.
+    earlier = _EARLIER_SENTENCES.match(before)
+    if denial_after.match(after) or denial_before.search(before, earlier.end() if earlier else 0):
         return True
     if re.match(_AFTER_ALONE, after) and re.search(_ALONE, before):
         return True
