@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from tests.engine.conversation.stories.shop import Edition
 from tests.engine.conversation.stories.story import CALM, FIRST, SECOND, Story
 from ticketplan.domain.extraction import NOTHING, PERSON
@@ -91,6 +93,24 @@ def test_what_an_unsent_draft_told_of_a_write_is_in_the_next_draft():
     assert "Done" not in story.staff(story.attend)
 
 
+@pytest.mark.parametrize("words", ["Hold on.", "Wait!", "Not 15 EUR."])
+def test_words_that_follow_a_yes_before_the_write_have_it_asked_again(words):
+    story = Calm()
+    story.turn(CREDIT)
+    story.say(("Yes.", NOTHING), act="yes")
+    assert "?" in story.turn((words, NOTHING), act="corrects")
+    assert story.statuses() == ["open"]
+
+
+def test_an_approval_stands_while_the_yes_is_asked_for_again():
+    story = Calm()
+    story.turn(("I want a credit of 250 EUR for AB-1001.", "credit"))
+    story.yes()
+    story.turn(("Hold on.", NOTHING), act="corrects")
+    assert "Shall we go ahead?" in story.staff(story.attend)
+    assert "Done: credit AB-1001" in story.yes()
+
+
 def test_a_yes_that_came_in_shadow_is_not_acted_on_after_going_live():
     story = Calm()
     story.turn(CANCEL)
@@ -109,3 +129,14 @@ def test_after_going_live_the_new_request_is_heard_and_not_the_one_from_shadow()
     story.switch_to("live")
     assert story.turn(CREDIT) == "We will [credit order=AB-1001 amount=15.00]. Shall we go ahead?"
     assert story.statuses() == ["open"]
+
+
+def test_that_all_is_well_calls_off_a_write_that_waits_to_be_tried_again():
+    story = Calm()
+    story.turn(CANCEL)
+    story.system.next_fault["cancel_order"] = "retry"
+    story.say(("Yes.", NOTHING), act="yes")
+    while story.system.next_fault or story.system.out:
+        story.system.step()
+    story.turn(("It has arrived, all is well.", NOTHING), act="all_well")
+    assert story.statuses() == ["withdrawn"]

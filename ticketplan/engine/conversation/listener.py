@@ -73,7 +73,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
         talk.hand_off = "asked_for_a_person"
         return False
     if manners.thanks and "all_well" in acts and not (wanted and (wanted.values or wanted.type in ("text", "yes_no"))):
-        for state in [one for one in talk.open if not one.frozen]:
+        for state in [one for one in talk.open if not requests.has_set_off(ctx, one)]:
             requests.end(ctx, state, "withdrawn")
         turn.covered = turn.judged = True
         talk.unclear = None
@@ -96,6 +96,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
         return True
     if talk.is_open and acts & _IDLE and not acts & {"yes", "no"} and not receipt.attachments:
         return True
+    requests.doubt_the_yes(ctx, question, acts)
     if is_free_text and question and not _breaks_off(pieces, question, text):
         lines = (line for line in text.text.splitlines() if not line.lstrip().startswith(">"))
         whole = Remark(text="\n".join(lines)[:MOST_CHARACTERS], acts=sorted(acts))

@@ -46,7 +46,7 @@ class Thread:
 class Oracle:
     def __init__(self):
         self.edition, self.mode, self.paused = None, "live", set()
-        self.is_troubled = False
+        self.credit_mode, self.is_troubled = None, False
         """Replies have not always been able to go out, so staff may have to tell what was done."""
         self.threads, self.targets = defaultdict(Thread), {}
         self.story, self.seen, self._keys_made = [], Counter(), Counter()
@@ -71,7 +71,7 @@ class Oracle:
             thread.waits, thread.with_staff = True, False
         thread.may_repeat |= act == "repeat"
         # Straight after a yes, "never mind" can mean nothing else.
-        takes_back = act in ("withdraw", "no", "person")
+        takes_back = act in ("withdraw", "no", "all_well", "person", "corrects")
         for consent in thread.agreed_last if takes_back and by_requester and seen is thread else ():
             consent.withdrawn = True
         thread.agreed_last = []
@@ -118,12 +118,13 @@ class Oracle:
         if settles_unknown and self._left.get(key) == write:
             return
         self._left[key] = write
+        mode = (self.credit_mode if write.kind == "credit" else None) or self.mode
         read_at, order = thread.read.get(write.order, (-1, None))
         if not (consents := [one for one in thread.consents if one.write == write]):
             self.fail("a write that the customer did not confirm")
         if not (consents := [one for one in consents if not one.withdrawn]):
             self.fail("a write that the customer took back")
-        if self.edition.needs_approval(write) or self.mode == "draft":
+        if self.edition.needs_approval(write) or mode == "draft":
             self.seen["approved writes"] += 1
             if write not in thread.approvals:
                 self.fail("a write without its approval")
@@ -133,7 +134,7 @@ class Oracle:
             self.fail("a write on data from before the last write")
         if not self.edition.allows(write, order):
             self.fail("a write whose requirement is false")
-        if self.mode == "shadow" or {"all", write.kind} & self.paused:
+        if mode == "shadow" or {"all", write.kind} & self.paused:
             self.fail("a write in shadow or during a pause")
 
     def written(self, subject, write, key):

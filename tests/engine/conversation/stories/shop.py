@@ -15,9 +15,13 @@ facts:
   angry: {from: text, describe: the customer is angry, default: false}
   urgent: {from: record, expr: "ticket.priority == 'high'", default: false}
   soothed: {from: agent, reset: on_message}
+  surveyed: {from: agent}
+  credited: {from: record, expr: "'credit' in conversation.done", default: false}
 goals:
   - {name: calm, when: {angry: true}, want: {urgent: true, soothed: true}}
+  - {name: survey, when: {credited: true, urgent: true}, want: {surveyed: true}}
 actions:
+  - {name: ask_how_we_did, gives: {surveyed: true}, wait: {timeout: 3d}, do: {reply: "Are you content now?"}}
   - {name: escalate, gives: {urgent: true}, do: {update: {priority: high}}}
   - {name: soothe, gives: {soothed: true}, do: {reply: We are sorry for the trouble.}}
   - name: orders

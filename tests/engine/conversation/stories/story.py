@@ -33,7 +33,7 @@ MIXES = {
     "tickets": (1, 1, 2),
 }
 CALM = {name: values[0] for name, values in MIXES.items()}
-TROUBLES = ["drift", "drift", "fall_silent", "publish", "pause", "switch_mode"]
+TROUBLES = ["drift", "drift", "fall_silent", "publish", "pause", "switch_mode", "hold_credits"]
 TROUBLES += ["take_over", "reply", "cancel", "solve", "merge", "erase"]
 
 
@@ -147,6 +147,13 @@ class Story:
 
     def switch_mode(self, _):
         self.switch_to(self.random.choice(["draft", "shadow"]) if self.oracle.mode == "live" else "live")
+
+    def hold_credits(self, _):
+        """One action has a mode of its own."""
+        mode = None if self.oracle.credit_mode else self.random.choice(["draft", "shadow"])
+        self.system.controls.action_modes = dict.fromkeys(["credit", "credit.approved"] if mode else [], mode)
+        self.oracle.credit_mode = mode
+        self.oracle.log(f"The mode of credits is {mode}.")
 
     def switch_to(self, mode):
         self.system.controls.mode, self.oracle.mode, self.oracle.is_troubled = mode, mode, True

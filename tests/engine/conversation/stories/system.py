@@ -29,6 +29,7 @@ from ticketplan.evaluation.scenarios.stand_ins import ScenarioKeys, ScenarioTena
 
 SOURCE = "desk"
 MOST_WORK = 400
+_US = {"role": "system"}
 
 
 @dataclass
@@ -181,6 +182,8 @@ class System:
             if call.key not in self.posted:
                 self.posted.add(call.key)
                 self._show(subject, arguments["text"], arguments["public"], arguments["fields"], call.action.name)
+                if self.random.random() < 0.5:
+                    self._echo(subject, arguments, call.key)
         elif arguments.get("json"):
             if self.shop.write(write := Write.of(arguments), call.key):
                 self.oracle.written(subject, write, call.key)
@@ -189,6 +192,13 @@ class System:
             if not fault:
                 self.oracle.read(subject, orders)
         return Outcome.unknown("the story says so") if fault else outcome
+
+    def _echo(self, subject, arguments, key):
+        """The helpdesk reports our own write before it has answered the call."""
+        if arguments["text"]:
+            self.send(subject, "message", body=arguments["text"], public=arguments["public"], key=key, author=_US)
+        if arguments["fields"]:
+            self.send(subject, "updated", author=_US, **arguments["fields"])
 
     def _show(self, subject, text, public, fields, action):
         if text and public:
