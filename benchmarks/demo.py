@@ -1,7 +1,8 @@
 """The wall time of a warm `scripts/demo`, and the peak memory of all of embedded mode.
 
 Warm means that packages, programs and the model are cached. Each round has a new home, so the database is created and
-all 30 tickets are worked every time.
+all 30 tickets are worked every time. With an option the demo leaves out its conversation, and `tickets_seconds` and
+the memory are measured so.
 """
 
 import json
@@ -36,10 +37,10 @@ def new_home() -> Iterator[tuple[Path, dict[str, Any]]]:
         yield home, {"env": kept | {"TICKETPLAN_HOME": str(home)}, "stderr": subprocess.DEVNULL}
 
 
-def demo_seconds() -> float:
+def demo_seconds(*options: str) -> float:
     with new_home() as (_, how):
         began = time.perf_counter()
-        subprocess.run([DEMO], stdout=subprocess.DEVNULL, check=True, **how)
+        subprocess.run([DEMO, *options], stdout=subprocess.DEVNULL, check=True, **how)
         return time.perf_counter() - began
 
 
@@ -53,7 +54,7 @@ def peak_megabytes() -> dict[str, int]:
         up = [sys.executable, "-m", "ticketplan", "up", "--json", "--policy", policy]
         with subprocess.Popen(up, stdout=subprocess.PIPE, **how) as everything:
             everything.stdout.readline()
-            demo = subprocess.Popen([DEMO], stdout=subprocess.DEVNULL, **how)
+            demo = subprocess.Popen([DEMO, "--json"], stdout=subprocess.DEVNULL, **how)
             while demo.poll() is None:
                 sizes = []
                 for member in processes_of(home):
@@ -71,6 +72,7 @@ def main() -> None:
     demo_seconds()
     seconds = [demo_seconds() for _ in range(ROUNDS)]
     figures = {"median_seconds": round(statistics.median(seconds), 1), "slowest_seconds": round(max(seconds), 1)}
+    figures["tickets_seconds"] = round(statistics.median(demo_seconds("--json") for _ in range(ROUNDS)), 1)
     figures |= peak_megabytes()
     print(json.dumps(figures) if "--json" in sys.argv else "\n".join(f"{k:16} {v}" for k, v in figures.items()))
 

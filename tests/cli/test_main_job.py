@@ -58,7 +58,7 @@ def uses_the_python_api(program, project):
     return b"escalate" in steps.split()
 
 
-def test_the_demo_works_the_sample_tickets_and_says_what_to_try_next(home):
+def test_the_demo_works_the_sample_tickets_says_what_to_try_next_and_settles_a_refund(home):
     env = {"TICKETPLAN_HOME": home}
     shown = ticketplan(program=[ROOT / "scripts" / "demo"], env=env).stdout
     results = {one["ticket"]: one for one in ticketplan("run", ROOT / "examples/tickets.csv", "--json", env=env).json}
@@ -67,6 +67,7 @@ def test_the_demo_works_the_sample_tickets_and_says_what_to_try_next(home):
         assert list(results) == [row["id"] for row in csv.DictReader(file)]
     assert all(name in shown for name in results)
     assert "audit show T-1001" in shown
+    assert shown.count("agent> ") == 3 and "The order service has refunded 24.90 EUR for AB-100001." in shown
     assert all("escalate" in results[name]["actions"] for name in ("T-1001", "T-1004", "T-1009"))
     assert "escalate" not in results["T-1002"]["actions"]
     assert {one["outcome"] for one in results.values()} == {"done", "waiting", "handed_off"}

@@ -89,3 +89,15 @@ def test_in_one_file_they_do_too_but_nothing_answers_a_question_that_was_not_yet
         end = desk.end_of(one)
         assert (end.asks, end.paid, len(end.replies)) == (STILL_ASKED[one.kind], [], 1), one.name
         assert {status for _, status in end.requests} == {"open"}, one.name
+
+
+def test_the_sample_tickets_of_refunds_and_their_answers_show_each_way_that_a_request_ends(service, tmp_path):
+    env = Desk("refunds", service, tmp_path).env
+    folder, tickets = STARTERS / "refunds", {}
+    for file in ("tickets.jsonl", "answers.jsonl"):
+        done = ticketplan("run", folder / file, "--policy", folder, "--live", "--json", env=env)
+        tickets |= {one["ticket"]: one["needs"] or one["requests"][0]["status"] for one in done.json}
+
+    assert [one["order"] for one in service.server.shop.refunds] == ["AB-100001"]
+    ends = ["done", ["approval"], ["approval"], "done", "open", "refused", ["hand_off"], ["hand_off"]]
+    assert list(tickets.values()) == ends
