@@ -11,7 +11,9 @@ from ticketplan.planner.policy.requests.clusters import (
     GIVEN,
     MET,
     NEEDED,
+    NO_OBSTACLE,
     NO_OPTIONS,
+    NOT_JUDGEABLE,
     NOT_NEEDED,
     PENDING,
     numbered,
@@ -55,7 +57,7 @@ def request_facts(old: Policy, new: Policy, recorded: Mapping[str, Recorded]) ->
 def with_obstacles(policy: Policy, facts: dict[str, Any]) -> dict[str, Any]:
     """An obstacle follows from the other parts, so it is worked out once their gaps are filled."""
     found = obstacles(policy, {name: fact["value"] for name, fact in facts.items()}) if policy.compiled else {}
-    return facts | {name: {"value": value} for name, value in found.items()}
+    return facts | {name: {"value": one} for name, one in found.items() if facts[name]["value"] != NOT_JUDGEABLE}
 
 
 def is_same(one: str | None, other: str | None) -> bool:
@@ -85,4 +87,8 @@ def _part(
         if before.signature == wanted.signature and is_same(before.choose, wanted.choose):
             return was[part]
         return f"{key} of {name} is collected in another way", (PENDING, GIVEN, *[NO_OPTIONS] * bool(wanted.choose))
+    if root == "obstacle":
+        # A confirmation that could not be written shows in no other part.
+        is_alone = was[part] == NOT_JUDGEABLE and [*was.values()].count(NOT_JUDGEABLE) == 1
+        return NOT_JUDGEABLE if is_alone and (old.confirm, old.do) == (new.confirm, new.do) else NO_OBSTACLE
     return was.get(part, False)

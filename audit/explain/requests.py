@@ -53,19 +53,24 @@ class RequestAccount:
 
 def request_accounts(ticket: Ticket, records: Iterable[Record], moments: Sequence[Moment]) -> list[RequestAccount]:
     accounts: dict[str, RequestAccount] = {}
-    by_seq, has_written = {one.record["seq"]: one for one in moments}, False
+    by_seq = {one.record["seq"]: one for one in moments}
+    prompter: str | None = None  # Who has acted since the last decision.
     for record, wording in with_wording(records, moments):
         if record["kind"] == "extraction":
-            has_written = True
+            prompter = "customer"
+        elif record["kind"] in ("takeover", "cancellation") or (
+            record["kind"] == "event" and record["data"]["role"] == "agent"
+        ):
+            prompter = "staff"
         elif record["kind"] == "decision":
-            has_written, moment = False, by_seq[record["seq"]]
+            prompter, moment = None, by_seq[record["seq"]]
             for account in (accounts[one] for one in moment.data.get("requests", ()) if one in accounts):
                 if account.status == "open":
                     account.moment = moment
         elif record["kind"] == "request":
             label = record["data"]["request"]
             account = accounts.setdefault(label, RequestAccount(label, wording.wish(label)))
-            _note_change(account, record["data"], has_written=has_written)
+            _note_change(account, record["data"], prompter)
             if record["data"]["event"] not in ("opened", account.status):
                 account.story.append(f"{change(record['data'], attached_to(record), wording)}.")
         elif record["kind"] == "approval" and (one := accounts.get(wording.duty(record["data"]["action"])[0] or "")):
@@ -80,14 +85,16 @@ def request_accounts(ticket: Ticket, records: Iterable[Record], moments: Sequenc
     return list(accounts.values())
 
 
-def _note_change(account: RequestAccount, data: payloads.Request, *, has_written: bool) -> None:
+def _note_change(account: RequestAccount, data: payloads.Request, prompter: str | None) -> None:
     event = data["event"]
     if event not in ("done", "refused", "withdrawn", "handed_off"):
         account.status, account.cause = "open", None
         return
     account.status = event
     if event == "withdrawn":
-        account.cause = "the customer took it back" if has_written else "the customer did not answer"
+        account.cause = "the customer took it back" if prompter == "customer" else "the customer did not answer"
+    elif event == "handed_off" and prompter == "staff":
+        account.cause = "a member of staff stepped in"
 
 
 def _note_step(accounts: dict[str, RequestAccount], data: payloads.Action, wording: Wording) -> None:

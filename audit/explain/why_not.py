@@ -78,7 +78,7 @@ def _about_a_request(account: TicketAccount, action: str, chosen: Moment | None)
         at, step = next((pair for pair in own if pair[1]["outcome"] in ("done", "simulated")), (None, None))
         if at and step:
             ran_at, how = at, "" if step_outcome(step) == "was done" else f" It {step_outcome(step)}."
-            sentences.append(f"'{step['action']}' did run.{how}")
+            sentences.append(f"'{one.label if wording.is_built_in(step['action']) else step['action']}' did run.{how}")
             continue
         moment = chosen or one.moment or moment
         why = wording.standing(one.label, chosen.values, chosen.data["barred"]) if chosen else one.obstacle

@@ -10,7 +10,7 @@ from tests.gateway.console.visiting import Visitor, link_for, place_of
 from tests.support.api import gateway
 from tests.support.bench import Bench
 from tests.support.remote import Answer, Remote
-from tests.support.shop import changed, created, message, now
+from tests.support.shop import AGENT, changed, created, message, now
 
 KETTLE = "I want to send back the kettle of AB-1001 tomorrow."
 CONVERSATIONS = {
@@ -162,6 +162,12 @@ def test_a_denial_and_a_second_request_of_a_kind_are_told_apart(desk):
     )
     assert "lead denied return_items.approved#2" in said(desk, "explain", "denied")
     desk.assert_log_is_sound()
+
+
+def test_a_request_that_staff_take_over_says_so(desk):
+    talk(desk, "taken", "I want to return something.")
+    desk.work(*now(message("taken", "I will see to it.", author=AGENT)))
+    assert "Left to a person, as a member of staff stepped in." in said(desk, "explain", "taken")
 
 
 def test_an_erasure_leaves_no_answer_and_lets_no_request_write_again(desk):
