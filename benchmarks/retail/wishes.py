@@ -107,7 +107,9 @@ class Wish:
     def objection(self, rng, promise):
         """What should stand in the promise and does not; None if it is just what they want."""
         write = self.write
-        if topic_of(promise) != self.topic:
+        # No promise can hold an item that the shop does not know.
+        known = sum(one is not None for pair in self.swaps for one in pair)
+        if topic_of(promise) != self.topic or known < sum(map(bool, sum(write.items, ()))):
             return ""
         if order_in(promise) != self.order_id:
             return f"order {self.order_id}"

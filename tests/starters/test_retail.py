@@ -101,6 +101,7 @@ TASKS = {
     "a write that the shop refuses": task(
         swap(writes.ITEMS, "#W1001", ["scarf-red"], ["scarf-blue"], "gift_1"), CANCEL
     ),
+    "an item that does not exist": task(swap(writes.RETURN, "#W1002", ["mug-white", "vase"], [])),
     "no write": task(("get_order_details", {"order_id": "#W1002"})),
     "a transfer": task(("transfer_to_human_agents", {"summary": "About #W1001."})),
 }
