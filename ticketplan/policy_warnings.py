@@ -82,7 +82,8 @@ def _unshown(request: Request) -> Iterator[str]:
         return
     first = next(iter(shown.values()))
     if not first and (sent := _answers_in(request.do, request)):
-        yield f"this text shows none of the answers that 'do' sends ({', '.join(sent)}), so the customer cannot check them"
+        answers = f"the answers that 'do' sends ({', '.join(sent)})"
+        yield f"this text shows none of {answers}, so the customer cannot check them"
     for language, own in shown.items():
         if missing := [name for name in first if name not in own]:
             yield f"the version in {language} does not show {listing(missing)}, so the customer cannot check that"

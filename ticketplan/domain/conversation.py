@@ -170,6 +170,26 @@ class Passage(Stored):
         return self.is_response or self.asks or self.status in ("solved", "closed")
 
 
+class Composed(Stored):
+    """A reply, with what its being sent changes in the conversation."""
+
+    text: str
+    status: str | None = None
+    is_response: bool = False
+    is_answer: bool = False
+    question: Question | None = None
+    own: list[str] = Field(default_factory=list)
+    """The texts in it that the policy's author wrote."""
+    acknowledgements: list[str] = Field(default_factory=list)
+    last: Passage | None = None
+    results: list[Passage] = Field(default_factory=list)
+    """What it tells of requests."""
+    unasked: list[str] = Field(default_factory=list)
+    """Steps whose question gave way to another."""
+    tells_to_wait: bool = False
+    offers_person: bool = False
+
+
 class Turn(Stored):
     """What the customer's newest message did."""
 

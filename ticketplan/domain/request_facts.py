@@ -99,6 +99,25 @@ class RequestView:
         return labels if wanted.for_each else labels[0]
 
     @property
+    def subject_key(self) -> str | None:
+        """The answer that says which thing the request is about: an option or an id, or else whom it is for."""
+        firsts = {
+            name: wanted
+            for name, wanted in self.request.collect.items()
+            if not (wanted.many or wanted.for_each or any(p.startswith("answers.") for p in self._inputs_of(name)))
+        }
+        named = (name for name, wanted in firsts.items() if wanted.choose or wanted.pattern)
+        return next(named, None) or next((name for name, one in firsts.items() if one.type in ("phone", "email")), None)
+
+    def is_iterated(self, name: str) -> bool:
+        """Another answer is asked for each of its items."""
+        collect = self.request.collect
+        return any(one.for_each and f"answers.{name}" in self._inputs_of(key) for key, one in collect.items())
+
+    def _inputs_of(self, name: str) -> tuple[str, ...]:
+        return self.cluster.inputs[f"answers.{name}"]
+
+    @property
     def identity(self) -> list[Any]:
         answers = self.state.answers
         return [self.request.definition, {one.key: answers[one.key].value for one in self.blanks if one.is_filled}]

@@ -8,7 +8,7 @@ from ticketplan.actions.kinds import Change
 from ticketplan.audit.records import payloads
 from ticketplan.audit.records.entries import Entry, Posted, action_data
 from ticketplan.domain.clocks import note_own
-from ticketplan.domain.conversation import Passage
+from ticketplan.domain.conversation import Composed, Passage
 from ticketplan.domain.extraction import Value
 from ticketplan.domain.guard_results import GuardResult
 from ticketplan.domain.keys import digest, timestamp
@@ -16,14 +16,11 @@ from ticketplan.domain.snapshots import same_value
 from ticketplan.domain.stored import Stored
 from ticketplan.engine.context import HAND_OFF_STEP, REPLY_STEP, Step, TicketContext
 from ticketplan.engine.conversation.closing import must_solve_again
+from ticketplan.engine.conversation.passages import gathers, note_edit, passage_of
 from ticketplan.engine.conversation.replies import (
-    Composed,
     compose,
-    gathers,
-    note_edit,
     note_released,
     note_sent,
-    passage_of,
 )
 from ticketplan.engine.conversation.unsent import note_unsent
 from ticketplan.engine.hand_off import hand_over, note_for_hand_off

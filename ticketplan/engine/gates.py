@@ -12,7 +12,7 @@ from ticketplan.domain.outcomes import Outcome
 from ticketplan.domain.strangers import name_key
 from ticketplan.domain.wait_queues import EVERY_STEP, WaitQueue
 from ticketplan.engine.context import Step, TicketContext
-from ticketplan.engine.conversation.replies import gathers
+from ticketplan.engine.conversation.passages import gathers
 from ticketplan.engine.ports import TenantState
 from ticketplan.planner.expressions.addresses import fold_address
 from ticketplan.planner.policy.model import Action

@@ -1,30 +1,20 @@
 """Matches what the customer has said against what their requests want. What is unsure is left to be asked for."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from ticketplan.domain.conversation import Answer, Mentioned, Remark, RequestState
+from ticketplan.domain.conversation import Answer, Remark
 from ticketplan.domain.facts import View
 from ticketplan.domain.mentions import is_denied
 from ticketplan.domain.request_facts import Blank, RequestView, name_of
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation import requests
+from ticketplan.engine.conversation.candidates import Candidates, candidates_in
 from ticketplan.planner.expressions.evaluator import TemplateError
-from ticketplan.planner.policy.requests.model import Wanted
-from ticketplan.planner.policy.texts import versions
-from ticketplan.text.choices import Choice, Option, choose, parts_about
+from ticketplan.text.choices import Option, parts_about
 
 MOST_CHARACTERS = 4000
 _ONE_SENTENCE = 120
-
-
-class Heard(NamedTuple):
-    """What one remark says of one answer. For a choice, the values are the options' keys."""
-
-    sure: list[Any] = []  # noqa: RUF012
-    between: list[Any] = []  # noqa: RUF012
-    denied: list[Any] = []  # noqa: RUF012
-    unknown: bool = False
 
 
 def match_answers(ctx: TicketContext, view: View) -> bool:
@@ -41,18 +31,6 @@ def match_answers(ctx: TicketContext, view: View) -> bool:
     return changed
 
 
-def found_in(remark: Remark, wanted: Wanted, *, asked: bool) -> list[Mentioned]:
-    """A bare "20" is an amount only where one was asked for, or is corrected."""
-    takes_bare = asked or "corrects" in remark.acts
-    return [one for one in remark.found.get(wanted.detail or "", ()) if takes_bare or not one.bare]
-
-
-def takes_back_a_part(state: RequestState, text: str) -> bool:
-    """As "I will keep the lamp" does of a kettle and a lamp. That corrects the request, and does not withdraw it."""
-    lists = ([Option("", label) for label in answer.labels] for answer in state.answers.values() if answer.labels)
-    return any(0 < len(choose(text, chosen, asked=False, many=True).denied) < len(chosen) for chosen in lists)
-
-
 def _match(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
     state, key = view.state, blank.key
     if key in state.answers and not blank.is_filled:
@@ -63,7 +41,7 @@ def _match(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
         state.matched[key] = remark.number
         if _may_change(ctx, view, blank, remark):
             try:
-                changed |= _take(ctx, view, blank, remark, _hear(ctx, view, blank, remark))
+                changed |= _take(ctx, view, blank, remark, candidates_in(ctx, view, blank, remark))
             except TemplateError:
                 continue  # A label that cannot be shown is found out when the question is.
     is_sole = len(blank.offers) == 1 and blank.wanted.choose
@@ -81,7 +59,7 @@ def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
         return False
     if remark.background:
         is_own = answer is not None and not answer.background
-        return not is_own and (blank.key == _subject_key(view) or "other_request" not in remark.acts)
+        return not is_own and (blank.key == view.subject_key or "other_request" not in remark.acts)
     asked = view.request.collect.get((remark.answers or "").partition("@")[0])
     if asked is None or {"corrects", "adds"} & set(remark.acts):
         return True
@@ -96,100 +74,7 @@ def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
     )
 
 
-def _hear(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark) -> Heard:
-    wanted, asked = blank.wanted, remark.answers == blank.key
-    text = remark.text if asked else _about_the_item(view, blank, remark)
-    if wanted.is_choice and not asked and blank.is_filled and _is_iterated(view, blank.name):
-        # "Sorry, I meant the black one" is about what an item is to become, and names no other item.
-        text = text if any(parts_about(text, [Option(one.id, blank.label(one)) for one in blank.offers])) else ""
-    if wanted.is_choice:
-        return _hear_choice(ctx, view, blank, remark, text) if text else Heard()
-    if wanted.type == "attachment":
-        return Heard(remark.attachments if wanted.many else remark.attachments[:1])
-    if wanted.type == "yes_no":
-        said = {"affirms", "denies"} & set(remark.acts)
-        return Heard(["affirms" in said] if asked and len(said) == 1 else [])
-    if wanted.type == "text":
-        is_idle = {"cannot_answer", "nudge", "repeat", "greeting", "thanks", "yes"} & set(remark.acts)
-        return Heard([text.strip()] if asked and text.strip() and not is_idle else [])
-    # One date and two questions for a date: there is no telling which it answers.
-    if not asked and sum(other.detail == wanted.detail for other in view.request.collect.values()) > 1:
-        return Heard()
-    found = [one for one in found_in(remark, wanted, asked=asked) if one.words in text]
-    meanings = view.state.unsure.get(blank.key) or []
-    if asked and len(meanings) > 1 and not found:
-        # "The first" and "both" answer "That could mean A or B".
-        options = [Option("", name_of(one)) for one in meanings]
-        return Heard([meanings[at] for at in choose(text, options, asked=True, many=wanted.many).picked])
-    if wanted.type == "money":
-        answer = view.state.answers.get(blank.key)
-        found = _with_currency(found, [answer.value] if answer and not wanted.many else meanings)
-    return _hear_values(blank, found, text, asked)
-
-
-def _with_currency(found: list[Mentioned], earlier: list[Any]) -> list[Mentioned]:
-    """After "20 euros", "make it 30" is in euros too."""
-    currencies = {one.get("currency") for one in earlier}
-    if len(currencies) != 1 or (currency := currencies.pop()) is None:
-        return found
-    return [one.model_copy(update={"values": [{"currency": currency} | v for v in one.values]}) for one in found]
-
-
-def _hear_values(blank: Blank, found: list[Mentioned], text: str, asked: bool) -> Heard:
-    denied = [value for one in found if one.denied for value in one.values]
-    found = [one for one in found if not one.denied and not is_denied(one.values, denied)]
-    if blank.wanted.prefer == "future" and not asked:
-        # "I bought it on 3 March 2026" is no day for a pick-up.
-        found = [one for one in found if max(one.values) >= blank.scope["message"]["time"][:10]]
-    values = list({repr(value): value for one in found for value in one.values}.values())
-    if any(len(one.values) > 1 for one in found):
-        return Heard([], values, denied)
-    if blank.wanted.pattern and len(values) > 1:
-        # "A and B" names both, and "A or B" neither.
-        choice = choose(text, [Option(value, value) for value in values], asked=False, many=blank.wanted.many)
-        return Heard([], values, denied) if choice.between else Heard(values, [], denied)
-    return Heard(values, [], denied) if blank.wanted.many or len(values) < 2 else Heard([], values, denied)
-
-
-def _hear_choice(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, text: str) -> Heard:
-    wanted, offers = blank.wanted, {offer.key: offer for offer in blank.offers}
-    generic = " ".join([*versions(view.request.describe), *versions(wanted.ask), blank.name.replace("_", " ")])
-
-    def read(keys: list[str], labels: list[str], *, asked: bool) -> Heard:
-        options = [Option(offers[k].id if k in offers else "", label) for k, label in zip(keys, labels, strict=True)]
-        choice: Choice = choose(text, options, asked=asked, many=wanted.many, generic=generic)
-        picked, between, denied = ([keys[at] for at in some] for some in choice[:3])
-        # An option that was shown and has gone since is none to take.
-        return Heard(picked, between, denied, choice.unknown) if offers.keys() >= {*picked} else Heard(unknown=True)
-
-    heard = Heard()
-    if remark.listed and remark.listed.key == blank.key:
-        heard = read(remark.listed.ids, remark.listed.labels, asked=True)
-        if "yes" in remark.acts and len(remark.listed.ids) == 1 and remark.listed.ids[0] in offers:
-            return Heard(remark.listed.ids)
-    unlisted = offers.keys() - remark.listed.ids if remark.listed and remark.listed.key == blank.key else set()
-    # The customer may name an option that was not listed, or name it in the fallback language.
-    for language in dict.fromkeys((ctx.language, *ctx.playbook.policy.languages[:1])):
-        if (is_empty := not (heard.sure or heard.between or heard.denied)) or unlisted:
-            wider = read(list(offers), [blank.label(offer, language) for offer in blank.offers], asked=False)
-            fits = {*wider.sure, *wider.between}
-            heard = wider if is_empty or (fits and fits <= unlisted) else heard
-    read_by_model = remark.values.get(f"{view.state.name}.{blank.name}")
-    if read_by_model in offers and not (heard.sure or read_by_model in heard.denied):
-        return Heard([read_by_model], [], heard.denied)
-    return heard
-
-
-def _about_the_item(view: RequestView, blank: Blank, remark: Remark) -> str:
-    """Of "the keyboard in black and the lamp in white", the part that concerns this answer's item."""
-    siblings = [one for one in view.blanks if one.name == blank.name]
-    if len(siblings) < 2:
-        return remark.text
-    parts = parts_about(remark.text, [Option("", name_of(one.scope["item"])) for one in siblings])
-    return parts[[one.key for one in siblings].index(blank.key)]
-
-
-def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, heard: Heard) -> bool:
+def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, heard: Candidates) -> bool:
     state, wanted, acts = view.state, blank.wanted, set(remark.acts)
     answer = state.answers.get(blank.key)
     held = [] if answer is None else answer.value if wanted.is_choice or wanted.many else [answer.value]
@@ -198,14 +83,9 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     narrowed = [one for one in between if one in state.unsure.get(blank.key, ())]
     if wanted.is_choice and narrowed and remark.answers == blank.key and not sure:
         sure, between = (narrowed, []) if len(narrowed) == 1 else ([], narrowed)
-    if (
-        answer
-        and not answer.background
-        and blank.key == _subject_key(view)
-        and _is_another(remark, sure, between, held)
-    ):
+    if answer and not answer.background and blank.key == view.subject_key and _is_another(remark, sure, between, held):
         return _open_another(ctx, view, remark)
-    if sure and between and not held and blank.key == _subject_key(view) and not remark.background:
+    if sure and between and not held and blank.key == view.subject_key and not remark.background:
         return _split(ctx, view, blank, remark, sure, unsure=between)
     if between and not (kept and wanted.is_choice and set(between) & set(kept)):
         if wanted.many and wanted.is_choice and not remark.background:
@@ -216,17 +96,17 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
             sure = list(dict.fromkeys([*(one for one in chosen if one not in heard.denied), *sure]))
         is_within = bool(sure) and all(one in kept for one in sure) and not acts & {"only", "denies"}
         # "Make the lamp black" names the lamp to say something of it, and drops no other item.
-        keeps = "adds" in acts or bool(heard.denied) or (is_within and _is_iterated(view, blank.name)) or not sure
+        keeps = "adds" in acts or bool(heard.denied) or (is_within and view.is_iterated(blank.name)) or not sure
         values = [*kept, *(one for one in sure if one not in kept)] if keeps and "only" not in acts else sure or kept
         if values:
             return _set(ctx, view, blank, values, remark)
-    elif len(sure) > 1 and blank.key == _subject_key(view) and not remark.background:
+    elif len(sure) > 1 and blank.key == view.subject_key and not remark.background:
         return _split(ctx, view, blank, remark, sure)
     elif len(sure) > 1:
         return _leave_open(ctx, view, blank, remark, sure)
     elif sure:
         return _set(ctx, view, blank, sure if wanted.is_choice else sure[0], remark)
-    means_another = "other" in acts and acts & {"corrects", "denies"} and blank.key == _subject_key(view)
+    means_another = "other" in acts and acts & {"corrects", "denies"} and blank.key == view.subject_key
     if held and (not kept or means_another):
         return _drop(ctx, view, blank)
     # Words that are meant for a request's first questions name nothing of its later ones.
@@ -234,14 +114,14 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     if (
         not held
         and not remark.background
-        and (heard.denied or is_other or ("other" in acts and blank.key == _subject_key(view)))
+        and (heard.denied or is_other or ("other" in acts and blank.key == view.subject_key))
     ):
         state.unsure.setdefault(blank.key, [])
         # "It is not that one" was understood, and the customer may not know which it is.
         if heard.denied and remark.answers == blank.key and (turn := ctx.conversation.turn):
             turn.acts = [*turn.acts, "cannot_answer"]
         elif is_other and any(map(str.isdigit, remark.text)) and (turn := ctx.conversation.turn):
-            turn.not_found = remark.answers == blank.key or blank.key == _subject_key(view)
+            turn.not_found = remark.answers == blank.key or blank.key == view.subject_key
     return False
 
 
@@ -298,7 +178,7 @@ def _set(ctx: TicketContext, view: RequestView, blank: Blank, value: Any, remark
         with suppress(TemplateError):
             state.answers[blank.key].labels = [blank.label(offer) for offer in blank.offers if offer.key in value]
     state.unsure.pop(blank.key, None)
-    state.subject_key = _subject_key(view)
+    state.subject_key = view.subject_key
     if earlier:
         _drop_what_rests_on(ctx, view, blank)
     elif (turn := ctx.conversation.turn) and remark and remark.answers == blank.key:
@@ -346,23 +226,6 @@ def _drop_what_rests_on(ctx: TicketContext, view: RequestView, blank: Blank) -> 
         if (remark.answers or "").partition("@")[0] in names:
             remark.answers = remark.listed = None
     requests.void(ctx, state)
-
-
-def _subject_key(view: RequestView) -> str | None:
-    """The answer that says which thing the request is about."""
-    inputs = view.cluster.inputs
-    for name, wanted in view.request.collect.items():
-        is_first = not any(part.startswith("answers.") for part in inputs[f"answers.{name}"])
-        if is_first and (wanted.choose or wanted.pattern) and not (wanted.many or wanted.for_each):
-            return name
-    return None
-
-
-def _is_iterated(view: RequestView, name: str) -> bool:
-    inputs = view.cluster.inputs
-    return any(
-        one.for_each and f"answers.{name}" in inputs[f"answers.{key}"] for key, one in view.request.collect.items()
-    )
 
 
 def _shown(blank: Blank, value: Any) -> str:

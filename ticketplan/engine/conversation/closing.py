@@ -4,9 +4,9 @@ from ticketplan.domain.conversation import Turn
 from ticketplan.domain.facts import View
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation import requests
-from ticketplan.engine.conversation.listener import act_on
 from ticketplan.engine.conversation.questions import pick_question
 from ticketplan.engine.conversation.replies import compose
+from ticketplan.engine.conversation.wishes import act_on
 from ticketplan.planner.expressions.evaluator import TemplateError
 from ticketplan.planner.search.decisions import Decision
 
