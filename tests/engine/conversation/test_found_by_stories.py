@@ -140,3 +140,10 @@ def test_that_all_is_well_calls_off_a_write_that_waits_to_be_tried_again():
         story.system.step()
     story.turn(("It has arrived, all is well.", NOTHING), act="all_well")
     assert story.statuses() == ["withdrawn"]
+
+
+def test_a_goal_that_an_earlier_step_makes_due_speaks_in_the_same_reply():
+    story = Calm()
+    story.turn(CREDIT)
+    story.yes()
+    assert story.turn(("This is an outrage.", NOTHING)) == "We are sorry for the trouble.\n\nAre you content now?"

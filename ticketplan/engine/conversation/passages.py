@@ -33,9 +33,8 @@ def gathers(step: Step) -> bool:
     if any(one.approval or playbook.kind(one).calls_out or playbook.kind(one).speaks_to_customer for one in later):
         return True
     after = values | {name: value for one in (action, *later) for name, value in one.gives.items()}
-    return any(
-        holds(goal.when, after) and not holds(goal.want, after) for goal in policy.goals if not holds(goal.when, values)
-    )
+    # Also a goal that an earlier step of this plan has made due.
+    return any(holds(goal.when, after) and not holds(goal.want, after) for goal in policy.goals)
 
 
 def passage_of(step: Step, text: str, status: str | None) -> Passage:

@@ -69,7 +69,7 @@ requests:
       - *verified
       - {that: "results.order.status != 'cancelled'", else: That order was cancelled., hand_off: true}
     confirm: "We will [credit order={{ answers.order }} amount={{ answers.amount.value }}]. Shall we go ahead?"
-    approval: {role: lead, when: "answers.amount.value > LIMIT"}
+    approval: {role: lead, when: "answers.amount > LIMIT"}
     do:
       http:
         connection: shop
