@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.starters.playing import RELEASED_REFUNDS
 from tests.support.tenant import ticketplan
 from ticketplan.cli.policy_init import PURPOSES, init
 from ticketplan.cli.policy_test import verdicts
@@ -73,3 +74,8 @@ def test_a_copy_of_a_starter_passes_its_scenarios_and_has_the_connections_that_i
         action.arguments.get("connection") for action in policy.actions if action.kind in ("http", "notify")
     }
     assert ("TICKETPLAN_CONNECTIONS" in capsys.readouterr().out) == file.exists()
+
+
+def test_the_refunds_starter_from_before_requests_still_passes_its_scenarios():
+    results = list(verdicts(load_to_run(RELEASED_REFUNDS), [RELEASED_REFUNDS / "scenarios.yaml"]))
+    assert len(results) > 30 and [verdict for verdict in results if not verdict.passed] == []
