@@ -20,6 +20,7 @@ STAGES = ("ingest", *QUEUES, "wake")
 SLA_ALARMS = ("warning", "breached")
 REQUEST_ENDS = get_args(RequestStatus)[1:]
 MOST_REQUEST_NAMES = 200
+OTHER_REQUESTS = "(other)"
 _COMMON_OUTCOMES = ("done", "retry", "unknown", "refused", "failed")
 
 
@@ -33,7 +34,9 @@ class Meters:
         self.actions = counter("actions", "Tries of actions.", kind=(), outcome=())
         self.calls = histogram("call_seconds", "Calls to the outside.")
         self.hand_offs = counter("hand_offs", "Tickets handed to a person.", reason=tuple(HAND_OFF_REASONS))
-        self._requests = counter("requests", "Customers' requests that ended.", request=(), status=())
+        self._requests = counter(
+            "requests", "Customers' requests that ended.", request=(OTHER_REQUESTS,), status=REQUEST_ENDS
+        )
         self._request_names: set[str] = set()
         self.readings = counter("readings", "Texts read.", certainty=("sure", "unsure", "unreadable"))
         self.specialists = counter("specialist_runs", "Specialists that ended.", outcome=tuple(STATUS_WORDS)[1:])
@@ -52,7 +55,7 @@ class Meters:
     def count_request(self, name: str, event: str) -> None:
         """Its series begin at zero when it is first opened."""
         if name not in self._request_names and len(self._request_names) >= MOST_REQUEST_NAMES:
-            name = "(other)"
+            name = OTHER_REQUESTS
         self._request_names.add(name)
         for status in REQUEST_ENDS:
             self._requests.labels(name, status).inc(status == event)
