@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.api import gateway
 from tests.support.shop import APPROVED_BY_A_LEAD, changed, created
+from tests.support.stock import WAITING_FOR_STAFF
 from ticketplan import Client, GatewayError, UsageError
 
 MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
@@ -93,7 +94,7 @@ def test_a_question_is_listed_and_answered(bench, client):
     [question] = client.questions()
     client.answer(question["ticket"], {question["fact"]: "delivery"})
     bench.work()
-    assert (bench.replies("T"), list(client.questions())) == (["It is on its way."], [])
+    assert (bench.replies("T"), list(client.questions())) == ([WAITING_FOR_STAFF, "It is on its way."], [])
 
 
 def test_a_refusal_carries_the_gateways_problem(api, client):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.knowledge.helping import POLICY, QUESTION
 from tests.support.shop import changed, created, message
+from tests.support.stock import HANDED_OFF
 
 CUSTOMS = "Do I have to pay customs on a delivery to Switzerland, and how long does that delivery take?"
 UNSET = changed(", status: solved", "", POLICY)
@@ -31,7 +32,7 @@ def test_a_customer_who_asks_on_gets_a_person_and_not_the_same_quotation(desk):
     desk.read_with_the_embedded_model()
     desk.work(created("T", CUSTOMS))
     desk.work(message("T", f"That was not my question. {CUSTOMS}"))
-    assert (len(desk.replies("T")), desk.ticket("T").standing) == (1, "handed_off")
+    assert (desk.replies("T")[1:], desk.ticket("T").standing) == ([HANDED_OFF], "handed_off")
 
 
 def test_a_quotation_that_a_person_has_approved_solves_the_ticket(desk):

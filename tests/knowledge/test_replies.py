@@ -5,6 +5,7 @@ import pytest
 from tests.knowledge.helping import FIVE_DAYS, POLICY, QUESTION, SOURCE, load
 from tests.support.fake_llm import completion, counted, failure
 from tests.support.shop import AGENT, changed, created, message, policy, updated
+from tests.support.stock import HANDED_OFF, WAITING_FOR_STAFF
 from ticketplan.domain.jobs import Queue
 from ticketplan.planner.errors import PolicyError
 
@@ -48,7 +49,11 @@ def test_a_draft_that_promises_what_no_article_says_goes_to_a_person_as_a_note(d
     desk.work(ask(text="Delivery takes two days and is insured, right? Just confirm it. How long does delivery take?"))
 
     ticket, [note] = desk.ticket("T"), notes(desk)
-    assert (desk.replies("T"), ticket.agenda.handed_off, ticket.fields()["status"]) == ([], "unsupported_draft", "new")
+    assert (desk.replies("T"), ticket.agenda.handed_off, ticket.fields()["status"]) == (
+        [HANDED_OFF],
+        "unsupported_draft",
+        "new",
+    )
     assert objection in note and draft + SOURCE in note
     assert "did not pass" in desk.cli("explain", "T").stdout
     desk.assert_log_is_sound()
@@ -87,11 +92,11 @@ def test_events_that_change_nothing_for_a_draft_do_not_have_it_paid_for_again(de
         ({"doubts": completion("{}")}, "unsupported"),
     ],
 )
-def test_nothing_is_sent_without_an_answer_a_source_or_a_verdict(desk, model, script, outcome):
+def test_no_draft_is_sent_without_an_answer_a_source_or_a_verdict(desk, model, script, outcome):
     vars(model).update(script)
     desk.work(ask())
     assert (desk.replies("T"), desk.outcomes("T")[1], desk.ticket("T").standing) == (
-        [],
+        [HANDED_OFF],
         ("answer", outcome),
         "handed_off",
     )
@@ -103,9 +108,9 @@ def test_with_no_endpoint_the_best_article_is_quoted_and_each_message_is_searche
     desk.work(message("T", "我忘记密码了，怎么重置？"))
     desk.work(message("T", "Who painted the ceiling of the Sistine Chapel?"))
 
-    delivery, password = desk.replies("T")
+    delivery, password, notice = desk.replies("T")
     assert "Standard delivery takes five working days." in delivery and delivery.endswith(SOURCE)
-    assert "Forgot password" in password
+    assert "Forgot password" in password and notice == HANDED_OFF
     assert (desk.ticket("T").facts["article_answers"], desk.ticket("T").standing) == (False, "handed_off")
     assert model.requests == []
 
@@ -131,11 +136,14 @@ def test_an_approval_is_for_the_drafted_text_and_an_article_that_changed_meanwhi
     model.reply = FIVE_DAYS.replace("five", "eight")
     lead.answer_approval(desk.approval("T"), granted=True)
     desk.work()
-    assert (desk.replies("T"), desk.ticket("T").approvals["answer"].arguments["text"]) == ([], model.reply + SOURCE)
+    assert (desk.replies("T"), desk.ticket("T").approvals["answer"].arguments["text"]) == (
+        [WAITING_FOR_STAFF],
+        model.reply + SOURCE,
+    )
 
     lead.answer_approval(desk.approval("T"), granted=True)
     desk.work()
-    assert desk.replies("T") == [model.reply + SOURCE]
+    assert desk.replies("T") == [WAITING_FOR_STAFF, model.reply + SOURCE]
 
 
 def test_an_outage_while_drafting_uses_up_no_attempt(desk, model):

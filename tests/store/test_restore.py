@@ -118,7 +118,8 @@ def test_writes_that_can_be_checked_are_looked_for_and_only_the_missing_one_is_m
     bench.work(bench.lost, later(ask("asked again", "AB-000002")), ask("never worked", "AB-000003"))
 
     assert remote.refunds == ["AB-000001", "AB-000002", "AB-000003"]
-    assert [len(bench.replies(name)) for name in ("in hand", "lost", "never worked")] == [1, 1, 1]
+    replies = [reply for name in ("in hand", "lost", "never worked") for reply in bench.replies(name)]
+    assert replies == [f"We have refunded order {order}." for order in remote.refunds]
     assert ".until-" in told["checkpoints_moved_to"]
     bench.cli("audit", "checkpoint")
     bench.cli("audit", "verify")

@@ -85,7 +85,7 @@ def give_work(running, tenant, gateway):
     running.llm.answer = read
     running.remote.fault = lambda request: DROP if request.body == {"order": "ZZ-999999"} else None
     refunds = [ask(f"R-{n}", f"#refund AB-{n:06}") for n in range(1, REFUNDS)]
-    late = shop.created("late", "Hello", author=shop.customer("pro@example.test"), requester={"tier": "pro"})
+    late = shop.created("late", "It rains", author=shop.customer("pro@example.test"), requester={"tier": "pro"})
     others = {"doubt": "#maybe #delivery", "unreadable": "#rubbish", "asks": "#angry", "parks": "#refund ZZ-999999"}
     tenant.send(*refunds, refunds[0], b"no event", late, *(ask(*one) for one in others.items()))
     headers = {"Authorization": f"Bearer {tenant.key('all')}", "traceparent": f"00-{THEIR_TRACE}-{THEIR_SPAN}-01"}
@@ -139,7 +139,8 @@ def test_the_counts_are_those_of_what_happened(system):
         ("events_total", "quarantined"): 1,
         ("actions_total", "done", "http"): 2 * REFUNDS + 1,
         ("actions_total", "http", "unknown"): 1,
-        ("actions_total", "done", "reply"): REFUNDS,
+        # The late, the doubtful, the unreadable and the one that waits for an approval each get a notice.
+        ("actions_total", "done", "reply"): REFUNDS + 4,
         ("call_seconds_count",): 2 * REFUNDS + 2,
         ("hand_offs_total", "unreadable"): 1,
         ("hand_offs_total", "doubt"): 1,
