@@ -20,7 +20,7 @@ def key(bench):
 def test_pages_give_every_ticket_once_although_more_arrive_and_filters_narrow_them(bench, api, key):
     bench.work(*(created(f"T{number}", "#angry" if number % 3 else "#delivery") for number in range(7)))
     first = api.get(key, "/v1/tickets", limit=3)
-    bench.work(created("later", "hello"))
+    bench.work(created("later", "It rains"))
     rest = api.every(key, "/v1/tickets", limit=3, cursor=first["next"])
 
     assert sorted(one["ticket"] for one in first["items"] + rest) == [f"T{number}" for number in range(7)]

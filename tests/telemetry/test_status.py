@@ -37,7 +37,7 @@ def test_status_works_without_the_broker_and_the_connections_and_says_what_it_co
 
 
 def test_status_counts_the_customers_who_wait_for_a_person(bench):
-    bench.work(shop.created("T", "Hello"))
+    bench.work(shop.created("T", "It rains"))
 
     assert bench.cli("status", "--json").json[0]["backlog"]["unanswered"]["waiting"] == 1
     assert "Customers who wait for a person 1" in " ".join(bench.cli("status").stdout.split())
