@@ -51,6 +51,11 @@ HAS = {
         Gibt es schon Neuigkeiten?|Ich warte immer noch|¿Alguna novedad?|Des nouvelles ?|有消息吗？|怎么样了""",
     "repeat": """Sorry, can you repeat that?|say that again please|What?|Pardon?|Wie bitte?|¿Puede repetir?
         Pouvez-vous répéter ?|请再说一遍""",
+    "wait": """Give me a minute|Let me check|One moment please|Ok, hang on|Wait|Just a sec...|I'll think about it
+        I need to check with my friend first, I'll get back to you|Can you wait until I have talked to my wife?
+        Let me check my calendar and get back to you|Einen Moment bitte|Ich muss erst meine Frau fragen, ich melde mich
+        Ich schaue kurz nach|Un momento, por favor|Tengo que consultarlo con mi mujer, luego le digo|Un instant svp
+        Je dois d'abord vérifier, je reviens vers vous|请稍等|我先和家人商量一下，稍后回复你""",
     "how_next": """What do I need to do?|What are the next steps?|Is that possible?|Please advise
         Can you help with this?
         Was muss ich tun?|¿Qué debo hacer?|Quelle est la marche à suivre ?|我该怎么办？""",
@@ -112,6 +117,8 @@ LACKS = {
         It works now but it is slow|Nichts ist gut|No funciona|Ça ne marche pas|问题没解决|解决了吗""",
     "greeting": """Hi, where is my order?|Hello, refund|help me cancel|Hallo, Paket fehlt|你好，我要退货
         Hi Refund Please|📦|你好退货""",
+    "wait": """Wait, don't|Wait, the other one|I had to wait a day|Let me check out with PayPal|2 days|10 minutes
+        Yes. Wait.|Let me know|Un momento, es la azul|等了三天|I need to talk to your manager""",
     "nudge": "Any news on a refund for AB-2?|I am still waiting for my parcel",
     "person": """a person told me|no need for an agent|I spoke to an agent yesterday|I don't want to talk to a human
         The delivery person was rude|It is for another person|I need a personal loan|I need a travel agent invoice

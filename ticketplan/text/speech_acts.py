@@ -9,7 +9,7 @@ from ticketplan.text.phrasebook import PAUSES, Match, phrasebook, tokens_of
 
 Act = Literal[
     # Only if the text says nothing else, courtesy apart.
-    "yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "how_next", "yes_again",
+    "yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "how_next", "yes_again", "wait",
     # Wherever the text has them.
     "person", "withdraw", "cannot_answer", "corrects", "adds", "other", "refers_back", "asks", "affirms", "denies",
     "negates", "only", "picks", "repayment",
@@ -34,6 +34,7 @@ _WHOLE: tuple[tuple[Act, set[str], set[str]], ...] = (
     ("nudge", {"nudge"}, _CALLING | {"thanks"}),
     ("how_next", {"how_next"}, _CALLING | {"thanks", "help"}),
     ("repeat", {"repeat"}, _CALLING | {"thanks"}),
+    ("wait", {"wait"}, _CALLING | {"thanks", "okay", "praise"}),
 )
 _MOST_TOKENS_OF_A_WHOLE = 80
 
@@ -48,6 +49,8 @@ def acts_of(text: str) -> frozenset[Act]:
         acts = (acts & {"yes", "thanks", "refers_back"}) | {"affirms"}
     elif "no" in acts:
         acts = (acts - {"corrects", "affirms", "asks"}) | {"denies"}
+    elif "wait" in acts:
+        acts = {"wait"}
     elif acts & {"thanks", "all_well"}:
         acts -= {"asks", "corrects"}
     return frozenset(acts)
