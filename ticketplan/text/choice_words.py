@@ -76,6 +76,25 @@ SECOND_THOUGHTS = _set("meant mean no_wait make_that meinte quise_decir quiero_d
 WHOLES = _set("order item number bestellung artikel pedido articulo commande article 订单")
 FINE = _set("fine ok okay good great perfect gut ordnung bien")
 ANY_MORE = _set("anymore more longer mehr mas ya 了")
+# "I no longer take it" and "I have stopped it" rule a thing out, unless the request is one to be rid of it.
+USING = _set(
+    "take takes taking use uses using need needs want wants nehme nimmt benutze nutze brauche mochte tomo toma tomar "
+    "uso usar necesito quiero prends prend prendre utilise utiliser besoin veux 吃 服 用 需 要"
+)
+STOPPED = _set("stopped quit discontinued abgesetzt deje dejado arrete cesse 停")
+RIDDANCE = CHANGE | _set(
+    "cancel return refund back end close delete remove stop pause freeze block unsubscribe stornieren kundigen "
+    "zuruckgeben zurucksenden zuruckschicken absagen sperren loschen cancelar anular devolver baja bloquear annuler "
+    "resilier retourner renvoyer bloquer supprimer 取消 退货 退款 换货"
+)
+EARLIEST = _set("earliest soonest fruheste fruhesten fruhester fruhestmoglich temprano temprana tot 最早")
+LATEST = _set("latest spateste spatesten spatester tard 最晚")
+BEFORE_A_DAY = _set("the am den vom el del le du")
+TITLES = _set("dr doctor mr mrs ms prof herr herrn frau dra sr sra docteur mme")
+RELATIVES = _set(
+    "mother mum mom father dad wife husband partner son daughter child kid baby friend boss family mutter vater frau "
+    "mann sohn tochter kind madre padre esposa mujer marido hijo hija mere pere femme mari fils fille enfant"
+)
 WRONG = _set("wrong incorrect falsch falsche equivocado equivocada incorrecto mauvais mauvaise 不对 错了")
 PLURAL_PRONOUNS = BOTH | ALL | _set("them they everything alles 它们 全部")
 SINGULAR_PRONOUNS = _set("it one es ihn lo celui celle 它")
@@ -203,4 +222,4 @@ COMMON = (
         东西 一下 帮 帮我 给 地址 以外 之外 其他 其余"""
     )
 )
-VOCABULARY = COMMON | CARDINALS.keys() | ORDINALS.keys() | QUALITIES.keys() | UNITS.keys()
+VOCABULARY = COMMON | CARDINALS.keys() | ORDINALS.keys() | QUALITIES.keys() | UNITS.keys() | EARLIEST | LATEST

@@ -9,6 +9,7 @@ from ticketplan.text import choice_words as words
 from ticketplan.text.labels import Option, Token, labels_of, stem
 from ticketplan.text.mentions import Mentions, Phrase, count_of
 from ticketplan.text.parts import parts_about
+from ticketplan.text.times import months, weekdays
 
 __all__ = ["Choice", "Option", "choose", "parts_about"]
 
@@ -46,7 +47,7 @@ def choose(text: str, options: Sequence[Option], *, asked: bool, many: bool, gen
         for phrase in read.phrases
         if phrase.denied
         for option in phrase.exact or read.best(phrase.tokens)
-        if phrase.exact or asked or many or not _is_only_a_part(read, phrase, option)
+        if phrase.exact or asked or many or sweeping or not _is_only_a_part(read, phrase, option)
     ]
     picked: list[int] = []
     between: list[int] = []
@@ -62,11 +63,20 @@ def choose(text: str, options: Sequence[Option], *, asked: bool, many: bool, gen
     between = [option for option in between if option not in picked]
     denied = [option for option in denied if option not in picked and option not in between]
     unknown = read.beyond or _names_another(read, found=bool(picked or between), many=many)
+    unknown = unknown or (not (picked or between) and _has_another_name(read, text))
+    if asked and denied and not (many or picked or between or unknown) and _only_denies(read):
+        rest = [option for option in everyone if option not in denied]
+        picked, between = (rest, []) if len(rest) == 1 else ([], rest)
     return Choice(_once(picked), tuple(sorted(set(between))), _once(denied), unknown)
 
 
 def _once(options: Iterable[int]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(options))
+
+
+def _only_denies(read: Mentions) -> bool:
+    """ "Not Pilates" leaves the others. After "Not Pilates, and mine is not listed", they are as doubtful."""
+    return all(phrase.denied or phrase.words <= words.COMMON for phrase in read.phrases)
 
 
 def _is_only_a_part(read: Mentions, phrase: Phrase, option: int) -> bool:
@@ -78,7 +88,7 @@ def _is_only_a_part(read: Mentions, phrase: Phrase, option: int) -> bool:
 def _says_all(read: Mentions, many: bool) -> str:
     """Gives "whole" for "everything", "bare" for an "all" or a "both" that yields to any name, and "" for neither."""
     size = len(read.labels.options)
-    for phrase in read.phrases if read.asked or many else ():
+    for phrase in read.phrases:
         said = ["", *(token.word for token in phrase.tokens), ""]
         for at, token in enumerate(phrase.tokens if not phrase.denied else (), 1):
             before, word, after = said[at - 1 : at + 2]
@@ -87,7 +97,13 @@ def _says_all(read: Mentions, many: bool) -> str:
             noun = next(
                 (t for t in phrase.tokens[at : at + 4] if t.word not in words.DEFINITE and t.word != "of"), None
             )
+            if word == "所有":  # Chinese has no spaces to show where the noun ends
+                pair = "".join([one for one in said[at + 1 : at + 4] if one != "的"][:2])
+                noun = Token(pair, "word", 0, 0) if pair in read.generic else noun
             general = noun is not None and stem(noun.word) in read.generic
+            # Where one is wanted, "all my bookings" are the options, and "all the items" are parts of one.
+            if not (read.asked or many or (noun and general and noun.is_content and word not in words.EVERYTHING)):
+                continue
             if noun and (noun.hits or (noun.is_content and not general and not count_of(noun))):
                 continue
             if word in words.EVERYTHING and (general or word not in ("whole", "entire")):
@@ -182,6 +198,7 @@ def _is_subject(read: Mentions, phrase: Phrase) -> bool:
 def _things(read: Mentions, phrases: list[Phrase], many: bool, denied: set[int]) -> list[_Thing]:
     things: list[_Thing] = []
     by_id = {option for phrase in phrases for option in phrase.exact if not many}
+    last_added = max((phrase.start for phrase in phrases if phrase.adds), default=-1)
     for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
         fits = phrase.exact or read.best(phrase.tokens)
         if by_id and not phrase.exact:
@@ -192,7 +209,8 @@ def _things(read: Mentions, phrases: list[Phrase], many: bool, denied: set[int])
         if len(phrase.exact) > 1 and len({t.word for t in phrase.tokens if t.owners}) == 1:  # options that share an id
             fits = read.best(phrase.tokens, fits) or fits
         last = things[-1] if things else None
-        if last is None or _is_another(read, phrase, fits, last, many):
+        is_listed = phrase.adds or (phrase.joint == "comma" and phrase.start < last_added)
+        if last is None or _is_another(read, phrase, fits, last, many) or (is_listed and _is_peer(read, phrase, last)):
             thing = _Thing(list(phrase.tokens), fits if phrase.exact else [], fits, count=_how_many(phrase))
             things[len(things) - (phrase.corrects and last is not None) :] = [thing]
             if last and phrase.joint == "or":
@@ -225,6 +243,16 @@ def _is_another(read: Mentions, phrase: Phrase, fits: list[int], last: _Thing, m
     return (read.asked or _is_subject(read, phrase)) and (phrase.adds or read.names(phrase))
 
 
+def _is_peer(read: Mentions, phrase: Phrase, last: _Thing) -> bool:
+    """Whether both have a name from the same place in different labels, as in "Zumba and Pilates"."""
+    fits = read.best(phrase.tokens)
+    ours, theirs = (
+        {hit.field for token in tokens if read.naming(token) for o in options for hit in token.hits.get(o, ())}
+        for tokens, options in ((phrase.tokens, fits), (last.tokens, last.fits))
+    )
+    return not phrase.target and set(fits).isdisjoint(last.fits) and bool(ours & theirs)
+
+
 def _how_many(phrase: Phrase) -> int:
     """As "both kettles" and "the two kettles" say it; 0 for "all the kettles"."""
     first = next((at for at, token in enumerate(phrase.tokens) if token.hits), 0)
@@ -242,6 +270,10 @@ def _names_another(read: Mentions, *, found: bool, many: bool) -> bool:
     said = [phrase for phrase in read.phrases if not phrase.denied]
     if any(token.kind == "id" and not token.owners for phrase in said for token in phrase.tokens):
         return True
+    if not found and any(token.kind == "time" for phrase in said for token in phrase.tokens):
+        return True
+    if many and any(_lists_a_stranger(read, *pair) for pair in pairwise(said)):
+        return True
     if not found:
         return any(read.strange(phrase) for phrase in said if not phrase.target and not _is_of_means(phrase))
     return many and any(  # "the kettle and the jacket"
@@ -249,6 +281,34 @@ def _names_another(read: Mentions, *, found: bool, many: bool) -> bool:
         for first, second in pairwise(said)
         if second.joint == "and" and second.tokens[0].word in words.DEFINITE and not first.target
         for known, other in ((first, second), (second, first))
+    )
+
+
+def _lists_a_stranger(read: Mentions, first: Phrase, second: Phrase) -> bool:
+    """As in "for ibuprofen and metformin", where no article shows what is a thing."""
+    if second.joint != "and" or first.target:
+        return False
+    left, right = first.tokens[-1], second.tokens[0]
+    if read.naming(right):
+        other, is_bare = left, len(first.tokens) == 1 or first.tokens[-2].word in words.PREPOSITIONS | words.USING
+    else:
+        other, is_bare = right, read.naming(left) and not any(t.is_content or t.hits for t in second.tokens[1:])
+        is_bare = is_bare and len(second.tokens) < 3 and first.words.isdisjoint(words.DEFINITE)
+    return (
+        is_bare and other.is_content and other.word.isascii() and not (other.hits or stem(other.word) in read.generic)
+    )
+
+
+def _has_another_name(read: Mentions, text: str) -> bool:
+    """As in "my trip to Berlin" and "the appointment with Dr Smith"."""
+    return any(
+        thing.is_content
+        and stem(thing.word) in read.generic
+        and link.word in ("to", "with", "in", "nach", "bei", "a", "con", "avec", "chez")
+        and text[name.start : name.end].istitle()
+        and name.is_content
+        and not (name.hits or name.word in months() or name.word in weekdays())
+        for thing, link, name in zip(read.tokens, read.tokens[1:], read.tokens[2:], strict=False)
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ticketplan.text import choice_words as words
 from ticketplan.text.choice_words import fold
+from ticketplan.text.times import Time, months, times_in
 
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(
@@ -42,7 +43,7 @@ class Hit(NamedTuple):
 @dataclass(slots=True)
 class Token:
     word: str
-    kind: str  # word, number, ordinal, mark or id
+    kind: str  # word, number, ordinal, time, mark or id
     start: int
     end: int
     hits: dict[int, list[Hit]] = field(default_factory=dict)  # by option
@@ -127,6 +128,13 @@ def tokens_of(text: str, known: Container[str] | None = None, start: int = 0, en
     return found
 
 
+def _with_times(tokens: list[Token], times: Iterable[tuple[Time, str]]) -> list[Token]:
+    """Makes one token of each time, with the reading given. No digit begins it, since it has no unit to follow."""
+    spans = {at: Token(f"@{reading}", "time", t.start, t.end) for t, reading in times for at in range(t.start, t.end)}
+    merged = [token if token.kind == "id" else spans.get(token.start, token) for token in tokens]
+    return [token for at, token in enumerate(merged) if not at or token is not merged[at - 1]]
+
+
 def _shortened(word: str) -> set[str]:
     """Two words are one slip apart if these sets of theirs meet. The first letter is trusted."""
     return {word, *(word[:n] + word[n + 1 :] for n in range(1, len(word)))}
@@ -159,6 +167,7 @@ class Labels:
                     if not code.isalpha() and len(code) > 2:
                         label = re.sub(rf"(?<!\w){re.escape(code)}(?!\w)", ",", label)
             self._add_label(number, label)
+        self._times = sorted(key for key in self._index if key[0] == "@")
         either = "|".join(sorted(shapes, key=len, reverse=True)) or "(?!)"
         self._id_pattern = re.compile(rf"#?(?<![a-z\d])(?<!\d[.,-])(?:{either})(?![a-z\d]|[.-]\d)", re.IGNORECASE)
 
@@ -182,7 +191,8 @@ class Labels:
         run: list[str] = []
         group = depth = begin = 0
         describes = False  # "color: red" names nothing, and "Kettle: red" does
-        for token in [*tokens_of(label), Token(",", "mark", 0, 0)]:
+        times = [(time, time.readings[0]) for time in times_in(label) if time.is_plain]
+        for token in [*_with_times(tokens_of(label), times), Token(",", "mark", 0, 0)]:
             if token.kind != "mark":
                 begin = begin if run else token.start
                 run.append(token.word)
@@ -252,18 +262,62 @@ class Labels:
             if is_id:
                 tokens.append(Token(code, "id", match.start(), at, owners=owners))
         tokens += tokens_of(text, self._index, at)
+        if self._times:
+            times = [t for t in times_in(text) if t.is_plain or t.follows_at or self._listed(t.readings)]
+            tokens = _with_times(tokens, ((t, self._listed(t.readings) or t.readings[0]) for t in times))
         edge = Token("", "mark", 0, 0)
-        for before, token, after in zip([edge, *tokens], tokens, [*tokens[1:], edge], strict=False):
+        for at, (before, token, after) in enumerate(zip([edge, *tokens], tokens, [*tokens[1:], edge], strict=False)):
             token.clause = before.clause + (token.kind == "mark" and token.word != ":") + (token.word in words.AND)
             if token.kind == "number":
                 token.hits = self._number_hits(before, token, after, asked)
             elif token.kind == "word" and not token.hits:
                 token.hits = self._word_hits(before, token, after, asked)
+            if token.kind in ("number", "ordinal") and not token.hits:
+                token.hits = self._day_hits(tokens, at, asked)
+            if self._times and not token.hits:
+                token.hits = self._time_hits(token, after, asked)
         self._mark_absent(tokens)
         return tokens
 
+    def _listed(self, readings: Iterable[str]) -> str | None:
+        return next((reading for reading in readings if f"@{reading}" in self._index), None)
+
+    def _time_hits(self, token: Token, after: Token, asked: bool) -> dict[int, list[Hit]]:
+        key = token.word if token.kind == "time" else ""
+        if token.kind == "number" and token.word.isdecimal() and len(token.word) < 3:
+            hour = int(token.word)
+            if asked and hour > len(self.options) and not after.is_content:
+                key = f"@{self._listed(f'{one:02}:00' for one in (hour, hour + 12))}"
+        elif token.word in words.EARLIEST or token.word in words.LATEST:
+            rests = {tuple(s for one in fields for s in one.stems if s[0] != "@") for fields in self.fields}
+            if len(rests) == 1:  # with different days, the clock does not say which comes first
+                key = self._times[0 if token.word in words.EARLIEST else -1]
+        return self._where(key, lambda *_: True)
+
+    def _day_hits(self, tokens: list[Token], at: int, asked: bool) -> dict[int, list[Hit]]:
+        """Finds "the 14th" in "January 14". In an answer, a bare "the 2nd" is a place in the list."""
+        token = tokens[at]
+        before = ["", "", *(one.word for one in tokens[max(0, at - 2) : at])][-2:]
+        after = [*(one.word for one in tokens[at + 1 : at + 3]), "", ""]
+        if token.word not in self._index or not token.word.isdecimal() or len(token.word) > 2:
+            return {}
+        named = {stem(word) for word in (before[1], *after[:2]) if word in months()}
+        is_dated = bool(named) or before == ["on", "the"] or before[1] in ("am", "vom") or after[0] in ("号", "日")
+        is_a_place = asked and int(token.word) <= len(self.options)
+        counts = at + 1 < len(tokens) and tokens[at + 1].is_content
+        if not is_dated and (is_a_place or counts or not (token.kind == "ordinal" or before[1] in words.BEFORE_A_DAY)):
+            return {}
+        every_month = set(map(stem, months())) | {"月"}
+
+        def fits(field: Field, hit: Hit) -> bool:
+            return not (named or every_month).isdisjoint(field.stems[max(0, hit.place - 1) : hit.place + 3])
+
+        return self._where(token.word, fits)
+
     def _word_hits(self, before: Token, token: Token, after: Token, asked: bool) -> dict[int, list[Hit]]:
         word, key = token.word, stem(token.word)
+        if word in words.TITLES and after.is_content and stem(after.word) not in self._index:
+            return {}  # Dr Smith is not Dr Patel
         if after.kind == "word" and len(after.word) > 1 and word.isascii() and not {word, after.word} & words.STRUCTURE:
             joined = self._where(stem(word + after.word), lambda f, hit: hit.span == 1 and hit.weight == 1)
             if joined:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from ticketplan.text import choice_words as words
 from ticketplan.text.labels import SENTENCE_ENDS, Labels, Token, stem, tokens_of
 
 _JOINTS = (("and", words.AND | {"、"}), ("or", words.OR), ("but", words.BUT), ("stop", SENTENCE_ENDS), ("comma", {","}))
 _ALWAYS_GENERIC = frozenset(map(stem, words.WHOLES))
+_BECOMES = words.INTO_AFTER_CHANGE - {"for", "with", "in"}
+_FOR = frozenset({"for", "fur", "para", "pour"})
+_CEASING = words.STOPPED | {"ne"}
 _EDGE = Token("", "mark", 0, 0)
 
 
@@ -39,6 +42,7 @@ class Mentions:
     def __init__(self, text: str, labels: Labels, *, asked: bool, generic: str = "") -> None:
         self.labels, self.asked = labels, asked
         self.generic = _ALWAYS_GENERIC | {stem(token.word) for token in tokens_of(generic)}
+        self._gets_rid = any(token.word in words.RIDDANCE for token in tokens_of(generic))
         self.tokens = labels.read(text, asked=asked)
         self.phrases = [phrase for phrase in self._cut() if phrase.tokens]
         self.doubtful: list[int] = []  # a number that is one option's place and another's label
@@ -57,6 +61,9 @@ class Mentions:
         for before, phrase, after in zip(self.phrases, self.phrases[1:], [*self.phrases[2:], None], strict=False):
             if phrase.target and phrase.joint:  # ", full size" goes on with the target, and ", swap the lamp" does not
                 subject = phrase.words & words.DEFINITE or (after and after.target and not after.joint)
+                subject = subject or any(  # "and Ben to Basic"
+                    self.naming(one) and then.word in _BECOMES for one, then in pairwise(phrase.tokens)
+                )
                 anew = phrase.words & words.CHANGE or (self.names(phrase) and subject)
                 phrase.target = before.target and not anew
 
@@ -67,6 +74,7 @@ class Mentions:
             word = token.word
             after = self.tokens[at + 1] if at + 1 < len(self.tokens) else _EDGE
             joint = "" if token.hits else next((name for name, members in _JOINTS if word in members), "")
+            joint = "" if word == "plus" and "ne" in phrase.words else joint
             bracketed = (bracketed or (word == "(" and bool(phrase.tokens))) and word != ")" and joint != "stop"
             new = None
             if bracketed and joint != "or" and word not in words.NOT:  # "the kettle (steel and black)"
@@ -85,6 +93,11 @@ class Mentions:
                 new = Phrase(phrase.joint if weaker else joint, [], denied, denied and phrase.excepted, target)
                 new.adds = joint == "and" or (phrase.adds and not phrase.tokens)
                 everything = everything and joint != "stop"
+            elif given_up := self._gives_up(at):
+                if given_up == "next":
+                    new = Phrase("" if phrase.tokens else phrase.joint, [token], denied=True, excepted=True)
+                else:
+                    phrase.denied = True
             elif word in words.NOT and not token.absent and not token.hits and self._denies(at):
                 new = Phrase("" if phrase.tokens else phrase.joint, [token], denied=True, excepted=everything)
             elif (phrase.joint or not phrase.target) and self._leads_to_target(token, after, changing):
@@ -141,6 +154,31 @@ class Mentions:
             return False
         return self._leads_to_option(at, verbs=True)
 
+    def _gives_up(self, at: int) -> str:
+        """Whether "no longer" or "stopped" begins here, and is said of the "next" thing or of the "last"."""
+        token = self.tokens[at]
+        if self._gets_rid or token.hits or not (token.word in words.NOT or token.word in _CEASING):
+            return ""
+        behind, ahead = (
+            list(takewhile(lambda one: one.kind != "mark" and one.word not in words.BUT, side))
+            for side in (self.tokens[max(0, at - 5) : at][::-1], self.tokens[at + 1 : at + 9])
+        )
+        said, following = [one.word for one in behind], [one.word for one in ahead]
+        if token.word in words.STOPPED:
+            is_used = not words.USING.isdisjoint(following[:2]) or token.word in ("abgesetzt", "停")
+            if not (is_used or self._leads_to_option(at)) or not words.NOT.isdisjoint(said[:2]):
+                return ""
+        else:
+            is_over = "plus" in following[:3] if token.word == "ne" else said[:1] == ["ya"] or "再" in following[:1]
+            is_over = is_over or any(
+                word in words.ANY_MORE and (word != "more" or before == "any") and word != "mas"
+                for before, word in pairwise(["", *following])
+            )
+            is_used = token.word == "不要" or not words.USING.isdisjoint(following[:3] + said)
+            if not (is_over and is_used) or not {"ca", "can", "kann", "puedo", "peux"}.isdisjoint(said + following):
+                return ""
+        return "next" if any(one.hits or one.owners for one in ahead) else "last"
+
     def _denied_afterwards(self, phrase: Phrase) -> bool:
         """As in "die Lampe nicht" and "AB-1 is the wrong one"."""
         last = max((at for at, t in enumerate(phrase.tokens) if t.hits or t.owners), default=None)
@@ -185,6 +223,8 @@ class Mentions:
                 )
                 if not announced and (measures or spelled or before.hits or before.is_content or before.word == "size"):
                     continue
+                if before.word in _FOR and any(one.hits for one in tokens if one.kind != "number"):
+                    continue  # "spinning for 2"
                 if token.word.startswith("两") or before.word in words.ALL or (n > len(everyone) and token.hits):
                     continue
                 if not announced and token.kind == "number":
@@ -235,6 +275,8 @@ class Mentions:
 
     def naming(self, token: Token) -> bool:
         """Whether a word is of a thing's name, and not only of its description."""
+        if token.kind == "time" or token.word in words.EARLIEST:
+            return bool(token.hits)
         if token.kind != "word" or token.word in words.STRUCTURE or token.word in words.QUALITIES or token.absent:
             return False
         if token.word in words.SIZES or (
@@ -266,6 +308,8 @@ class Mentions:
     def strange(self, phrase: Phrase) -> bool:
         """Whether it speaks of a definite thing that no label has."""
         for _, run in self.noun_phrases(phrase):
+            if run[0].word in words.RELATIVES and phrase.tokens[1] is run[0] and len(phrase.tokens) > 3:
+                continue  # "my mother is ill"
             nouns = [
                 t for t in run if t.is_content and t.word not in words.VOCABULARY and stem(t.word) not in self.generic
             ]
