@@ -66,9 +66,14 @@ class Answer(Stored):
     """For a choice, the ids of the options."""
     shown: str
     labels: list[str] = Field(default_factory=list)
-    """Of several options that were chosen together."""
+    """Of the options that were chosen."""
     background: bool = False
     """The customer did not say it of this request, so any word of theirs replaces it."""
+
+    @property
+    def title(self) -> str:
+        """What the customer knows it by. An id that they were never shown would say nothing."""
+        return self.shown if not self.labels or self.shown in self.labels[0] else self.labels[0]
 
 
 class Yes(Stored):
@@ -100,6 +105,8 @@ class RequestState(Stored):
     yes: Yes | None = None
     frozen: dict[str, Any] | None = None
     """The answers and results with which `do` set off. Its own write may take them out of fresh data."""
+    reviewed: int = 0
+    """The number of the last remark that was looked at as a correction which changed nothing."""
     acted: bool = False
     interrupted: bool = False
     """People took it while it was open, and it goes on if they hand the ticket back."""
@@ -163,6 +170,7 @@ class Passage(Stored):
     is_response: bool = False
     asks: bool = False
     of_request: bool = False
+    offers_person: bool = False
 
     @property
     def is_answer(self) -> bool:
@@ -207,6 +215,10 @@ class Turn(Stored):
     """What it asks for, should it turn out to answer nothing. With no requests, that is something for staff."""
     not_found: bool = False
     """It names something that is no option."""
+    outdated: bool = False
+    """What they had chosen or confirmed has changed in the data."""
+    restates: bool = False
+    """It agrees with what was shown, though not by a plain yes."""
     judged: bool = False
     missed: bool = False
     reminds: bool = False
@@ -214,6 +226,8 @@ class Turn(Stored):
 
 class Conversation(Stored):
     requests: list[RequestState] = Field(default_factory=list)
+    just_ended: RequestState | None = None
+    """One that was refused or withdrawn in the last turn. A correction takes it up again."""
     unclear: Unclear | None = None
     background: list[Remark] = Field(default_factory=list)
     """What was said before any request took it."""
@@ -273,7 +287,7 @@ class Conversation(Stored):
         for one in self.open:
             one.stage, one.yes, one.interrupted = "ended", None, not one.acted
             one.status = "handed_off" if one.status == "open" else one.status
-        self.unclear = self.question = self.hand_off = self.turn = None
+        self.unclear = self.question = self.hand_off = self.turn = self.just_ended = None
         self.gathered, self.drafted, self.causes, self.misses, self.with_staff = [], [], [], 0, True
 
     def resume(self) -> None:

@@ -86,7 +86,7 @@ def test_an_option_that_has_gone_is_not_replaced_by_the_one_that_is_left(reader)
     chat.say(KETTLE)
     del chat.shop.orders[0]
 
-    assert chat.say("yes") == "Which order is it?\n1. AB-1002, jacket, boots"
+    assert chat.say("yes").endswith("must ask again.\n\nWhich order is it?\n1. AB-1002, jacket, boots")
     assert chat.writes == []
 
 
@@ -116,7 +116,7 @@ def test_the_same_request_for_two_things_has_its_own_answers_and_one_yes_covers_
 def test_each_of_two_requests_has_its_own_end_and_a_question_says_which_it_is_about(chat):
     reply = chat.say("I want to return orders AB-1003 and AB-1001")
 
-    assert reply.startswith("We take returns for 30 days.\n\nAbout AB-1001:\nWhich items")
+    assert reply.startswith("About AB-1003:\nWe take returns for 30 days.\n\nAbout AB-1001:\nWhich items")
     assert (chat.requests, chat.status) == ([("return_items", "refused"), ("return_items", "open")], "pending")
 
 
@@ -307,6 +307,14 @@ def test_an_amount_answers_the_open_question_and_keeps_its_currency_through_a_co
 
     assert chat.writes == [{"amount": {"value": "30.00", "currency": "EUR"}, "to": "payee@example.test"}]
     assert chat.requests == [("transfer", "done")]
+
+
+def test_a_list_of_numbers_is_not_numbered(reader):
+    chat = Chat(TYPED.replace("{type: money,", "{values: [2, 4, 6],").replace(" | money", ""), reader)
+
+    assert chat.say("I want to make a transfer") == "How much?\n- 2\n- 4\n- 6"
+    chat.say("2")
+    assert chat.say("payee@example.test") == "Send 2 to payee@example.test?"
 
 
 def test_two_amounts_are_unsure(reader):

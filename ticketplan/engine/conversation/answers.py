@@ -9,7 +9,7 @@ from ticketplan.domain.mentions import is_denied
 from ticketplan.domain.request_facts import Blank, RequestView, name_of
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation import requests
-from ticketplan.engine.conversation.candidates import Candidates, candidates_in
+from ticketplan.engine.conversation.candidates import Candidates, candidates_in, rivals_of
 from ticketplan.planner.expressions.evaluator import TemplateError
 from ticketplan.text.choices import Option, parts_about
 
@@ -23,11 +23,11 @@ def match_answers(ctx: TicketContext, view: View) -> bool:
     for one in view.requests.values():
         state = one.state
         if state.stage == "active" and not one.is_frozen:
-            if any(_match(ctx, one, blank) for blank in one.blanks):
+            if any(_match(ctx, one, blank) for blank in one.blanks) or _ask_anew(ctx, one):
                 changed = True
             elif state.yes and one.binding not in (None, state.yes.binding):
                 requests.void(ctx, state)
-                changed = True
+                changed = _note_change(ctx)
     return changed
 
 
@@ -35,7 +35,7 @@ def _match(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
     state, key = view.state, blank.key
     if key in state.answers and not blank.is_filled:
         # What was chosen is gone from the fresh data, and no other option may take its place unasked.
-        return _drop(ctx, view, blank)
+        return _note_change(ctx) and _drop(ctx, view, blank)
     before, changed = state.answers.get(key), False
     for remark in [one for one in state.remarks if one.number > state.matched.get(key, 0)]:
         state.matched[key] = remark.number
@@ -48,6 +48,30 @@ def _match(ctx: TicketContext, view: RequestView, blank: Blank) -> bool:
     if is_sole and key not in state.answers and key not in state.unsure:
         changed |= _set(ctx, view, blank, [blank.offers[0].key], None)
     return changed or state.answers.get(key) != before
+
+
+def _note_change(ctx: TicketContext) -> bool:
+    """The data has changed under the customer, who must hear why they are asked again."""
+    if turn := ctx.conversation.turn:
+        turn.outdated = True
+    return True
+
+
+def _ask_anew(ctx: TicketContext, view: RequestView) -> bool:
+    """A correction that changed nothing may be of an answer that only its own question takes. That is asked again."""
+    state, turn = view.state, ctx.conversation.turn
+    if not (view.is_ready and state.remarks and (remark := state.remarks[-1]).number > state.reviewed):
+        return False
+    state.reviewed = remark.number
+    is_correction = remark.answers is None and bool({"corrects", "denies"} & set(remark.acts))
+    if not (is_correction and turn and not turn.progress and ctx.playbook.policy.manners.corrections):
+        return False
+    typed = [one for one in view.blanks if one.wanted.detail in remark.found and rivals_of(view, one.wanted)[1:]]
+    blanks = typed or [one for one in view.blanks if one.wanted.type in ("text", "yes_no")]
+    for blank in blanks:
+        if blank.key in state.answers:
+            _drop(ctx, view, blank)
+    return bool(blanks)
 
 
 def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark) -> bool:
@@ -63,8 +87,10 @@ def _may_change(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
     asked = view.request.collect.get((remark.answers or "").partition("@")[0])
     if asked is None or {"corrects", "adds"} & set(remark.acts):
         return True
-    if asked.type == "text" or (asked.detail and asked.detail == wanted.detail):
-        return bool(wanted.pattern) and answer is None and asked.detail != wanted.detail
+    if asked.detail and asked.detail == wanted.detail:
+        return answer is None
+    if asked.type == "text":
+        return bool(wanted.pattern) and answer is None
     if asked.is_choice and wanted.type in ("number", "money") and remark.text.strip(" .").isdigit():
         return False
     return (
@@ -83,7 +109,9 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
     narrowed = [one for one in between if one in state.unsure.get(blank.key, ())]
     if wanted.is_choice and narrowed and remark.answers == blank.key and not sure:
         sure, between = (narrowed, []) if len(narrowed) == 1 else ([], narrowed)
-    if answer and not answer.background and blank.key == view.subject_key and _is_another(remark, sure, between, held):
+    # A request with no subject is for another thing if "also" comes with another value.
+    tells_apart = blank.key == view.subject_key or (view.subject_key is None and "adds" in acts and remark.asks_anew)
+    if answer and not answer.background and tells_apart and _is_another(remark, sure, between, held):
         return _open_another(ctx, view, remark)
     if sure and between and not held and blank.key == view.subject_key and not remark.background:
         return _split(ctx, view, blank, remark, sure, unsure=between)
@@ -91,6 +119,9 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
         if wanted.many and wanted.is_choice and not remark.background:
             state.chosen[blank.key] = [*state.chosen.get(blank.key, kept if "adds" in acts else ()), *sure]
         return _leave_open(ctx, view, blank, remark, between if wanted.is_choice or not wanted.many else [])
+    if wanted.many and sure and heard.unknown and not view.request.confirm and remark.answers != blank.key:
+        # With no confirmation to show it, something that was named must not be left out in silence.
+        return _leave_open(ctx, view, blank, remark, [])
     if wanted.many:
         if sure and (chosen := state.chosen.pop(blank.key, None)) and not acts & {"only", "corrects"}:
             sure = list(dict.fromkeys([*(one for one in chosen if one not in heard.denied), *sure]))
@@ -128,7 +159,8 @@ def _take(ctx: TicketContext, view: RequestView, blank: Blank, remark: Remark, h
 def _is_another(remark: Remark, sure: list[Any], between: list[Any], held: list[Any]) -> bool:
     """Whether it asks for the same again for another thing, rather than correct which thing it is."""
     acts, names = set(remark.acts), [*sure, *between]
-    if acts & {"corrects", "denies"} or remark.background or remark.answers or any(one in held for one in names):
+    is_answer = remark.answers and not (remark.asks_anew and "adds" in acts)
+    if acts & {"corrects", "denies"} or remark.background or is_answer or any(one in held for one in names):
         return False
     return bool(names and (remark.asks_anew or "adds" in acts)) or ("other" in acts and remark.asks_anew)
 
@@ -152,7 +184,10 @@ def _split(
     One more thing may be `unsure` among some options. This request then stays to ask which.
     """
     state, offers = view.state, {offer.key: offer for offer in blank.offers}
-    options = [Option(offers[v].id, blank.label(offers[v])) if offers else Option(v, v) for v in values]
+    words = {one.values[0]: one.words for one in remark.found.get(blank.wanted.detail or "", ())}
+    options = [
+        Option(offers[v].id, blank.label(offers[v])) if offers else Option(*[words.get(v, v)] * 2) for v in values
+    ]
     remarks = list(state.remarks)
     for at, (value, part) in enumerate(zip(values, parts_about(remark.text, options), strict=True)):
         own = [one.model_copy(update={"text": part or one.text}) if one is remark else one for one in remarks]
@@ -174,7 +209,7 @@ def _set(ctx: TicketContext, view: RequestView, blank: Blank, value: Any, remark
         return False
     shown = _shown(blank, value)
     state.answers[blank.key] = Answer(kind=blank.wanted.signature, value=value, shown=shown, background=is_background)
-    if blank.wanted.is_choice and len(value) > 1:
+    if blank.wanted.is_choice:
         with suppress(TemplateError):
             state.answers[blank.key].labels = [blank.label(offer) for offer in blank.offers if offer.key in value]
     state.unsure.pop(blank.key, None)

@@ -1,14 +1,19 @@
 """What one remark offers for one answer: the values that it gives, leaves open or denies. It changes nothing."""
 
+import re
 from typing import Any, NamedTuple
 
 from ticketplan.domain.conversation import Mentioned, Remark, RequestState
 from ticketplan.domain.mentions import is_denied
 from ticketplan.domain.request_facts import Blank, RequestView, name_of
 from ticketplan.engine.context import TicketContext
+from ticketplan.planner.expressions.evaluator import render
 from ticketplan.planner.policy.requests.model import Wanted
 from ticketplan.planner.policy.texts import versions
 from ticketplan.text.choices import Choice, Option, choose, parts_about
+from ticketplan.text.sentences import sentences
+
+_WORD = re.compile(r"\w+")
 
 
 class Candidates(NamedTuple):
@@ -35,20 +40,51 @@ def candidates_in(ctx: TicketContext, view: RequestView, blank: Blank, remark: R
         return Candidates(["affirms" in said] if asked and len(said) == 1 else [])
     if wanted.type == "text":
         is_idle = {"cannot_answer", "nudge", "repeat", "greeting", "thanks", "yes"} & set(remark.acts)
-        return Candidates([text.strip()] if asked and text.strip() and not is_idle else [])
-    # One date and two questions for a date: there is no telling which it answers.
-    if not asked and sum(other.detail == wanted.detail for other in view.request.collect.values()) > 1:
-        return Candidates()
-    found = [one for one in found_in(remark, wanted, asked=asked) if one.words in text]
+        # "Why do you need that?" is no address.
+        asks_back = "asks" in remark.acts and text.strip().endswith(("?", "？")) and len(sentences(text)) == 1
+        return Candidates([text.strip()] if asked and text.strip() and not (is_idle or asks_back) else [])
+    found = [one for one in found_in(remark, wanted, asked=asked) if one.words in text and not _is_a_label(one, remark)]
+    if len(rivals := rivals_of(view, wanted)) > 1:
+        found = _share_of(view, blank, remark, found, rivals)
     meanings = view.state.unsure.get(blank.key) or []
     if asked and len(meanings) > 1 and not found:
         # "The first" and "both" answer "That could mean A or B".
-        options = [Option("", name_of(one)) for one in meanings]
+        options = [Option("", spoken(one, wanted.type, blank.scope)) for one in meanings]
         return Candidates([meanings[at] for at in choose(text, options, asked=True, many=wanted.many).picked])
     if wanted.type == "money":
         answer = view.state.answers.get(blank.key)
         found = _with_currency(found, [answer.value] if answer and not wanted.many else meanings)
-    return _values_in(blank, found, text, asked)
+    return _values_in(blank, found, text, asked, is_subject=blank.key == view.subject_key)
+
+
+def rivals_of(view: RequestView, wanted: Wanted) -> list[str]:
+    """The answers that are found in the same way, such as a first day and a last."""
+    return [name for name, one in view.request.collect.items() if wanted.detail and one.detail == wanted.detail]
+
+
+def spoken(value: Any, kind: str | None, scope: dict[str, Any]) -> str:
+    is_formatted = kind in ("date", "money")
+    return render(f"{{{{ value | {kind} }}}}", scope | {"value": value}) if is_formatted else name_of(value)
+
+
+def _share_of(
+    view: RequestView, blank: Blank, remark: Remark, found: list[Mentioned], rivals: list[str]
+) -> list[Mentioned]:
+    """A value for each is taken in the order listed, as the confirmation shows that. A lone one must be named."""
+    said = [one for one in found if not one.denied]
+    if len(said) == len(rivals) and view.request.confirm and remark.answers in (None, rivals[0]):
+        options = [Option(one.words, one.words) for one in said]
+        if not (blank.wanted.many or choose(remark.text, options, asked=False, many=True).between):
+            return [said[rivals.index(blank.name)]]
+    named = [name for name in rivals if re.search(rf"\b{name.replace('_', '.')}\b", remark.text, re.IGNORECASE)]
+    return found if remark.answers == blank.key or (named == [blank.name] and remark.answers not in rivals) else []
+
+
+def _is_a_label(found: Mentioned, remark: Remark) -> bool:
+    """ "3 February" may pick the appointment of that day, and then names no new one."""
+    words = set(_WORD.findall(found.words.casefold()))
+    labels = remark.listed.labels if remark.listed else ()
+    return any(words <= set(_WORD.findall(label.casefold())) for label in labels)
 
 
 def found_in(remark: Remark, wanted: Wanted, *, asked: bool) -> list[Mentioned]:
@@ -71,7 +107,7 @@ def _with_currency(found: list[Mentioned], earlier: list[Any]) -> list[Mentioned
     return [one.model_copy(update={"values": [{"currency": currency} | v for v in one.values]}) for one in found]
 
 
-def _values_in(blank: Blank, found: list[Mentioned], text: str, asked: bool) -> Candidates:
+def _values_in(blank: Blank, found: list[Mentioned], text: str, asked: bool, *, is_subject: bool) -> Candidates:
     denied = [value for one in found if one.denied for value in one.values]
     found = [one for one in found if not one.denied and not is_denied(one.values, denied)]
     if blank.wanted.prefer == "future" and not asked:
@@ -80,9 +116,9 @@ def _values_in(blank: Blank, found: list[Mentioned], text: str, asked: bool) -> 
     values = list({repr(value): value for one in found for value in one.values}.values())
     if any(len(one.values) > 1 for one in found):
         return Candidates([], values, denied)
-    if blank.wanted.pattern and len(values) > 1:
+    if (blank.wanted.pattern or is_subject) and len(values) > 1:
         # "A and B" names both, and "A or B" neither.
-        choice = choose(text, [Option(value, value) for value in values], asked=False, many=blank.wanted.many)
+        choice = choose(text, [Option(one.words, one.words) for one in found], asked=False, many=blank.wanted.many)
         return Candidates([], values, denied) if choice.between else Candidates(values, [], denied)
     return Candidates(values, [], denied) if blank.wanted.many or len(values) < 2 else Candidates([], values, denied)
 
@@ -92,6 +128,11 @@ def _options_in(ctx: TicketContext, view: RequestView, blank: Blank, remark: Rem
     generic = " ".join([*versions(view.request.describe), *versions(wanted.ask), blank.name.replace("_", " ")])
 
     def read(keys: list[str], labels: list[str], *, asked: bool) -> Candidates:
+        if asked and all(map(str.isdigit, labels)):
+            # Such a list is not numbered, or "2" could mean two things.
+            return Candidates(
+                [k for k, one in zip(keys, labels, strict=True) if one in _WORD.findall(text) and k in offers]
+            )
         options = [Option(offers[k].id if k in offers else "", label) for k, label in zip(keys, labels, strict=True)]
         choice: Choice = choose(text, options, asked=asked, many=wanted.many, generic=generic)
         picked, between, denied = ([keys[at] for at in some] for some in choice[:3])
@@ -125,5 +166,11 @@ def _about_the_item(view: RequestView, blank: Blank, remark: Remark) -> str:
     siblings = [one for one in view.blanks if one.name == blank.name]
     if len(siblings) < 2:
         return remark.text
-    parts = parts_about(remark.text, [Option("", name_of(one.scope["item"])) for one in siblings])
+    parts = parts_about(remark.text, [Option("", _name_of_item(view, one.scope["item"])) for one in siblings])
     return parts[[one.key for one in siblings].index(blank.key)]
+
+
+def _name_of_item(view: RequestView, item: Any) -> str:
+    """One with no name of its own goes by the label under which it was chosen."""
+    labels = (one.label(offer) for one in view.blanks for offer in one.offers if offer.value is item)
+    return name_of(item) if not isinstance(item, dict) or "name" in item else next(labels, name_of(item))

@@ -4,6 +4,7 @@ from ticketplan.domain.conversation import Turn
 from ticketplan.domain.facts import View
 from ticketplan.engine.context import TicketContext
 from ticketplan.engine.conversation import requests
+from ticketplan.engine.conversation.pieces import IDLE
 from ticketplan.engine.conversation.questions import pick_question
 from ticketplan.engine.conversation.replies import compose
 from ticketplan.engine.conversation.wishes import act_on
@@ -28,7 +29,7 @@ def review_question(ctx: TicketContext) -> None:
         talk.turn.owes_reply = talk.turn.reminds = talk.turn.judged = True
         return
     duties = ctx.playbook.policy.duties
-    asking = {duties[name][0] for name in ctx.ticket.agenda.waits if name in duties}
+    asking = {duties[name][0] for name in ctx.ticket.agenda.waits if name in duties} | question.bindings.keys()
     for state in [one for one in talk.open if one.label in asking]:
         requests.end(ctx, state, "withdrawn")
     talk.unclear, talk.question, talk.with_staff = None, None, True
@@ -119,10 +120,10 @@ def _count_misses(ctx: TicketContext, *, is_lost: bool) -> None:
     if turn is None or turn.judged or not turn.owes_reply:
         return
     turn.judged = True
-    is_idle = bool({"nudge", "repeat", "greeting", "thanks"} & set(turn.acts))
+    is_idle = not IDLE.isdisjoint(turn.acts)
     turn.missed = not (turn.progress or talk.gathered or is_idle) and (
         is_lost or (talk.is_open and talk.question is not None)
     )
-    talk.misses = talk.misses + 1 if turn.missed else 0 if turn.progress else talk.misses
+    talk.misses = talk.misses + (not turn.restates) if turn.missed else 0 if turn.progress else talk.misses
     if talk.misses >= MOST_MISSES and ctx.playbook.policy.manners.misunderstandings:
         talk.hand_off = "not_understood"

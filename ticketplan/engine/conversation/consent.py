@@ -87,7 +87,7 @@ def withdraws(ctx: TicketContext, piece: Piece, question: Question | None, wante
 def _withdraw(ctx: TicketContext, state: RequestState) -> None:
     duties, talk = ctx.playbook.policy.duties, ctx.conversation
     if state.acted:
-        requests.say(ctx, "already_done", state, is_response=True, status="solved")
+        requests.say(ctx, "already_done", state, is_response=True, status="solved", offers_person=True)
     elif any(duties.get(name, ("",))[0] == state.label for name in ctx.ticket.missions):
         requests.leave_rest_to_staff(ctx, "request", f"The customer takes {state.label} back, and it is under way.")
         requests.say(ctx, "under_way", state)

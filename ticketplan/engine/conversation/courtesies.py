@@ -42,11 +42,15 @@ def notice_of(
 
 def lead_in(ctx: TicketContext, question: Question | None, reply: Composed) -> list[str]:
     turn, manners = ctx.conversation.turn, ctx.playbook.policy.manners
+    if question and turn and turn.outdated:
+        return [stock_text(ctx, "outdated")]
     if question is None or turn is None or not turn.owes_reply:
         return []
     if turn.reminds:
         return [stock_text(ctx, "reminder")]
-    if "cannot_answer" in turn.acts and manners.greeting and question.kind != "confirm":
+    if "wait" in turn.acts:
+        return [stock_text(ctx, "no_hurry")]
+    if "cannot_answer" in turn.acts and not turn.progress and manners.greeting and question.kind != "confirm":
         reply.offers_person = True
         return [stock_text(ctx, "offer_person")]
     if turn.not_found and question.kind == "choose":
@@ -86,7 +90,9 @@ def unlike_the_last(ctx: TicketContext, text: str, *, asks: bool, notice: StockT
         return text
     has_acted = agenda.writes_this_turn or any(one.acted and one.stage != "gone" for one in ctx.conversation.requests)
     if asks or has_acted:
-        return f"{stock_text(ctx, 'still_needed' if asks else 'done_too')}\n\n{text}"
+        turn = ctx.conversation.turn
+        lead: StockText = "done_too" if not asks else "taken" if turn and turn.progress else "still_needed"
+        return f"{stock_text(ctx, lead)}\n\n{text}"
     other = stock_text(ctx, "nothing_new")
     return (
         stock_text(ctx, "noted")

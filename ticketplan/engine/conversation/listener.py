@@ -14,9 +14,11 @@ from ticketplan.engine.conversation import requests
 from ticketplan.engine.conversation.answers import MOST_CHARACTERS
 from ticketplan.engine.conversation.consent import as_answer_to_a_confirmation, take_yes_or_no, withdraws
 from ticketplan.engine.conversation.pieces import IDLE, Piece, joined, pieces_of
+from ticketplan.engine.conversation.sequels import goes_on_from_the_last
 from ticketplan.engine.conversation.wishes import clarify, remember, returns_to_a_request, share_out
 from ticketplan.planner.policy.requests.model import Wanted
-from ticketplan.text.speech_acts import acts_of
+from ticketplan.text.letters import body_of
+from ticketplan.text.speech_acts import Act, acts_of
 
 _FEW_WORDS = 4
 
@@ -34,6 +36,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     earlier = talk.turn if talk.turn and talk.turn.owes_reply else None
     talk.turn = turn = Turn(acts=sorted(acts), progress=bool(earlier and earlier.progress))
     talk.failed = talk.solves_again = False
+    just_ended, talk.just_ended = talk.just_ended, None
     # An offer of help counts as an answer, so it would take a customer who waits for one off people's lists.
     is_waiting = ticket.unanswered_since not in (None, text.stamp[0]) and not (earlier and earlier.lost)
     is_waiting = is_waiting or ticket.asking or bool(ticket.missions)
@@ -48,7 +51,9 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     is_free_text = wanted is not None and wanted.type == "text"
     takes_the_offer = talk.offered_person and "yes" in acts and not _takes_a_yes(question, wanted)
     by_model = not is_free_text and any(piece.plausible == (PERSON,) for piece in pieces)
-    if manners.person and ("person" in acts or by_model or takes_the_offer):
+    # "One person" answers for how many.
+    is_a_count = wanted and wanted.type == "number" and len(text.text.split()) <= _FEW_WORDS and _has_values(pieces)
+    if manners.person and not is_a_count and ("person" in acts or by_model or takes_the_offer):
         talk.hand_off = "asked_for_a_person"
         return False
     if manners.thanks and "all_well" in acts and not (wanted and (wanted.values or wanted.type in ("text", "yes_no"))):
@@ -73,11 +78,19 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     if "repeat" in acts and talk.last_text and not talk.is_open:
         talk.gathered.append(Passage(text=talk.last_text, of_request=True, is_response=True, status="solved"))
         return True
+    if not _leaves_the_yes(ctx, pieces, acts):
+        requests.doubt_the_yes(ctx, question)
     if talk.is_open and acts & IDLE and not acts & {"yes", "no"} and not receipt.attachments:
         return True
-    requests.doubt_the_yes(ctx, question, acts)
+    if not talk.is_open and goes_on_from_the_last(ctx, just_ended, pieces, receipt):
+        return True
+    if wanted and wanted.type == "attachment" and not receipt.attachments:
+        turn.acts = [*turn.acts, "cannot_answer"]
+    names = {label.partition("#")[0] for label in question.bindings} if question else set()
+    is_about_it = "affirms" in acts or any(names.intersection(piece.plausible) for piece in pieces)
+    turn.restates = bool(names) and is_about_it and not acts & {"denies", "corrects"}
     if is_free_text and question and not _breaks_off(pieces, question, text):
-        lines = (line for line in text.text.splitlines() if not line.lstrip().startswith(">"))
+        lines = filter(None, map(str.strip, body_of(text.text).splitlines()))
         whole = Remark(text="\n".join(lines)[:MOST_CHARACTERS], acts=sorted(acts))
         pieces = [Piece(joined([one.remark for one in pieces]).model_copy(update=vars(whole)), (NOTHING,))]
     elif manners.withdrawals:
@@ -90,6 +103,22 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     share_out(ctx, pieces, question, wanted, receipt)
     turn.lost = turn.lost and not is_waiting
     return question is not None and len(talk.requests) == opened and turn.covered
+
+
+def _leaves_the_yes(ctx: TicketContext, pieces: list[Piece], acts: frozenset[Act]) -> bool:
+    """Only words that are plainly about something else do. "Can you wait a little?" is a question too."""
+    if acts & {"wait", "corrects", "denies"}:
+        return False
+    others = ctx.playbook.policy.requests.keys() - {one.name for one in ctx.conversation.open if one.yes}
+    wishes = [piece for piece in pieces if piece.has("asks") and not piece.has("nudge", "how_next")]
+    is_apart = all(
+        piece.has("adds") or (len(piece.plausible) == 1 and piece.plausible[0] in others) for piece in wishes
+    )
+    return bool(acts & {*IDLE, "affirms", "withdraw", "asks", "how_next"}) and (is_apart or bool(acts & IDLE))
+
+
+def _has_values(pieces: list[Piece]) -> bool:
+    return any(piece.remark.found for piece in pieces)
 
 
 def _breaks_off(pieces: list[Piece], question: Question, text: CustomerText) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ticketplan.domain.conversation import Passage
 from ticketplan.engine.context import REPLY_STEP, Step, TicketContext
+from ticketplan.engine.conversation.stock_texts import stock_text
 from ticketplan.planner.policy.conditions import holds
 from ticketplan.planner.policy.model import Action
 
@@ -42,6 +43,11 @@ def passage_of(step: Step, text: str, status: str | None) -> Passage:
     if duty and label:
         request = step.view.requests[label].request
         status = status or (request.status if duty.role == "reply" else "solved" if duty.role == "refuse" else None)
+        state = step.view.requests[label].state
+        alike = [one for one in step.ctx.conversation.requests if (one.name, one.turn) == (state.name, state.turn)]
+        # "It is cancelled" must say which, if the customer asked for two.
+        if alike[1:] and (subject := state.subject) and subject.title not in text:
+            text = f"{stock_text(step.ctx, 'about', wish=subject.title)}\n{text}"
     asks = step.action.wait is not None or (status == "pending" and not duty and not step.kind.drafting)
     return Passage(
         text=text,

@@ -16,7 +16,7 @@ from ticketplan.planner.policy.requests.model import Wanted
 from ticketplan.text.choices import Option, choose
 from ticketplan.text.speech_acts import acts_of
 
-IDLE = {"nudge", "repeat", "greeting", "thanks"}
+IDLE = {"nudge", "repeat", "greeting", "thanks", "wait"}
 
 
 class Piece(NamedTuple):

@@ -1,11 +1,10 @@
 """Picks the one question to put to the customer, among those that the plan waits for."""
 
-from typing import Any
-
 from ticketplan.domain.conversation import Listed, Question
 from ticketplan.domain.facts import View
-from ticketplan.domain.request_facts import Blank, RequestView, name_of
+from ticketplan.domain.request_facts import Blank, RequestView
 from ticketplan.engine.context import TicketContext
+from ticketplan.engine.conversation.candidates import spoken
 from ticketplan.engine.conversation.requests import wish_of
 from ticketplan.engine.conversation.stock_texts import stock_text
 from ticketplan.planner.expressions.evaluator import render
@@ -20,6 +19,10 @@ def pick_question(ctx: TicketContext, view: View) -> Question | None:
     if talk.unclear:
         return _clarification(ctx, talk.unclear.requests)
     parts = {duties[name][0]: duties[name][1].part for name in ctx.ticket.agenda.waits if name in duties}
+    for label in (duties[name][0] for name in ctx.ticket.approvals if name in duties):
+        # The yes has come into doubt while the approval waits, and the customer is asked at once.
+        if view.requests[label].is_ready and view.requests[label].parts.get("confirmed") is False:
+            parts[label] = "confirmed"
     waiting = sorted((one for one in talk.open if one.label in parts), key=lambda one: -one.turn)
     if not waiting:
         return None
@@ -55,13 +58,13 @@ def _about(ctx: TicketContext, view: RequestView, blank: Blank) -> Question:
         listed = Listed(key=blank.key, ids=[one.key for one in shown], labels=[blank.label(one) for one in shown])
         lines += _numbered(listed.labels) + [stock_text(ctx, "more_options")] * (len(offers) > len(shown))
     elif 1 < len(unsure) <= MOST_LISTED:
-        meanings = [_spoken(value, wanted.type, blank.scope) for value in unsure]
+        meanings = [spoken(value, wanted.type, blank.scope) for value in unsure]
         lines.insert(0, stock_text(ctx, "ambiguous", meanings=meanings))
     # With two returns open, "On which day?" must say which it is about.
     first = view.state.subject
     alike = [one for one in ctx.conversation.requests if one.name == view.state.name and one is not view.state]
     if first and any(one.stage == "active" or one.turn == view.state.turn for one in alike):
-        lines.insert(0, stock_text(ctx, "about", wish=first.shown))
+        lines.insert(0, stock_text(ctx, "about", wish=first.title))
     kind = "choose" if listed else "value"
     return Question.model_validate(
         {
@@ -84,13 +87,9 @@ def _clarification(ctx: TicketContext, names: list[str]) -> Question:
 
 
 def _numbered(labels: list[str]) -> list[str]:
+    if all(map(str.isdigit, labels)):
+        return [f"- {label}" for label in labels]
     return [f"{number}. {label}" for number, label in enumerate(labels, 1)]
-
-
-def _spoken(value: Any, kind: str | None, scope: dict[str, Any]) -> str:
-    return (
-        render(f"{{{{ value | {kind} }}}}", scope | {"value": value}) if kind in ("date", "money") else name_of(value)
-    )
 
 
 def _without_shared_question(texts: list[str]) -> list[str]:

@@ -38,8 +38,13 @@ def is_only_thanks(ctx: TicketContext, data: Message) -> bool:
         return False
     acts = acts_of(data.body)
     if "all_well" not in acts:
-        # On a solved ticket, "perfect, thanks" agrees to nothing.
-        return "thanks" in acts and ("yes" not in acts or (ticket.is_solved and not ctx.conversation.offered_person))
+        # On a solved ticket, "ok" or "perfect, thanks" agrees to nothing.
+        talk = ctx.conversation
+        has_lapsed = talk.just_ended is not None and talk.just_ended.status == "withdrawn" and "thanks" not in acts
+        is_over = (
+            ticket.is_solved and not (talk.offered_person or has_lapsed) and ("thanks" in acts or bool(talk.requests))
+        )
+        return is_over if "yes" in acts else "thanks" in acts
     # That all is well also calls off what is still to be done, and that takes a turn.
     return not (ticket.unanswered or ticket.unread or ticket.work or ticket.waiting_steps() or ticket.asking)
 

@@ -41,6 +41,7 @@ def compose(
     reply.own = [one.text for one in (*passages, *asked) if one.action] + (
         [question.text] if question and question.kind != "clarify" else []
     )
+    reply.offers_person = any(one.offers_person for one in passages)
     reply.results = [one for one in passages if one.of_request]
     parts = [unless_repeated(ctx, one, reply) for one in passages]
     parts += [stock_text(ctx, notice)] if notice else []
@@ -89,7 +90,7 @@ def note_sent(ctx: TicketContext, reply: Composed, *, is_draft: bool, overtaken:
         if wait := ticket.agenda.waits.get(name):
             wait.shown, wait.until = False, None
     if turn and not overtaken:
-        turn.owes_reply = turn.reminds = turn.missed = False
+        turn.owes_reply = turn.reminds = turn.missed = turn.outdated = False
 
 
 def note_released(ctx: TicketContext, text: str) -> None:

@@ -1,6 +1,5 @@
 """The life of a request: it is opened, its steps run, and it ends. Each change is recorded."""
 
-from collections.abc import Collection
 from typing import Any
 
 from ticketplan.audit.records import payloads
@@ -57,15 +56,21 @@ def void(ctx: TicketContext, state: RequestState) -> None:
         end_approval(ctx, action, "void")
 
 
-def doubt_the_yes(ctx: TicketContext, question: Question | None, acts: Collection[str]) -> None:
+def doubt_the_yes(ctx: TicketContext, question: Question | None) -> None:
     """After a yes, words such as "hold on" may take it back, so it is asked for again. An approval stands meanwhile."""
-    if any(act in acts for act in ("asks", "affirms", "withdraw")) and "corrects" not in acts:
-        return
     for state in ctx.conversation.open:
         is_meant = question is None or state.label in question.bindings
         if state.yes and is_meant and not has_set_off(ctx, state):
             state.yes = None
             note(ctx, state, "confirmation_void")
+
+
+def take_up_again(ctx: TicketContext, ended: RequestState, remark: Remark, *, verified: bool) -> None:
+    """A new request with the answers of one that has ended, and the words that correct them."""
+    if state := open_request(ctx, ended.name, [], verified=verified or ended.verified):
+        for name in ("remarks", "matched", "answers", "subject_key", "listed"):
+            setattr(state, name, getattr(ended, name))
+        add_remark(ctx, state, remark.model_copy(update={"acts": [*remark.acts, "corrects"]}))
 
 
 def has_set_off(ctx: TicketContext, state: RequestState) -> bool:
@@ -81,6 +86,8 @@ def end(ctx: TicketContext, state: RequestState, status: RequestStatus) -> None:
         end_approval(ctx, action, "withdrawn")
     ticket.holds = {name: hold for name, hold in ticket.holds.items() if name not in actions}
     state.status, state.stage, state.yes = status, "ended", None
+    if status in ("refused", "withdrawn"):
+        ctx.conversation.just_ended = state.model_copy(deep=True)
     note(ctx, state, status)
 
 

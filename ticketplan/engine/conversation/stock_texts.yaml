@@ -95,6 +95,24 @@ still_needed:
   es: "Todavía necesitamos su respuesta."
   fr: "Nous avons encore besoin de votre réponse."
   zh: "我们仍需要您的答复。"
+taken:
+  en: "Thank you, we have noted that."
+  de: "Danke, das haben wir notiert."
+  es: "Gracias, lo hemos anotado."
+  fr: "Merci, c'est noté."
+  zh: "好的，我们已经记下了。"
+no_hurry:
+  en: "Take your time. Nothing is done until you answer."
+  de: "Lassen Sie sich Zeit. Ohne Ihre Antwort geschieht nichts."
+  es: "Tómese su tiempo. No haremos nada hasta que responda."
+  fr: "Prenez votre temps. Rien ne sera fait sans votre réponse."
+  zh: "请慢慢考虑，在您答复之前我们不会进行任何操作。"
+outdated:
+  en: "Something has changed on our side, so we have done nothing yet and must ask again."
+  de: "Bei uns hat sich etwas geändert. Wir haben deshalb noch nichts veranlasst und müssen noch einmal fragen."
+  es: "Algo ha cambiado por nuestra parte, así que aún no hemos hecho nada y debemos preguntarle de nuevo."
+  fr: "Quelque chose a changé de notre côté. Nous n'avons donc encore rien fait et devons vous redemander."
+  zh: "我们这边的信息有变化，所以还没有进行任何操作，需要再次与您确认。"
 reminder:
   en: "We have not heard back from you yet."
   de: "Wir haben noch nichts von Ihnen gehört."

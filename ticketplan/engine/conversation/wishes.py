@@ -1,5 +1,7 @@
 """Shares a message out among the open requests and new ones. What no request covers is left to staff."""
 
+import re
+
 from ticketplan.domain.conversation import (
     Mentioned,
     Question,
@@ -15,9 +17,12 @@ from ticketplan.engine.conversation.pieces import Piece, is_answer_to, joined
 from ticketplan.planner.policy.requests.clusters import numbered
 from ticketplan.planner.policy.requests.model import Wanted
 from ticketplan.text.choices import Option, choose
+from ticketplan.text.sentences import count_words
 
 _BACKGROUND_KEPT = 3
 _A_NUMBER = 4
+_STRAY_WORDS = 4
+_A_NUMBER_FIRST = re.compile(r"\d{1,2}[.)] ")
 _TOO_LONG_TO_ASK_AGAIN = 300
 UNCOVERED = "The customer also asks for something that no request covers."
 
@@ -44,13 +49,16 @@ def share_out(
             target = groups.setdefault(names if len(names) > 1 else _reading(ctx, piece), [])
         elif is_answer:
             target = own
+            # In "1. Could you also send the invoice?", the number is a sentence of its own.
+            if _is_leftover(piece) and _A_NUMBER_FIRST.match(piece.remark.text):
+                groups.setdefault((OTHER,), []).append(piece.remark)
         elif _is_leftover(piece) and (
             any(answering) or groups or any(p.plausible[0] in policy.requests for p in pieces)
         ):
             groups.setdefault((OTHER,), []).append(piece.remark)
             continue
-        elif (names and _may_open(ctx, current)) or (
-            piece.plausible[0] == OTHER and (not current or piece.has("asks"))
+        elif (names and _may_open(ctx, current) and not (current and current.name in names)) or (
+            piece.plausible[0] == OTHER and not names and (not current or _is_a_matter(piece))
         ):
             guess = guess or Unclear(requests=list(piece.plausible if names else ()), remark=piece.remark)
         target.append(piece.remark)
@@ -79,9 +87,11 @@ def share_out(
         if not talk.is_open and not talk.gathered:
             # What is taken back here may have been asked for on another ticket, so a person must read it.
             is_clear = guess is not None or any(piece.plausible == (WITHDRAW,) for piece in pieces)
+            # So must "But it has not arrived", which disputes what a request has just said.
+            is_clear = is_clear or bool(talk.requests)
             turn.lost, turn.covered = not is_clear and len(whole.text) < _TOO_LONG_TO_ASK_AGAIN, False
             # "It is about order 7" is an opening, as a greeting is.
-            if turn.lost and not talk.background and not talk.requests and any(map(str.isdigit, whole.text)):
+            if turn.lost and not talk.background and any(map(str.isdigit, whole.text)):
                 turn.acts = [*turn.acts, "greeting"]
             remember(ctx, pieces)
 
@@ -93,7 +103,10 @@ def act_on(ctx: TicketContext, guess: Unclear) -> None:
     if names and len(guess.requests) == 1:
         remarks = [*_background(ctx, names[0], guess.remark), guess.remark]
         # "No, only the shipping" turns down what was shown, and asks for something else in its place.
-        for state in talk.open if "denies" in guess.remark.acts and "adds" not in guess.remark.acts else ():
+        acts = set(guess.remark.acts)
+        is_only_a_question = not (policy.requests[names[0]].do or policy.requests[names[0]].hand_off)
+        replaces = "denies" in acts or (acts & {"corrects", "only"} and not ("other" in acts or is_only_a_question))
+        for state in talk.open if replaces and "adds" not in acts else ():
             if state.name != names[0] and numbered(f"{state.name}.confirm", state.number) in ctx.ticket.agenda.waits:
                 requests.end(ctx, state, "withdrawn")
         requests.open_request(ctx, names[0], remarks, verified=guess.verified)
@@ -171,10 +184,16 @@ def _merge_unsure(groups: dict[tuple[str, ...], list[Remark]]) -> None:
 
 
 def _is_leftover(piece: Piece) -> bool:
-    """A trouble that is only told, or a question about "it", is the request's background and no wish of its own."""
+    """A trouble that is only told, or a question on how to go on, is no wish of its own."""
     if piece.has("adds"):
         return OTHER in piece.plausible[: None if piece.has("asks") else 1]
-    return piece.plausible == (OTHER,) and piece.has("asks") and not piece.has("refers_back")
+    is_a_detail = piece.has("how_next") or (piece.has("refers_back") and (piece.remark.found or piece.plausible[1:]))
+    return piece.plausible[0] == OTHER and piece.has("asks") and not is_a_detail
+
+
+def _is_a_matter(piece: Piece) -> bool:
+    """Rather than a few stray words, which are only not understood."""
+    return piece.has("asks", "adds") or (len(piece.plausible) == 1 and count_words(piece.remark.text) > _STRAY_WORDS)
 
 
 def _tell(ctx: TicketContext, state: RequestState, remark: Remark, question: Question | None, receipt: Receipt) -> None:
@@ -194,6 +213,16 @@ def _tell(ctx: TicketContext, state: RequestState, remark: Remark, question: Que
         is_named = state.listed.key.partition("@")[0].replace("_", " ") in remark.text.casefold()
         if is_named or not (remark.listed or remark.found):
             remark.answers, remark.listed = state.listed.key, state.listed
+    # "Sorry, I meant 1 February" is about the date that was given, and not the one that is asked for.
+    collect = ctx.playbook.policy.requests[state.name].collect
+    if (
+        corrects
+        and (asked := collect.get(remark.answers or ""))
+        and asked.detail
+        and str(remark.answers) not in remark.text
+    ):
+        given = [name for name, one in collect.items() if one.detail == asked.detail and name in state.answers]
+        remark.answers = given[-1] if given else remark.answers
     state.listed = remark.listed or state.listed
     state.verified |= receipt.verified
     requests.add_remark(ctx, state, remark)
