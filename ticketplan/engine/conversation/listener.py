@@ -36,6 +36,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
     earlier = talk.turn if talk.turn and talk.turn.owes_reply else None
     talk.turn = turn = Turn(acts=sorted(acts), progress=bool(earlier and earlier.progress))
     talk.failed = talk.solves_again = False
+    requests.end_what_the_policy_lost(ctx)
     just_ended, talk.just_ended = talk.just_ended, None
     # An offer of help counts as an answer, so it would take a customer who waits for one off people's lists.
     is_waiting = ticket.unanswered_since not in (None, text.stamp[0]) and not (earlier and earlier.lost)

@@ -161,10 +161,7 @@ def clear_away(ctx: TicketContext) -> bool:
     before = talk.labels
     if ticket.is_with_people:
         leave_to_people(ctx)
-    for state in talk.open:
-        if state.name not in ctx.playbook.policy.requests:
-            leave_rest_to_staff(ctx, "request", f"The policy no longer has the request {state.name}.")
-            end(ctx, state, "done" if state.acted else "handed_off")
+    end_what_the_policy_lost(ctx)
     for at, state in enumerate(talk.requests):
         # The conversation has gone on without it, so a later hand-back must not bring it up again.
         has_lapsed = state.interrupted and not ticket.is_with_people
@@ -180,6 +177,13 @@ def clear_away(ctx: TicketContext) -> bool:
         newest = {one.name: one for one in talk.requests}
         talk.requests.remove(next(one for one in talk.requests if one.stage == "gone" and newest[one.name] is not one))
     return talk.labels != before
+
+
+def end_what_the_policy_lost(ctx: TicketContext) -> None:
+    for state in ctx.conversation.open:
+        if state.name not in ctx.playbook.policy.requests:
+            leave_rest_to_staff(ctx, "request", f"The policy no longer has the request {state.name}.")
+            end(ctx, state, "done" if state.acted else "handed_off")
 
 
 def leave_to_people(ctx: TicketContext) -> None:
