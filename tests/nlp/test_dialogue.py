@@ -265,3 +265,9 @@ def test_the_cascade_asks_only_about_a_message_that_is_unclear(read, llm):
     assert (wishes(read("Where is my parcel?", **cascade).utterance), llm.requests) == (["order_status"], [])
     assert wishes(read("Can you scrap that garden hose?", **cascade).utterance) == ["cancel_order"]
     assert len(llm.requests) == 1
+
+
+def test_a_phone_number_does_not_drown_a_wish(hear):
+    top_up = Meaning(describe="top up a phone", examples=("I want to top up my phone", "add credit to my number"))
+    dialogue = Dialogue(requests={"top_up": top_up})
+    assert "top_up" in hear("Quiero recargar 20 euros al +34 612 345 678", dialogue).clauses[0].plausible

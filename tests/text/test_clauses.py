@@ -34,6 +34,14 @@ def cut(text):
         "Je veux annuler ma commande |et changer mon adresse",
         "请取消订单，|另外我想改地址",
         "台灯坏了。|我要退货",
+        "Cancel my appointment with Dr Patel |and renew my prescription",
+        "Ich möchte meinen Termin absagen |und mein Rezept verlängern",
+        "Quiero cancelar mi cita |y renovar mi receta",
+        "Je veux annuler mon rendez-vous |et renouveler mon ordonnance",
+        "请取消我的预约|并续开处方",
+        "Please top up +12025550101 with $20. |Please have my locker repaired.",
+        "1. |Could you send me the invoice?",
+        "Ich komme am 24. |Bitte schicken Sie die Rechnung",
     ],
 )
 def test_a_second_wish_begins_a_clause(marked):
@@ -49,6 +57,9 @@ def test_a_second_wish_begins_a_clause(marked):
         "My address is:\nHauptstr. 5\n10115 Berlin",
         "If order AB-202002 has not arrived by Friday, I want a refund.",
         "Also, I would like a refund",
+        "Bitte am 24. März in den 2. Stock liefern",
+        "Ich möchte vom 3. bis 5. April pausieren",
+        "Ich möchte die Lampen und den Tisch zurückgeben",
         "Refund 1,299.50 EUR for order no. 5",
         "I would like to return the kettle that I ordered from you last\nweek for my mother",
         "Ich möchte die Lampe und den Tisch zurückgeben",
@@ -65,6 +76,11 @@ def test_a_list_an_address_and_a_condition_stay_whole(text):
 def test_salutation_quotes_and_signature_are_in_no_clause():
     text = "Dear Ms Lee,\r\n\r\n> Cancel it?\r\nRefund it.\r\n\r\nKind regards,\r\nPat Smith\r\nHead of Sales\r\n"
     assert cut(text) == ["Refund it."]
+
+
+def test_a_history_with_no_marks_is_in_no_clause():
+    history = "-----Original Message-----\r\nFrom: Clinic\r\nSent: Monday\r\nSubject: x\r\n\r\nCancel Dr Patel?"
+    assert cut(f"\r\nNo.\r\nMove it.\r\n\r\n{history}") == ["No.", "Move it."]
 
 
 @pytest.mark.parametrize("line", ["PS: cancel the other one too", "AB-201100", "Ref #4711"])
@@ -93,6 +109,8 @@ def test_the_longest_text_takes_little_time(piece):
         ("where is my parcel", "en"),
         ("Wo ist mein Paket?", "de"),
         ("No hablo inglés", "es"),
+        ("Quiero reservar spinning", "es"),
+        ("Möchte Spinning buchen", "de"),
         ("Où est ma commande ?", "fr"),
         ("我的订单AB-201100到哪了", "zh"),
         ("ok", None),

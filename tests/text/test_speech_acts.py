@@ -30,15 +30,22 @@ HAS = {
         Sehr geehrte Damen und Herren,//ja, bitte.//Mit freundlichen Grüßen//Jana Vogt|Ja, bitte machen Sie das so
         Sí|si|Sí, por favor|si, adelante|Vale, gracias|De acuerdo|Sí, lo confirmo|¡Claro que sí!|Sí, está bien
         Oui|oui merci|D'accord|Oui, c'est bien ça|Allez-y|Oui, s'il vous plaît|Oui, je confirme|Oui c'est bon
-        好的|是的|确认|对，没错|可以，谢谢|好的，麻烦了|嗯嗯|是的，请继续|没问题""",
-    "yes_again": "Yes, cancel it|ok, please refund me|Ja, bitte stornieren|Sí, cancélelo|Oui, annulez|好的，取消吧",
+        好的|是的|确认|对，没错|可以，谢谢|好的，麻烦了|嗯嗯|是的，请继续|没问题
+        Yes////-----Original Message-----//From: Clinic//Sent: Monday//Subject: x////Cancel it?
+        Ja////Von: Praxis//Gesendet: Montag//An: Jo//Betreff: x////Absagen?|Yes//-- //The Acme Team//We sell lamps
+        Yes////On Mon, 5 Jan 2026 Support wrote://Cancel it?
+        Oui////Le 5 janv. 2026 à 10:02, Support a écrit ://Annuler ?
+        Yes//-- //Best regards//Pat""",
+    "yes_again": """Yes, cancel it|ok, please refund me|Ja, bitte stornieren|Sí, cancélelo|Oui, annulez|好的，取消吧
+        Please book it|Book it|Bitte buchen|Resérvelo|Réservez-le|预约吧""",
     "no": """No|No! Do not.|no thanks|Nope|No, thank you.|nooo|No, that's wrong|Please don't|Not yet|No, that's all
         Nein|Nein danke|Lieber nicht|No, gracias|Mejor no|Non merci|Surtout pas|不|不用了，谢谢|不对|不要""",
     "thanks": """Thanks|thank you so much!!|Thanks, Pat|thx 🙏|Great, thanks for your help|Thanks Anna!|ok thanks
         Thank you for the quick reply. Have a nice day!|That's all, thanks|thnaks|Perfect, thank you.|Thanks//Pat Smith
         Many thanks, this is much appreciated!|No, that's all, thank you|Thanks for sorting that out so quickly
         Vielen Dank!|Danke schön|Super, danke für die schnelle Hilfe|Muchas gracias|Mil gracias por su ayuda
-        Merci beaucoup|Merci pour votre aide, bonne journée|谢谢|非常感谢您的帮助|好的，谢谢""",
+        Merci beaucoup|Merci pour votre aide, bonne journée|谢谢|非常感谢您的帮助|好的，谢谢
+        Great, see you on Tuesday!|Super, bis Dienstag|Genial, nos vemos el martes|Parfait, à mardi|好的，周二见""",
     "all_well": """It just arrived, all fine now. Thank you!|problem solved|Never mind, it works now|All good, thanks
         The parcel has arrived, thanks|I found it, thank you|Got it working, thanks!|Everything is fine now
         Hat sich erledigt, danke|Das Paket ist gerade angekommen, alles gut|Es funktioniert wieder
@@ -65,17 +72,22 @@ HAS = {
         I need a representitive|I don't want a bot, I want a person|Could I speak with one of your colleagues?
         Ich möchte mit einem Mitarbeiter sprechen|Bitte verbinden Sie mich mit einem Menschen
         quiero hablar con una persona|Pásame con un agente|Je veux parler à un conseiller|Un humain svp
-        转人工|我要找人工客服，订单怎么还没到""",
+        转人工|我要找人工客服，订单怎么还没到
+        A person please|Eine echte Person bitte|Una persona real|Une vraie personne|Quiero una persona""",
     "withdraw": """never mind|Forget it.|I'll keep it|I don't want the refund any more
         stop|wait, don't|cancel that request
         Actually, I'll keep the kettle after all|nvm|Please don't cancel it|I no longer want to return it
         I changed my mind, I'll keep the lamp.|Forget the return|Vergessen Sie es|Ich behalte es doch
         Ich möchte doch nicht stornieren|Olvídalo|Ya no quiero el reembolso|Me lo quedo|Laissez tomber
-        Je ne veux plus de remboursement|Finalement je le garde|算了|不退了|我不想退货了""",
+        Je ne veux plus de remboursement|Finalement je le garde|算了|不退了|我不想退货了
+        I've changed my mind, I want to stay|Can I stay after all?|Bitte doch nicht kündigen|Ich möchte doch bleiben
+        Al final me quedo|Finalement je reste|我不想退订了""",
     "cannot_answer": """I can't find the number|I don't know|no idea
         I don't have the order number|not sure|dont remember
         Weiß ich nicht|Ich finde die Bestellnummer nicht|No lo sé|no encuentro el numero
-        Je ne sais pas|不知道|找不到订单号""",
+        Je ne sais pas|不知道|找不到订单号
+        none of those|Neither|I can't take a photo|Weiß ich noch nicht|Keins davon|Ich kann kein Foto machen
+        Ninguno de los dos|No puedo hacer una foto|Aucun des deux|Je ne peux pas prendre de photo|都不是|没法拍照""",
     "corrects": """actually the blue one|sorry, I meant AB-2|the lamp instead|wrong order|no, the kettle|Nein, die Lampe
         Ich meinte die blaue|No, la azul|Perdón, me equivoqué|En fait, la bleue|不对，是蓝色的|我说错了""",
     "adds": "also the lamp|the lamp too|the kettle as well|auch die Lampe|también la lámpara|la lampe aussi|还有台灯",
@@ -89,7 +101,8 @@ HAS = {
     "negates": """I don't need to change my password|I don't want a refund
         Ich möchte keine Erstattung|No quiero cancelar
         Je ne veux pas de remboursement|我不想退货""",
-    "picks": "I'd like the black, wireless one|Ich nehme die blaue|Je prends le rouge|我选蓝色的",
+    "picks": """I'd like the black, wireless one|Ich nehme die blaue|Je prends le rouge|我选蓝色的
+        one person|eine Person|para una persona|pour une seule personne|一个人""",
     "repayment": "Refund to my gift card|and get my money back|Das Geld bitte auf mein Konto|退款到我的银行卡",
 }
 LACKS = {
@@ -105,7 +118,11 @@ LACKS = {
         Ja, aber nur die Lampe|Ja, wenn es nichts kostet|Jein|ja ja|Nicht richtig|Sí, pero mañana|si es gratis|jaja
         Si puede|Oui, mais pas la lampe|Oui si c'est gratuit|Pas d'accord
         好的，但是只退台灯|可以吗|不好|是吗|不可以|好不好
-        对不对|好贵|行吗|你好|好的//谢谢//改地址""",
+        对不对|好贵|行吗|你好|好的//谢谢//改地址
+        Yes//-- //but not before Friday|Ja//-- //Aber erst am Freitag|Yes//-- //Pat//PS: only the lamp
+        好的//-- //但是要周五
+        Yes, see below////From: Shop//Sent: Monday//Subject: x////Cancel it? NOT THIS ONE|Yes, see you on Tuesday
+        Yes//On 3 May 2026 your colleague wrote://it is free""",
     "no": """No, the other one|no idea|No hablo inglés|no problem|No?|I have no order
         Nein, die Lampe|不知道|不是这个是那个""",
     "thanks": """Thanks. The lamp is broken.|thanks for nothing|Thanks, but where is my refund?|no thanks|Yes, thanks
@@ -124,14 +141,17 @@ LACKS = {
         The delivery person was rude|It is for another person|I need a personal loan|I need a travel agent invoice
         I was talking to a colleague about it|Ein Mitarbeiter sagte mir das|No necesito hablar con un agente
         At what age can a person open an account?|I tried calling to talk to a person|I was transferred to someone else
-        Un conseiller m'a dit ça|不用转人工|客服说可以退|I need a manager account|Can I transfer it to someone?""",
+        Un conseiller m'a dit ça|不用转人工|客服说可以退|I need a manager account|Can I transfer it to someone?
+        eine Person|Una persona, por favor|une personne|pour une seule personne|for one person|一个人""",
     "withdraw": """cancel my order|Don't forget it|It won't stop beeping|Stop sending me emails|I don't need it any more
         I don't want the order any more|I keep getting errors|Please stop my order
         I'll keep the lamp and return the kettle
         Bitte stornieren Sie die Bestellung|Cancele mi pedido|Ya no lo necesito|Annulez ma commande|取消订单|不需要了
-        I no longer need the kettle|Just leave it at the door|运费算了两次""",
+        I no longer need the kettle|Just leave it at the door|运费算了两次
+        I want to stay two nights|I changed my mind|Ich möchte zwei Nächte bleiben|Me quedo con la azul""",
     "cannot_answer": """I can't find my parcel|I know the number
-        I don't know why it is late, please refund it|Yes, I lost it""",
+        I don't know why it is late, please refund it|Yes, I lost it
+        None|Neither the lamp nor the kettle works""",
     "adds": "It is too small|Also ich möchte das nicht",
     "asks": "It was a present|The lamp is broken.|Yes please|AB-201100|Es war ein Geschenk|这是礼物",
     "affirms": "absolutely not|si es gratis lo quiero|Correct the address|no",
@@ -174,6 +194,11 @@ def test_every_act_has_phrases_and_every_kind_of_phrase_is_an_act():
         ("Yes, change the address", "change_items", False),
         ("Yes, refund 20", "refund", False),
         ("Cancel it", "cancel_order", False),
+        ("Bitte stornieren", "cancel_order", False),
+        ("Please book it", "book_class", True),
+        ("Book it", "cancel_booking", False),
+        ("Book it tomorrow", "book_class", False),
+        ("I want to book", "book_class", False),
     ],
 )
 def test_a_yes_may_say_the_same_wish_again_and_nothing_more(text, wish, is_yes):

@@ -36,7 +36,7 @@ def language_by_words(words: Sequence[str]) -> str | None:
     counts: Counter[str] = Counter()
     for word in words:
         for language in speakers.get(word, ()):
-            counts[language] += 1
+            counts[language] += 2 if word in _telling() else 1
     (best, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
     # One word tells in "danke" and "the kettle", and not in "Rue de la Paix" or a sentence in Dutch.
     if most == second or (most < 2 and len(words) > 2) or (best != "zh" and 4 * most < len(words)):
@@ -51,3 +51,8 @@ def _speakers() -> dict[str, tuple[str, ...]]:
         for word in set(phrasebook().words(language, "common")):
             speakers[word] = (*speakers.get(word, ()), language)
     return speakers
+
+
+@cache
+def _telling() -> frozenset[str]:
+    return frozenset(word for language in LANGUAGES for word in phrasebook().words(language, "telling"))

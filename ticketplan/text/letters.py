@@ -5,9 +5,12 @@ from functools import cache
 from typing import NamedTuple
 
 from ticketplan.text.phrasebook import LANGUAGES, folded, phrasebook
+from ticketplan.text.quotes import history_start
 
 _QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 _ATTRIBUTION = re.compile(r"^.{0,200}(?:wrote|schrieb|écrit|escribió|写道).{0,80}[:：]\s{0,9}\n(?=>)", re.MULTILINE)
+_MAY_HAVE_A_HISTORY = re.compile("[:：]|--")
+_POSTSCRIPT = re.compile(r"^\W*P\.? ?S\b", re.MULTILINE)
 _CONTACT = re.compile(r"@|www\.|https?:|\d{3}|\|")
 _PARAGRAPH_END = re.compile(r"\w[.!]+[ \r]*\n\s*\Z")
 _REFERENCE = re.compile(r"#\w*\d|[A-Za-z]-?\d{5}(?![\w.]*@)|^\s*[1-9]\d{3,8}\s*$")
@@ -35,8 +38,11 @@ def body_of(text: str, *, is_signed: bool = False) -> str:
     patterns = _patterns()
     if ">" in text:
         text = _QUOTED.sub(_spaces, _ATTRIBUTION.sub(_spaces, text))
+    if "\n" in text and _MAY_HAVE_A_HISTORY.search(text):
+        text = text[: history_start(text)]
     text = text.rstrip()
-    if footer := patterns.footer.search(text, max(0, len(text) - _SIGNATURE_CHARACTERS)):
+    footer = patterns.footer.search(text, max(0, len(text) - _SIGNATURE_CHARACTERS))
+    if footer and not _goes_on(footer["below"] or ""):
         text = text[: footer.start()].rstrip()
     if (opening := patterns.salutation.match(text)) and (not opening["name"].strip() or _is_name(opening["name"])):
         text = _spaces(opening) + text[opening.end() :]
@@ -49,6 +55,20 @@ def body_of(text: str, *, is_signed: bool = False) -> str:
 
 def _spaces(found: re.Match[str]) -> str:
     return " " * len(found[0])
+
+
+def _goes_on(below: str) -> bool:
+    """Whether what stands under "-- " is more of the message, as "but not before Friday" is."""
+    patterns, line = _patterns(), below.strip().partition("\n")[0]
+    if _POSTSCRIPT.search(below):
+        return True
+    if patterns.sign_off.match(line) or patterns.footer.match(line) or _is_name(line):
+        return False
+    if _HAN.search(line):
+        return not patterns.no_contacts.isdisjoint(line)
+    words = [word for word in _NAME_WORD.findall(line) if word.lower() not in _PARTICLES | {"the"}]
+    is_a_title = len(words) > 2 and all(word[0].isupper() for word in words)
+    return bool(words) and not is_a_title and folded(words[0]) in patterns.no_names
 
 
 def _is_signature(rest: str, *, on_its_own_line: bool) -> bool:
@@ -88,7 +108,9 @@ def _patterns() -> _Patterns:
     return _Patterns(
         re.compile(rf"\s*¡?{hello}(?![a-z])(?: {whom}(?![a-z]))*{name}", re.I),
         re.compile(rf"(?:^|(?<=[.!?。！\n]))[ ¡]*(?:{sign_off}(?![a-z])[ ,.!，！。-]*\s*){{1,2}}", re.I),
-        re.compile(rf"^(?:-- \r?\n[\s\S]*|{book.pattern('footer')}[^\n,.]{{0,30}}\.?)\Z", re.I | re.MULTILINE),
+        re.compile(
+            rf"^(?:-- \r?\n(?P<below>[\s\S]*)|{book.pattern('footer')}[^\n,.]{{0,30}}\.?)\Z", re.I | re.MULTILINE
+        ),
         telling,
         telling | {word for word in book.anywhere.words if len(word) > 3},
     )

@@ -4,6 +4,7 @@ The reply parsers on PyPI keep only what stands above the first quote, which los
 """
 
 import re
+from collections.abc import Callable
 
 _LONGEST_LINE = 400
 _MOST_WRAPS = 3
@@ -16,6 +17,7 @@ _WROTE = re.compile(
 _OPENING = re.compile(r"(?:On|Am|Le|El|Em|Il|In data|Op|Den|Dne|Dnia|W dniu|在) |\w{2,4}[.,]{0,2} \d|\d")
 _WHEN = re.compile(r"\d:\d\d|\b(?:19|20)\d\d(?!\d)|\d[./]\d\d?[./]\d")
 _ADDRESS = re.compile(r"[\w.+-]@[\w-]+\.\w")
+_STAMP = re.compile(r"\d:\d\d|^(?:On|Am|Le|El) [^\W\d]{2,3}[.,]{1,2} |@")
 _RULE = re.compile(r"[-_=]{5,}")
 _ORIGINAL = re.compile(
     r"-{2,} ?(?:original message|reply message|ursprüngliche nachricht|original-nachricht|message d'origine"
@@ -45,7 +47,25 @@ _POINTS_BELOW = re.compile(
 )
 
 
-def without_quotes(text: str) -> str:
+def history_start(text: str) -> int:
+    """Where a history with no marks begins, in a text that has no marked one. Else the text's length.
+
+    It is for reading and loses nothing, so an attribution with no address counts too, if it is in a program's style.
+    """
+    kept = without_quotes(text.replace("\r\n", " \n"), is_a_programs=_is_in_a_programs_style)
+    return len(text) - len(text.lstrip()) + len(kept)
+
+
+def _is_in_a_programs_style(attribution: str) -> bool:
+    return bool(_WROTE.search(attribution) and _STAMP.search(attribution)) or _is_a_programs(attribution)
+
+
+def _is_a_programs(attribution: str) -> bool:
+    """People also write "On 3 May 2026 your colleague wrote:", but not with a time of day and an address."""
+    return bool(_ADDRESS.search(attribution) and re.search(r"\d[:.]\d\d\b.*[<(]", attribution))
+
+
+def without_quotes(text: str, is_a_programs: Callable[[str], bool] = _is_a_programs) -> str:
     """What the author newly wrote, with inline answers, forwarded mail and signature. Empty only if the text is."""
     lines = text.replace("\r\n", "\n").split("\n")
     bare = [line.strip() if len(line) <= _LONGEST_LINE else line.lstrip()[0:1] + "…" for line in lines]
@@ -60,7 +80,7 @@ def without_quotes(text: str) -> str:
             quoting, at = True, after
         elif bare[at].startswith(">") and _starts_headers([line.lstrip("> ") for line in bare[at : at + 10]], 0):
             quoting = True
-        elif _starts_headers(bare, at) or (after and _is_a_programs(" ".join(bare[at:after]))):
+        elif _starts_headers(bare, at) or (after and is_a_programs(" ".join(bare[at:after]))):
             # Nothing marks where this history ends, or what the author typed into it.
             while kept and (not kept[-1].strip() or _RULE.fullmatch(kept[-1].strip())):
                 kept.pop()
@@ -89,11 +109,6 @@ def _after_attribution(lines: list[str], at: int) -> int | None:
         if not (_OPENING.match(joined) and _WHEN.search(joined)):
             return None
     return None
-
-
-def _is_a_programs(attribution: str) -> bool:
-    """People also write "On 3 May 2026 your colleague wrote:", but not with a time of day and an address."""
-    return bool(_ADDRESS.search(attribution) and re.search(r"\d[:.]\d\d\b.*[<(]", attribution))
 
 
 def _quote_follows(lines: list[str], at: int) -> bool:

@@ -24,9 +24,12 @@ _WHOLE: tuple[tuple[Act, set[str], set[str]], ...] = (
     ("yes", {"okay"}, {"thanks", "praise"}),
     ("yes_again", {"yes", "echo"}, {"okay", "thanks", "praise"}),
     ("yes_again", {"okay", "echo"}, {"thanks", "praise"}),
+    ("yes_again", {"command"}, {"thanks", "praise"}),
     ("no", {"no"}, {"thanks", "done", "sorry"}),
     ("thanks", {"thanks"}, _CLOSING),
     ("thanks", {"done"}, _CLOSING | {"no"}),
+    # It is no part of a yes, since it may name another day than the one to be confirmed.
+    ("thanks", {"farewell"}, _CLOSING),
     ("all_well", {"all_well"}, _CLOSING | {"never_mind"}),
     ("all_well", {"arrived", "thanks"}, _CLOSING | {"never_mind"}),
     ("greeting", {"hello"}, _CALLING),
@@ -66,7 +69,13 @@ def says_yes_to(text: str, wish: str) -> bool:
     book, both = phrasebook(), (tokens_of(body_of(text, is_signed=True)), tokens_of(wish))
     verbs, its_verbs = ([match.kind for match in book.verbs.find(tokens)] for tokens in both)
     things, its_things = ({match.kind for match in book.things.find(tokens)} for tokens in both)
+    if "cancel" in verbs and not _has_a_yes(both[0]):
+        return False  # With no yes, "Cancel it" may as well call the cancellation off.
     return set(verbs) == set(its_verbs[:1]) and things <= its_things
+
+
+def _has_a_yes(tokens: Sequence[str]) -> bool:
+    return any(match.kind in ("yes", "okay") for match in phrasebook().whole.find(tokens))
 
 
 def _whole(tokens: Sequence[str]) -> set[Act]:

@@ -119,6 +119,7 @@ def test_a_stated_language_counts_where_the_words_show_none():
     10000.00 EUR | I sent 10 000 euros
     500 JPY | 500 yen | JPY 500
     20.00 CHF | 20 Swiss francs | 20 Schweizer Franken
+    -5.00 USD | -5 US dollars | -5 USD | it is -5 USD
     800.00 | make an 800 transfer | please refund 800 | 退我800吧
     15.00 EUR | Order 12345 of 3 March, 2 lamps, cost 15 EUR. Call +49 30 901820 at 5 p.m.
     20.00 EUR; 30.00 EUR | 20 or 30 euros | 20 EUR, no wait, 30
@@ -138,11 +139,12 @@ def test_an_amount_names_a_currency_only_if_the_text_does():
 
 @cases("""
     3 | three of them | drei Stück | quiero tres | trois | 三个 | 3 lamps of order 4711 for 20 EUR, by 5 April at 10:30
-    1 | just one | 一个
+    1 | just one | 一个 | eine Person | una persona | pour une seule personne | Book spinning for one person
+    1 | just me | nur ich | solo yo | juste moi | 一个人
     21 | twenty-one | einundzwanzig | veintiuno | vingt et un | 二十一
     2.5 | 2.5 | 2,5 | two point five
     -4 | it is -4
-    | the other one | I asked once | AB-12 | the 3rd | 等一下
+    | the other one | I asked once | AB-12 | the 3rd | 等一下 | One moment please | one more thing
 """)
 def test_a_number_is_read_from_digits_or_words(text, meant):
     assert read(text, "number") == meant

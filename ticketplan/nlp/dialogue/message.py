@@ -15,6 +15,7 @@ _MOST_READ = 16
 _MOST_CHARACTERS = 300
 _MOST_STATEMENTS = 8
 _DENIAL = re.compile(r"(?i)(?:but |aber |mais )?(?:not|nicht|keine?n?|pas|sauf) (?!need|want|what|mehr|ben)|不是")
+_PHONE = re.compile(r" ?(?:\+\d|(?<![\w#.,-])\(?0\d{2,4}\)?[ /-])(?:[ ().-]{0,2}\d){6,14} ?")
 _FRAGMENT_WORDS = 4
 _CONTINUATION_WORDS = 7
 _WANTS_NOTHING = frozenset({"yes", "no", "thanks", "all_well", "greeting", "nudge", "repeat", "how_next", "picks"})
@@ -90,6 +91,12 @@ class Message:
         """All that a model must score."""
         clauses = [part.text for part in self.to_read.values()]
         return list(dict.fromkeys([*clauses, *self.statements, *filter(None, [self.whole])]))
+
+    @cached_property
+    def worded(self) -> list[str]:
+        """`texts` as the model gets them. In a wish, a phone number's digits drown the words, and its name helps."""
+        wishes = {part.text for part in self.parts if "asks" in part.acts and sum(map(str.isalpha, part.text)) > 7}
+        return [_PHONE.sub(" phone ", text).strip() if text in wishes else text for text in self.texts]
 
     def clauses(self, readings: Mapping[int, tuple[str, ...]]) -> tuple[Clause, ...]:
         return tuple(

@@ -75,7 +75,7 @@ class EmbeddedExtractor:
             cut = [passages(text) for text in texts] if has_heads else []
             messages = [Message(text, with_values=bool(dialogue.values)) for text in texts if dialogue.requests]
             parts = [part for parts in cut for part in parts]
-            embeddings = self.embed(parts + [text for message in messages for text in message.texts])
+            embeddings = self.embed(parts + [text for message in messages for text in message.worded])
             read = [unread] * len(texts)
             for at, seen in enumerate(self._see(trained_model, cut, embeddings)):
                 read[at] = self._read_facts(trained_model, texts[at], seen)
@@ -130,7 +130,7 @@ class EmbeddedExtractor:
     ) -> Iterator[Utterance]:
         for message in messages:
             own, embeddings = np.split(embeddings, [len(message.texts)])
-            yield utterance_of(message, trained_model.dialogue_heads.score(message.texts, own))
+            yield utterance_of(message, trained_model.dialogue_heads.score(message.worded, own))
 
     def _read_facts(self, trained_model: TrainedModel, text: str, seen: Seen) -> dict[str, Reading]:
         plain_text = plain(text)

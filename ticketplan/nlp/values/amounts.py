@@ -65,6 +65,15 @@ _LINKS = any_of(
 _LINK = re.compile(rf"(?:[ ,.;!/~-]|{_LINKS}{END}|或者?|到|至|和|还是|而?是|不对){{1,14}}")
 _AFTER_AN_AMOUNT = (ANY_SMALL_WORD | {"", "each", "per", "twice"}) - {"of"}
 _CHINESE_COUNTERS = "个件台份张只双本瓶盒箱包位人次套条部把辆间名天周月年岁晚袋杯支"
+_ONE_PERSON = re.compile(
+    r"(?:one|a single|eine[nr]?|una?|une)(?: (?:single|einzige|sol[ao]|seule?))? "
+    + any_of("person adult guest place seat ticket spot night platz nacht persona plaza entrada noche personne nuit")
+    + END
+)
+_ALONE = re.compile(
+    rf"{START}(?:(?:just|only) (?:for )?(?:me|myself)|nur (?:ich|fur mich)|solo (?:yo|para mi)"
+    r"|(?:juste|seulement) (?:pour )?moi)(?= *(?:[,.!]|\Z))"
+)
 _COUNTS_ONE = re.compile(r"(?:\A|\b(?:just|only|want|need|take|send|return|it|nur|solo|juste|seulement|not) )\Z")
 
 
@@ -98,9 +107,9 @@ def money(plain: PlainText, today: date) -> Iterator[Found]:
 
 
 def numbers(plain: PlainText, today: date) -> Iterator[Found]:
-    for one in _numbers(plain, today):
-        if not one.is_money:
-            yield plain.found(one.start, one.end, (int(v) if v == int(v) else float(v) for v in one.values))
+    counts = [one for one in _numbers(plain, today) if not one.is_money]
+    for one in counts or [_Number(*alone.span(), (Decimal(1),)) for alone in _ALONE.finditer(plain.text)]:
+        yield plain.found(one.start, one.end, (int(v) if v == int(v) else float(v) for v in one.values))
 
 
 def _money(value: Decimal, currency: str | None) -> JsonValue:
@@ -184,7 +193,7 @@ def _with_currency(plain: PlainText, number: _Number, done: int) -> _Number | No
         if not cents["cents"] or cents["unit"] or (is_last and len(cents["cents"]) == 2):
             part = cents["cents"] or cents["close"] or cents["tenths"] + (cents["hundredths"] or "0")
             end, values = cents.end(), tuple(value + Decimal(part) / 100 for value in values)
-    if re.search(r"(?:\A|[ (:])-\Z", plain.before(start, 2)) and start > 1:
+    if re.search(r"(?:\A|[ (:])-\Z", plain.before(start, 2)) and (start > 1 or "\n" not in plain.text):
         start, values = start - 1, tuple(-value for value in values)
     return _Number(start, end, values, named[1], is_money=True)
 
@@ -215,9 +224,14 @@ def _stands_free(plain: PlainText, number: _Number) -> bool:
 
 def _counts_one(plain: PlainText, match: re.Match[str]) -> bool:
     """In "just one" it does, and in "the other one" it does not."""
+    if _ONE_PERSON.match(plain.text, match.start()):
+        return True
     if match[0] in ("a", "an") or not _COUNTS_ONE.search(plain.before(match.start())):
         return False
-    return match[0] in ("one", "uno") or _next_word(plain, match.end()) in ("", "bitte", "por", "seul", "seule")
+    following = _next_word(plain, match.end())
+    if following in ("moment", "sec", "second", "minute", "more"):  # "one moment", "one more thing"
+        return following == "more" and not plain.text.startswith((" more thing", " more question"), match.end())
+    return match[0] in ("one", "uno") or following in ("", "bitte", "por", "seul", "seule")
 
 
 def _next_word(plain: PlainText, at: int) -> str:
