@@ -121,7 +121,7 @@ requests:
         ask: Which order should go to another address? Its number is in your confirmation email.
       address:
         type: text
-        ask: To which address should we send order {{ answers.order_id }}? Please write it in full, with the postcode.
+        ask: To which address, in full and with the postcode, should we send order {{ answers.order_id }}?
     reply: >-
       Thank you. We have passed the new address for order {{ answers.order_id }} to our orders team, who will tell
       you whether it can still be changed.

@@ -9,7 +9,7 @@
   es: ¿Qué pedido debe ir a otra dirección? El número está en su correo de confirmación.
   fr: Quelle commande doit partir à une autre adresse ? Son numéro figure dans votre e-mail de confirmation.
   zh: 请问哪个订单需要改地址？订单号在确认邮件里。
-- en: To which address should we send order {{ answers.order_id }}? Please write it in full, with the postcode.
+- en: To which address, in full and with the postcode, should we send order {{ answers.order_id }}?
   de: An welche Adresse sollen wir die Bestellung {{ answers.order_id }} schicken? Bitte nennen Sie sie vollständig, mit Postleitzahl.
   es: ¿A qué dirección enviamos el pedido {{ answers.order_id }}? Escríbala completa, con el código postal.
   fr: À quelle adresse devons-nous envoyer la commande {{ answers.order_id }} ? Merci de l'indiquer en entier, avec le code postal.
