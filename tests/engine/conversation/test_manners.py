@@ -210,6 +210,12 @@ def test_a_greeting_hears_what_the_agent_can_do(chat, said):
     assert (chat.handed_off, chat.requests) == (None, [])
 
 
+def test_a_second_greeting_is_not_greeted_again(chat):
+    chat.say("Hi")
+
+    assert chat.say("Hi").startswith("Here is what we can help you do:")
+
+
 def test_a_customer_who_cannot_answer_is_offered_a_person_and_can_take_the_offer(chat):
     chat.say("I want to return something")
 

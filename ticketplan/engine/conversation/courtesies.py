@@ -71,7 +71,8 @@ def offer_of_help(ctx: TicketContext, reply: Composed) -> list[str]:
     )
     names = [name for name, one in ctx.playbook.policy.requests.items() if one.do or one.reply]
     wishes = [wish_of(ctx, name) for name in names[:_WISHES_TOLD]]
-    return [stock_text(ctx, opening), stock_text(ctx, "can_help_with" if wishes else "how_can_we_help", wishes=wishes)]
+    offer = stock_text(ctx, "can_help_with" if wishes else "how_can_we_help", wishes=wishes)
+    return [offer] if opening == "greeting" and ctx.conversation.offered_person else [stock_text(ctx, opening), offer]
 
 
 def unless_repeated(ctx: TicketContext, passage: Passage, reply: Composed) -> str:
