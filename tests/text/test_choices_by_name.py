@@ -47,8 +47,12 @@ def test_several_things_are_picked_by_their_names(text, picked, asked):
     "text", ["not Pilates", "Keep the Pilates one", "nicht Pilates", "Pilates no", "pas Pilates", "不是Pilates"]
 )
 def test_to_deny_one_of_two_picks_the_other(text):
-    assert choose(text, CLASSES[:2], asked=True, many=False) == Choice((1,), denied=(0,))
+    assert choose(text, CLASSES[:2], asked=True, many=False, generic=BOOKING) == Choice((1,), denied=(0,))
     assert choose(f"{text}. Mine is missing", CLASSES[:2], asked=True, many=False) == Choice(denied=(0,))
+
+
+def test_to_keep_one_picks_the_other_only_where_that_is_to_go():
+    assert choose("keep 9:00", SLOTS[:2], asked=True, many=False, generic="change an appointment").picked == ()
 
 
 def test_all_the_items_are_not_all_the_orders():

@@ -82,7 +82,8 @@ USING = _set(
     "uso usar necesito quiero prends prend prendre utilise utiliser besoin veux 吃 服 用 需 要"
 )
 STOPPED = _set("stopped quit discontinued abgesetzt deje dejado arrete cesse 停")
-RIDDANCE = CHANGE | _set(
+KEEPING = _set("keep keeping behalte me_quedo garde 保留")
+RIDDANCE = _set(
     "cancel return refund back end close delete remove stop pause freeze block unsubscribe stornieren kundigen "
     "zuruckgeben zurucksenden zuruckschicken absagen sperren loschen cancelar anular devolver baja bloquear annuler "
     "resilier retourner renvoyer bloquer supprimer 取消 退货 退款 换货"

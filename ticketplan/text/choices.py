@@ -76,6 +76,8 @@ def _once(options: Iterable[int]) -> tuple[int, ...]:
 
 def _only_denies(read: Mentions) -> bool:
     """ "Not Pilates" leaves the others. After "Not Pilates, and mine is not listed", they are as doubtful."""
+    if not read.gets_rid and any(token.word in words.KEEPING for token in read.tokens):
+        return False  # Of times to move to, "keep 9:00" does not ask for 10:30.
     return all(phrase.denied or phrase.words <= words.COMMON for phrase in read.phrases)
 
 

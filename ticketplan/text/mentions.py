@@ -42,7 +42,8 @@ class Mentions:
     def __init__(self, text: str, labels: Labels, *, asked: bool, generic: str = "") -> None:
         self.labels, self.asked = labels, asked
         self.generic = _ALWAYS_GENERIC | {stem(token.word) for token in tokens_of(generic)}
-        self._gets_rid = any(token.word in words.RIDDANCE for token in tokens_of(generic))
+        purpose = {token.word for token in tokens_of(generic)}
+        self.gets_rid, self._changes = bool(purpose & words.RIDDANCE), bool(purpose & words.CHANGE)
         self.tokens = labels.read(text, asked=asked)
         self.phrases = [phrase for phrase in self._cut() if phrase.tokens]
         self.doubtful: list[int] = []  # a number that is one option's place and another's label
@@ -157,7 +158,7 @@ class Mentions:
     def _gives_up(self, at: int) -> str:
         """Whether "no longer" or "stopped" begins here, and is said of the "next" thing or of the "last"."""
         token = self.tokens[at]
-        if self._gets_rid or token.hits or not (token.word in words.NOT or token.word in _CEASING):
+        if self.gets_rid or self._changes or token.hits or not (token.word in words.NOT or token.word in _CEASING):
             return ""
         behind, ahead = (
             list(takewhile(lambda one: one.kind != "mark" and one.word not in words.BUT, side))
