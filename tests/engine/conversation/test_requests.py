@@ -113,6 +113,13 @@ def test_the_same_request_for_two_things_has_its_own_answers_and_one_yes_covers_
     assert chat.writes == [KETTLE_RETURN, {"order": "AB-1002", "lines": ["jacket"], "on": FRIDAY}]
 
 
+def test_each_of_two_things_gets_the_value_that_was_said_with_it(chat):
+    chat.say("I want to return the kettle from AB-1001 on Thursday and the jacket from AB-1002 on Friday")
+    chat.say("yes")
+
+    assert chat.writes == [KETTLE_RETURN | {"on": THURSDAY}, {"order": "AB-1002", "lines": ["jacket"], "on": FRIDAY}]
+
+
 def test_each_of_two_requests_has_its_own_end_and_a_question_says_which_it_is_about(chat):
     reply = chat.say("I want to return orders AB-1003 and AB-1001")
 

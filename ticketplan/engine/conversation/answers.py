@@ -189,6 +189,10 @@ def _split(
         Option(offers[v].id, blank.label(offers[v])) if offers else Option(*[words.get(v, v)] * 2) for v in values
     ]
     remarks = list(state.remarks)
+    # "Spinning for 2 and Pilates for 3" left the number open, and its own part of the words settles it.
+    for key in state.unsure.keys() - {blank.key}:
+        del state.unsure[key]
+        state.matched.pop(key, None)
     for at, (value, part) in enumerate(zip(values, parts_about(remark.text, options), strict=True)):
         own = [one.model_copy(update={"text": part or one.text}) if one is remark else one for one in remarks]
         one = state if at == 0 and not unsure else requests.open_request(ctx, state.name, [], verified=state.verified)
