@@ -22,7 +22,8 @@ def test_the_stored_keys_are_flat_and_a_newer_release_s_are_carried_along():
 
 
 def test_a_view_leaves_the_ticket_as_it_is_and_a_refresh_drops_what_is_outdated():
-    ticket, policy, now = Ticket(source="shop", subject="T-1"), load_policy(None), datetime(2026, 1, 1, tzinfo=UTC)
+    ticket, now = Ticket(source="shop", subject="T-1"), datetime(2026, 1, 1, tzinfo=UTC)
+    policy = load_policy(None).with_requests(())
     ticket.agenda.results["removed"] = Result(fingerprint="old", data={"paid": True})
     ticket.agenda.barred["removed"] = Bar(reason="failed", fingerprint="old")
     before = ticket.model_dump()
