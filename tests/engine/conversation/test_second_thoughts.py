@@ -77,7 +77,7 @@ def test_words_that_may_take_a_yes_back_have_it_asked_for_again_at_once(gym, dou
 def test_a_yes_that_is_given_again_meets_the_approval_that_stood(gym):
     after(gym, "I want to cancel my membership", "yes")
     [approval] = gym.ticket.approvals.values()
-    after(gym, "Can I stay after all?", "yes")
+    after(gym, "Can you wait until I have talked to my family?", "yes")
 
     assert [one.id for one in gym.ticket.approvals.values()] == [approval.id]
     gym.say(approve="quit")
