@@ -100,7 +100,7 @@ class Playbook(Rulebook):
         label, duty = self.owning(action.name).policy.duties.get(action.name, (None, None))
         if label is None or duty is None:
             return action.name
-        return duty.part.removeprefix("results.") if duty.role == "read" else label.partition("#")[0]
+        return duty.part.removeprefix("results.") if duty.role == "read" else unnumbered(label)[0]
 
     def changes_outside(self, action: Action) -> bool:
         """It writes to another system, and is more than a message."""

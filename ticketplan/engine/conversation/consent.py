@@ -12,7 +12,7 @@ from ticketplan.engine.conversation import requests
 from ticketplan.engine.conversation.candidates import takes_back_a_part
 from ticketplan.engine.conversation.pieces import Piece, is_answer_to
 from ticketplan.engine.waits import end_wait
-from ticketplan.planner.policy.requests.clusters import numbered
+from ticketplan.planner.policy.requests.clusters import numbered, unnumbered
 from ticketplan.planner.policy.requests.model import Wanted
 from ticketplan.planner.policy.texts import versions
 from ticketplan.text.speech_acts import Act, acts_of, says_yes_to
@@ -26,7 +26,7 @@ def as_answer_to_a_confirmation(
         return acts - {"all_well"}
     if "yes_again" not in acts or len(question.bindings) != 1:
         return acts
-    [name] = (label.partition("#")[0] for label in question.bindings)
+    [name] = (unnumbered(label)[0] for label in question.bindings)
     request = ctx.playbook.policy.requests.get(name)
     is_yes = request is not None and says_yes_to(text, " ".join([name, *versions(request.describe)]))
     return frozenset({"yes", "affirms"}) if is_yes else acts

@@ -85,7 +85,7 @@ def unless_repeated(ctx: TicketContext, passage: Passage, reply: Composed) -> st
     return stock_text(ctx, "noted" if ticket.agenda.replied != ticket.heard else "nothing_new")
 
 
-def unlike_the_last(ctx: TicketContext, text: str, *, asks: bool, notice: StockText | None) -> str:
+def unlike_the_last(ctx: TicketContext, text: str, *, asks: bool) -> str:
     agenda = ctx.ticket.agenda
     if not agenda.last_reply or agenda.last_reply != digest(text.strip()) or not _minds_repeats(ctx):
         return text
@@ -94,14 +94,10 @@ def unlike_the_last(ctx: TicketContext, text: str, *, asks: bool, notice: StockT
         turn = ctx.conversation.turn
         lead: StockText = "done_too" if not asks else "taken" if turn and turn.progress else "still_needed"
         return f"{stock_text(ctx, lead)}\n\n{text}"
-    other = stock_text(ctx, "nothing_new")
-    return (
-        stock_text(ctx, "noted")
-        if other == text
-        else stock_text(ctx, "noted_again")
-        if text == stock_text(ctx, "noted")
-        else other
-    )
+    nothing_new, noted = stock_text(ctx, "nothing_new"), stock_text(ctx, "noted")
+    if text == nothing_new:
+        return noted
+    return stock_text(ctx, "noted_again") if text == noted else nothing_new
 
 
 def _cannot_be_reached(ctx: TicketContext) -> bool:

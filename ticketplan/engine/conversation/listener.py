@@ -16,6 +16,7 @@ from ticketplan.engine.conversation.consent import as_answer_to_a_confirmation, 
 from ticketplan.engine.conversation.pieces import IDLE, Piece, joined, pieces_of
 from ticketplan.engine.conversation.sequels import goes_on_from_the_last
 from ticketplan.engine.conversation.wishes import clarify, remember, returns_to_a_request, share_out
+from ticketplan.planner.policy.requests.clusters import unnumbered
 from ticketplan.planner.policy.requests.model import Wanted
 from ticketplan.text.letters import body_of
 from ticketplan.text.speech_acts import Act, acts_of
@@ -87,7 +88,7 @@ def listen(ctx: TicketContext, text: CustomerText, extraction: Extraction | None
         return True
     if wanted and wanted.type == "attachment" and not receipt.attachments:
         turn.acts = [*turn.acts, "cannot_answer"]
-    names = {label.partition("#")[0] for label in question.bindings} if question else set()
+    names = {unnumbered(label)[0] for label in question.bindings} if question else set()
     is_about_it = "affirms" in acts or any(names.intersection(piece.plausible) for piece in pieces)
     turn.restates = bool(names) and is_about_it and not acts & {"denies", "corrects"}
     if is_free_text and question and not _breaks_off(pieces, question, text):
@@ -124,7 +125,7 @@ def _has_values(pieces: list[Piece]) -> bool:
 
 def _breaks_off(pieces: list[Piece], question: Question, text: CustomerText) -> bool:
     """Any words answer a question for free text, unless they plainly withdraw or ask for something else."""
-    own = (question.request or "").partition("#")[0]
+    own = unnumbered(question.request or "")[0]
     return any(
         (piece.has("withdraw") and (piece.plausible == (WITHDRAW,) or len(text.text.split()) <= _FEW_WORDS))
         or (piece.has("asks") and len(piece.plausible) == 1 and piece.plausible[0] not in (own, NOTHING, OTHER))

@@ -53,7 +53,7 @@ def compose(
         return None
     said = [*passages, *asked[:1]]
     asks = bool(question or asked or (is_lost and reply.offers_person))
-    reply.text = unlike_the_last(ctx, "\n\n".join(dict.fromkeys(parts)), asks=asks, notice=notice)
+    reply.text = unlike_the_last(ctx, "\n\n".join(dict.fromkeys(parts)), asks=asks)
     reply.is_response = bool(question) or any(one.is_response for one in said)
     reply.tells_to_wait = notice is not None
     is_acknowledged = any(one.action and not (one.is_answer or one.of_request) for one in said)
